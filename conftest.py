@@ -1,0 +1,11 @@
+"""Settings for the tests and the docstring examples."""
+
+import os
+
+os.environ["SCIPY_ARRAY_API"] = "1"  # before SciPy is imported, or check_estimator skips a check
+os.environ["MPLBACKEND"] = "agg"
+
+
+def pytest_configure(config):
+    """Hide our own warnings; the tests that are about one ask for it."""
+    config.addinivalue_line("filterwarnings", "ignore::sktexture.exceptions.SktextureWarning")

@@ -1,0 +1,1 @@
+"""Loading a user's study, and the sample data of the demo."""

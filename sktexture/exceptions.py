@@ -1,0 +1,90 @@
+"""The library's errors and warnings, and the way a warning gets out of a worker."""
+
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import NamedTuple
+
+
+class SktextureError(ValueError):
+    """Input that cannot be used. The message names the case and the fix."""
+
+
+class ImageError(SktextureError):
+    """An image or its mask is unfit for a step."""
+
+
+class UnitError(SktextureError):
+    """Images of one cohort have different intensity units."""
+
+
+class SizeLimitError(SktextureError):
+    """An image or a level count is past a stated limit."""
+
+
+class ReadError(SktextureError):
+    """A file cannot be read, or can be read in more than one way."""
+
+
+class MissingFileError(ReadError, FileNotFoundError):
+    """A file does not exist."""
+
+
+class StudyError(SktextureError):
+    """A label table, or the study that it describes, is incomplete or inconsistent."""
+
+
+class SktextureWarning(UserWarning):
+    """Base class of the library's warnings."""
+
+
+class TableInputWarning(SktextureWarning):
+    """A narrow 2-D array was read as a table with one 1 x p image in each row."""
+
+
+class UndefinedFeatureWarning(SktextureWarning):
+    """A feature does not exist for an ROI, and is NaN."""
+
+
+class SmallROIWarning(SktextureWarning):
+    """An ROI has too few pixels or grey levels for a step's settings."""
+
+
+class ReadWarning(SktextureWarning):
+    """A file was read, under an assumption that is worth checking."""
+
+
+class SelectionWarning(SktextureWarning):
+    """Too few features were significant."""
+
+
+class Note(NamedTuple):
+    """A warning held back, so that a batch can raise it once and name its cases."""
+
+    category: type[SktextureWarning]
+    message: str
+    detail: str
+
+
+_held_notes: ContextVar[list[Note] | None] = ContextVar("held_notes", default=None)
+
+
+def note(category: type[SktextureWarning], message: str, detail: str = "") -> None:
+    """Warn about the current image. `message` is common to all cases, `detail` is its own."""
+    held = _held_notes.get()
+    if held is None:
+        warnings.warn(f"{message} ({detail})" if detail else message, category, stacklevel=3)
+    else:
+        held.append(Note(category, message, detail))
+
+
+@contextmanager
+def hold_notes() -> Iterator[list[Note]]:
+    """Collect this thread's notes; `warnings.catch_warnings` is not thread-safe."""
+    held: list[Note] = []
+    token = _held_notes.set(held)
+    try:
+        yield held
+    finally:
+        _held_notes.reset(token)

@@ -1,0 +1,1 @@
+"""Extractors: steps that turn each image into a row of features."""

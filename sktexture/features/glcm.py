@@ -1,0 +1,241 @@
+"""Grey-level co-occurrence features, of a whole ROI or in a sliding window."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from sklearn.utils.validation import check_is_fitted
+
+from sktexture._validation import as_image, check_count, check_option, check_options
+from sktexture.exceptions import ImageError, UndefinedFeatureWarning, note
+from sktexture.features._grey_levels import GreyLevelExtractor
+from sktexture.image import Array, format_shape
+from sktexture.kernels.cooccurrence import FEATURES, cooccurrence_features
+from sktexture.kernels.cooccurrence_maps import MAP_FEATURES, whole_windows, window_maps
+from sktexture.kernels.levels import PLANE_STEPS, VOLUME_STEPS, lay_out
+from sktexture.kernels.region import Region, as_volume
+
+_DEFAULT_FEATURES = ("asm", "contrast", "correlation", "homogeneity", "entropy")
+_ANGLES = (0, 45, 90, 135)
+
+
+class GLCMExtractor(GreyLevelExtractor):
+    r"""Describe texture by how often two grey levels are neighbours.
+
+    :math:`p_{ij}` is the symmetric, normalised count of pixel pairs at one offset with both pixels
+    in the ROI. Its marginal has mean :math:`\mu` and variance :math:`\sigma^2`.
+
+    - ``asm`` is :math:`\sum p_{ij}^2`, and ``energy`` is its square root;
+    - ``contrast`` is :math:`\sum (i - j)^2 p_{ij}`, ``dissimilarity`` :math:`\sum |i - j| p_{ij}`;
+    - ``correlation`` is :math:`\sum (i - \mu)(j - \mu) p_{ij} / \sigma^2`, and 1 in a flat ROI;
+    - ``homogeneity`` is :math:`\sum p_{ij} / (1 + (i - j)^2)`;
+    - ``entropy`` is :math:`-\sum p_{ij} \log_2 p_{ij}`.
+
+    At distance d the (row, column) offsets of 0, 45, 90 and 135 degrees are (0, d), (-d, d),
+    (-d, 0) and (-d, -d). A volume has 13 directions.
+
+    Parameters
+    ----------
+    features : sequence of str, or "all"
+        By default asm, contrast, correlation, homogeneity and entropy.
+    distances : sequence of int, default=(1,)
+        Offsets in pixels. The columns are named ``glcm_<feature>_d<distance>``.
+    levels : int, default=32
+        Number of grey levels, at most 4096.
+    intensity_range : "roi", "fit" or (low, high), default="roi"
+        The range that is binned: each ROI's own, that of all training ROIs, or a given one.
+    bin_width : float, optional
+        Width of a grey level, counted from the range's low end. It overrides `levels`.
+    aggregation : "mean", "merge" or "none", default="mean"
+        Average the features of the directions that have pairs; add up their matrices first; or,
+        in 2-D, keep one column per direction, named ``..._a45``.
+    window : odd int, optional
+        Compute the seven features above in every window of this side that lies inside the ROI, and
+        average them. In a volume the windows lie within slices. See `maps`.
+    n_jobs : int, optional
+        Number of images worked on at once. -1 uses all cores.
+    verbose : bool, default=False
+        Show a progress bar.
+
+    Attributes
+    ----------
+    intensity_range_ : (float, float) or None
+        The learned or given range; None for "roi".
+
+    Examples
+    --------
+    >>> stripes = [[0, 0, 0], [9, 9, 9], [0, 0, 0]]
+    >>> glcm = GLCMExtractor(["contrast"], levels=2, aggregation="none")
+    >>> glcm.fit_transform([stripes])
+    array([[0., 1., 1., 1.]])
+    >>> glcm.get_feature_names_out()[1]
+    'glcm_contrast_d1_a45'
+    """
+
+    def __init__(
+        self,
+        features: Sequence[str] = _DEFAULT_FEATURES,
+        *,
+        distances: Sequence[int] = (1,),
+        levels: int = 32,
+        intensity_range: Any = "roi",
+        bin_width: float | None = None,
+        aggregation: str = "mean",
+        window: int | None = None,
+        n_jobs: int | None = None,
+        verbose: bool = False,
+    ) -> None:
+        self.features = features
+        self.distances = distances
+        self.levels = levels
+        self.intensity_range = intensity_range
+        self.bin_width = bin_width
+        self.aggregation = aggregation
+        self.window = window
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def maps(self, image: Any) -> dict[str, Array]:
+        """Return each column's value in the window around every pixel of one image.
+
+        Parameters
+        ----------
+        image : Image, array or path
+
+        Returns
+        -------
+        dict of str to array
+            One map of the image's shape per column name. It is NaN where the window does not lie
+            inside the ROI; the mean of the rest is what `transform` gives.
+        """
+        check_is_fitted(self)
+        if self.window is None:
+            raise ValueError("Maps need a window. Set window=5, for instance.")
+        region = self._checked_region(as_image(image).load())
+        names = self._column_names()
+        maps = [np.full(region.image.pixels.shape, np.nan) for _ in names]
+        centres = (slice(self.window // 2, -(self.window // 2)),) * 2
+        for index, usable, columns in self._window_values(region, self.window):
+            for own_map, values in zip(maps, columns, strict=True):
+                np.copyto(as_volume(own_map[region.box])[index][centres], values, where=usable)
+        return dict(zip(names, maps, strict=True))
+
+    def _check_params(self) -> None:
+        super()._check_params()
+        check_option(self.aggregation, "aggregation", ("mean", "merge", "none"))
+        self._distances = np.ravel(self.distances).tolist()
+        if not self._distances or len(set(self._distances)) < len(self._distances):
+            raise ValueError("distances must list one or more distances, each once.")
+        for distance in self._distances:
+            check_count(distance, "distances")
+        if self.window is not None:
+            check_count(self.window, "window", max(self._distances) + 1, 255)
+            if self.window % 2 == 0:
+                raise ValueError(f"window must be odd, to have a centre, not {self.window}.")
+        offered = FEATURES if self.window is None else MAP_FEATURES
+        self._features = check_options(self.features, "features", offered)
+        self._columns = np.array([offered.index(feature) for feature in self._features])
+
+    def _column_names(self) -> list[str]:
+        angles = [f"_a{angle}" for angle in _ANGLES] if self.aggregation == "none" else [""]
+        return [
+            f"glcm_{feature}_d{distance}{angle}"
+            for feature in self._features
+            for distance in self._distances
+            for angle in angles
+        ]
+
+    def _extract(self, region: Region) -> Array:
+        if self.window is not None:
+            return self._window_means(region, self.window)
+        if region.inside.ndim == 3 and self.aggregation == "none":
+            raise ImageError(
+                'aggregation="none" has columns for the four directions of a 2-D image, but this '
+                'is a volume. Use "mean" or "merge".'
+            )
+        steps = PLANE_STEPS if region.inside.ndim == 2 else VOLUME_STEPS
+        grid = lay_out(region.inside, self._quantise(region), max(self._distances))
+        row = np.empty(
+            (len(self._columns), len(self._distances), 4 if self.aggregation == "none" else 1)
+        )
+        for index, distance in enumerate(self._distances):
+            offsets = grid.offsets(steps, distance)
+            offsets = offsets[None] if self.aggregation == "merge" else offsets[:, None]
+            found = cooccurrence_features(
+                grid.levels, grid.spans, grid.parts(False), offsets, grid.n_levels
+            )[0]
+            if self.aggregation == "mean":
+                defined = found[~np.isnan(found[:, 0])]
+                found = defined.sum(axis=0, keepdims=True) / (len(defined) or np.nan)
+            row[:, index] = found.T[self._columns]
+        if np.isnan(row).any():
+            note(
+                UndefinedFeatureWarning,
+                "GLCM features are NaN where the ROI has no pair of pixels at the offset. It needs "
+                "two pixels that far apart in that direction.",
+                f"{region.values.size} pixels in a box of {format_shape(region.inside.shape)}",
+            )
+        return row.ravel()
+
+    def _window_means(self, region: Region, window: int) -> Array:
+        total, count = np.zeros(len(self._column_names())), 0
+        for _, usable, columns in self._window_values(region, window):
+            total += [values.sum(where=usable) for values in columns]
+            count += int(usable.sum())
+        if not count:
+            note(
+                UndefinedFeatureWarning,
+                f"GLCM features are NaN where no {window} x {window} window fits inside the ROI. "
+                "Use a smaller window, or none.",
+                f"{region.values.size} pixels in a box of {format_shape(region.inside.shape)}",
+            )
+        return total / (count or np.nan)
+
+    def _window_values(
+        self, region: Region, window: int
+    ) -> Iterator[tuple[int, Array, list[Array]]]:
+        """Yield a slice's index, which window corners are usable, and each column's map."""
+        levels = self._quantise(region)
+        volume = np.zeros(region.inside.shape, np.uint16)
+        volume[region.inside] = levels.of_pixels
+        each = [np.array([step[1:]]) for step in PLANE_STEPS]
+        columns = {"mean": [each], "merge": [[np.vstack(each)]], "none": [[one] for one in each]}
+        for index, plane in enumerate(as_volume(volume)):
+            usable = whole_windows(plane > 0, window)
+            if not usable.any():
+                continue
+            found = [
+                window_maps(
+                    plane, window, [s * distance for s in step_sets], levels.n_levels, self._columns
+                )
+                for distance in self._distances
+                for step_sets in columns[self.aggregation]
+            ]
+            yield index, usable, [one for feature in zip(*found, strict=True) for one in feature]
+
+
+def glcm_maps(image: Any, window: int = 5, **params: Any) -> dict[str, Array]:
+    """Compute GLCM features in the window around every pixel of one image.
+
+    Parameters
+    ----------
+    image : Image, array or path
+    window : odd int, default=5
+    **params
+        Further parameters of `GLCMExtractor`, which gives the formulas.
+
+    Returns
+    -------
+    dict of str to array
+        A map per column name, NaN where the window does not lie inside the ROI.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> glcm_maps(np.eye(3), window=3, levels=2)["glcm_contrast_d1"].round(2)
+    array([[ nan,  nan,  nan],
+           [ nan, 0.46,  nan],
+           [ nan,  nan,  nan]])
+    """
+    image = as_image(image).load()
+    return GLCMExtractor(window=window, **params).fit([image]).maps(image)

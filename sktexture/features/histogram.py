@@ -1,0 +1,94 @@
+"""First-order features."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from sktexture._validation import check_options
+from sktexture.features._grey_levels import GreyLevelExtractor
+from sktexture.image import Array
+from sktexture.kernels.intensity import level_spread, shape_moments
+from sktexture.kernels.levels import MAX_HISTOGRAM_LEVELS
+from sktexture.kernels.region import Region
+
+PAPER_FEATURES = ("mean", "std", "skewness", "energy", "entropy", "smoothness")
+
+
+class HistogramStats(GreyLevelExtractor):
+    r"""Describe the distribution of the ROI's intensities.
+
+    With intensities :math:`x`, their mean :math:`\mu` and population standard deviation
+    :math:`\sigma`, the share :math:`p_i` of pixels in grey level :math:`i`, and the width
+    :math:`w` of the intensity range:
+
+    - ``mean`` is :math:`\mu` and ``std`` is :math:`\sigma`;
+    - ``skewness`` is the mean of :math:`(x - \mu)^3 / \sigma^3`, and 0 in a flat ROI;
+    - ``energy`` is :math:`\sum p_i^2` and ``entropy`` is :math:`-\sum p_i \log_2 p_i`;
+    - ``smoothness`` is :math:`1 - 1 / (1 + \sigma^2 / w^2)`.
+
+    Parameters
+    ----------
+    features : sequence of str, default: the six above
+        The columns are named ``hist_<feature>``.
+    levels : int, default=256
+        Number of grey levels, at most 65535.
+    intensity_range : "roi", "fit" or (low, high), default="roi"
+        The range that is binned: each ROI's own, that of all training ROIs, or a given one.
+    bin_width : float, optional
+        Width of a grey level, counted from the range's low end. It overrides `levels`.
+    n_jobs : int, optional
+        Number of images worked on at once. -1 uses all cores.
+    verbose : bool, default=False
+        Show a progress bar.
+
+    Attributes
+    ----------
+    intensity_range_ : (float, float) or None
+        The learned or given range; None for "roi".
+
+    Examples
+    --------
+    >>> HistogramStats(["mean", "std", "entropy"]).fit_transform([[[0, 0], [4, 4]]])
+    array([[2., 2., 1.]])
+    """
+
+    _max_levels = MAX_HISTOGRAM_LEVELS
+
+    def __init__(
+        self,
+        features: Sequence[str] = PAPER_FEATURES,
+        *,
+        levels: int = 256,
+        intensity_range: Any = "roi",
+        bin_width: float | None = None,
+        n_jobs: int | None = None,
+        verbose: bool = False,
+    ) -> None:
+        self.features = features
+        self.levels = levels
+        self.intensity_range = intensity_range
+        self.bin_width = bin_width
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def _check_params(self) -> None:
+        super()._check_params()
+        self._features = check_options(self.features, "features", PAPER_FEATURES)
+
+    def _column_names(self) -> list[str]:
+        return [f"hist_{feature}" for feature in self._features]
+
+    def _extract(self, region: Region) -> Array:
+        levels = self._quantise(region)
+        mean, variance, skewness, _ = shape_moments(region.values)
+        energy, entropy = level_spread(levels.of_pixels, levels.n_levels)
+        found = {
+            "mean": mean,
+            "std": variance**0.5,
+            "skewness": skewness,
+            "energy": energy,
+            "entropy": entropy,
+            "smoothness": variance / (variance + levels.range_width**2) if variance else 0.0,
+        }
+        return np.array([found[feature] for feature in self._features])

@@ -1,0 +1,27 @@
+"""How every kernel is compiled: serial, without the GIL, on first use, cached on disk."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numba
+
+Kernel = Callable[..., Any]
+
+
+def _compiler(**options: Any) -> Callable[[Kernel], Kernel]:
+    def compile_on_first_use(function: Kernel) -> Kernel:
+        jit = numba.njit(nogil=True, error_model="numpy", **options)
+        dispatcher: Any = jit(function)
+        try:  # noqa: SIM105
+            dispatcher.enable_caching()
+        except RuntimeError:
+            pass  # neither the install folder nor the user's cache folder is writable
+        return dispatcher
+
+    return compile_on_first_use
+
+
+kernel = _compiler()
+# Lets sums be reordered, and so vectorised. NaN and infinity keep their meaning.
+vector_kernel = _compiler(fastmath={"reassoc", "contract", "nsz"})
+inline_kernel = _compiler(forceinline=True)

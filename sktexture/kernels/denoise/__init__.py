@@ -1,0 +1,1 @@
+"""The LPG-PCA denoisers and the noise estimate."""

@@ -1,0 +1,45 @@
+"""An image's ROI, cut out and checked once for all the features computed on it."""
+
+import math
+
+import numpy as np
+
+from sktexture.exceptions import ImageError
+from sktexture.image import Array, Image
+
+
+class Region:
+    """The ROI of a loaded image.
+
+    `inside` marks the ROI within its bounding `box`, and `values` are its intensities in C order.
+    """
+
+    def __init__(self, image: Image) -> None:
+        box = image.roi_box
+        if box is None:
+            covered = image.mask is not None and image.mask.any()
+            raise ImageError(
+                f"the mask is empty{' but for padding' if covered else ''}. "
+                "Give a mask that marks the ROI, or leave the case out."
+            )
+        self.image, self.box = image, box
+        self.pixels = image.pixels[box]
+        inside = np.ones(self.pixels.shape, bool) if image.mask is None else image.mask[box]
+        if image.padding is not None:
+            inside = inside & ~image.padding[box]
+        self.inside: Array = np.ascontiguousarray(inside)
+        self.inside.flags.writeable = False  # numba would compile again for a writable one
+        whole = image.mask is None and image.padding is None
+        values = self.pixels.flatten() if whole else self.pixels[self.inside]
+        self.values: Array = values.astype(np.float64, copy=False)
+        self.low, self.high = float(values.min()), float(values.max())
+        if not math.isfinite(self.high - self.low):
+            raise ImageError(
+                f"the ROI holds NaN or infinity in {np.sum(~np.isfinite(values))} pixels. "
+                "Fill them in, or leave them out of the mask."
+            )
+
+
+def as_volume(array: Array) -> Array:
+    """View a 2-D array as a volume of one slice."""
+    return array if array.ndim == 3 else array[None]

@@ -1,0 +1,120 @@
+"""The three papers as ready-made, flat pipelines."""
+
+from sklearn.impute import SimpleImputer
+from sklearn.neural_network import MLPClassifier
+from sklearn.pipeline import FeatureUnion, Pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
+
+from sktexture._base import Extractor
+from sktexture._validation import check_option
+from sktexture.features.glcm import GLCMExtractor
+from sktexture.features.histogram import HistogramStats
+from sktexture.features.wavelet import WaveletEnergyExtractor
+from sktexture.preprocessing.cropper import InscribedRectangleCropper
+from sktexture.preprocessing.denoiser import LPGPCADenoiser
+from sktexture.preprocessing.otsu import OtsuROIMasker
+from sktexture.preprocessing.resampler import Resampler
+from sktexture.selection import StatTestSelector
+
+
+def make_osteosarcoma_pipeline(features: str = "sym4") -> Pipeline:
+    """Build the bone radiograph classifier of Hu et al. (2014), doi:10.3233/BME-130793.
+
+    It crops to the largest rectangle in the mask, brings the images to one pixel size, extracts
+    features, keeps those that differ between the classes, and fits an RBF support vector machine.
+
+    Parameters
+    ----------
+    features : "sym4", "db4" or "glcm", default="sym4"
+        The 12 detail energies of four wavelet levels, or five GLCM features at 256 levels averaged
+        over 5 x 5 windows.
+
+    Returns
+    -------
+    Pipeline
+
+    Examples
+    --------
+    >>> list(make_osteosarcoma_pipeline("db4").named_steps)
+    ['crop', 'resample', 'features', 'impute', 'select', 'scale', 'svm']
+    """
+    check_option(features, "features", ("sym4", "db4", "glcm"))
+    extractor: Extractor
+    if features == "glcm":
+        names = ("energy", "contrast", "correlation", "homogeneity", "entropy")
+        extractor = GLCMExtractor(names, levels=256, intensity_range="fit", window=5)
+    else:
+        extractor = WaveletEnergyExtractor(features, weighting="uniform", intensity_range="fit")
+    return Pipeline(
+        [
+            ("crop", InscribedRectangleCropper()),
+            ("resample", Resampler()),
+            ("features", extractor),
+            ("impute", _imputer()),
+            ("select", StatTestSelector()),
+            ("scale", StandardScaler()),
+            ("svm", SVC()),
+        ]
+    )
+
+
+def make_lung_density_pipeline(random_state: int | None = 0) -> Pipeline:
+    """Build the lung lesion classifier of Hasnely et al. (2016).
+
+    Images without a mask, which should be crops around the lesion, get one from Otsu's threshold.
+    Six histogram and 20 GLCM features at 256 levels feed a perceptron with 14 hidden units.
+
+    Parameters
+    ----------
+    random_state : int or None, default=0
+        Seeds the perceptron.
+
+    Returns
+    -------
+    Pipeline
+
+    Examples
+    --------
+    >>> list(make_lung_density_pipeline().named_steps)
+    ['mask', 'features', 'impute', 'scale', 'mlp']
+    """
+    extractors = [
+        ("histogram", HistogramStats(intensity_range="fit")),
+        ("glcm", GLCMExtractor(levels=256, intensity_range="fit", aggregation="none")),
+    ]
+    return Pipeline(
+        [
+            ("mask", OtsuROIMasker(existing="keep")),
+            ("features", FeatureUnion(extractors, verbose_feature_names_out=False)),
+            ("impute", _imputer()),
+            ("scale", StandardScaler()),
+            ("mlp", MLPClassifier((14,), alpha=1, max_iter=2000, random_state=random_state)),
+        ]
+    )
+
+
+def make_denoising_pipeline(sigma: float | None = None, grouping: str = "nearest") -> Pipeline:
+    """Build the LPG-PCA denoiser of Fadaee et al., which repeats its cleanup until it settles.
+
+    Parameters
+    ----------
+    sigma : float, optional
+        Standard deviation of the noise; by default estimated for each image.
+    grouping : "nearest" or "threshold", default="nearest"
+        "threshold" is the rule in the paper's text. "nearest" is several times faster.
+
+    Returns
+    -------
+    Pipeline
+
+    Examples
+    --------
+    >>> make_denoising_pipeline()["denoise"].method
+    'paper'
+    """
+    return Pipeline([("denoise", LPGPCADenoiser(sigma, method="paper", grouping=grouping))])
+
+
+def _imputer() -> SimpleImputer:
+    return SimpleImputer(strategy="median", keep_empty_features=True)

@@ -1,0 +1,1 @@
+"""Image steps: transformers that turn images into images."""

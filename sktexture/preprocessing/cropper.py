@@ -1,0 +1,40 @@
+"""Cropping to a rectangle inside the ROI."""
+
+from sktexture._base import ImageStep
+from sktexture.exceptions import ImageError
+from sktexture.image import Image
+from sktexture.kernels.region import Region
+from sktexture.kernels.segmentation import largest_rectangle
+
+
+class InscribedRectangleCropper(ImageStep):
+    """Crop a 2-D image to the upright rectangle of largest area that its ROI fills.
+
+    The crop is all ROI, so it has no mask. An image with no mask and no padding is its own crop.
+
+    Parameters
+    ----------
+    n_jobs : int, optional
+        Number of images worked on at once. -1 uses all cores.
+    verbose : bool, default=False
+        Show a progress bar.
+
+    Examples
+    --------
+    >>> from sktexture import Image
+    >>> image = Image([[1, 2, 3], [4, 5, 6]], mask=[[0, 1, 1], [1, 1, 1]])
+    >>> InscribedRectangleCropper().fit_transform([image])[0, 0].pixels
+    array([[2, 3],
+           [5, 6]])
+    """
+
+    def __init__(self, *, n_jobs: int | None = None, verbose: bool = False) -> None:
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def _apply(self, image: Image) -> Image:
+        if image.pixels.ndim == 3:
+            raise ImageError("a rectangle is cut from a 2-D image, not a volume. Pass one slice.")
+        region = Region(image)
+        cropped = image.crop(region.box).crop(largest_rectangle(region.inside))
+        return cropped.replace(mask=None, padding=None)

@@ -1,0 +1,206 @@
+"""Feature selection by the osteosarcoma paper's statistical tests."""
+
+import warnings
+from numbers import Real
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+from sklearn.base import BaseEstimator, OneToOneFeatureMixin
+from sklearn.feature_selection import SelectorMixin
+from sklearn.utils import Tags, check_scalar
+from sklearn.utils.multiclass import type_of_target
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from sktexture._validation import check_count, check_option
+from sktexture.exceptions import SelectionWarning, StudyError
+from sktexture.image import Array
+
+
+class StatTestSelector(SelectorMixin, BaseEstimator):
+    r"""Keep the features that differ between the classes.
+
+    A feature gets one-way ANOVA if Shapiro-Wilk in every class, and Levene's test about the mean,
+    all give :math:`p >` `assumption_alpha`. Otherwise it gets the two-sided Mann-Whitney test or,
+    for more than two classes, Kruskal-Wallis. It is kept if :math:`p <` `alpha`. A constant
+    feature has :math:`p = 1` and is never kept.
+
+    The tests take rows as independent. With several images per patient they still rank features
+    inside a fold, but their p-values are too small to report.
+
+    Parameters
+    ----------
+    alpha : float, default=0.05
+    assumption_alpha : float, default=0.1
+    correction : None, "fdr" or "holm", default=None
+        Adjust for the number of features, by Benjamini-Hochberg or by Holm.
+    min_features : int, default=1
+        If fewer are significant, keep this many with the smallest p-values, and warn.
+
+    Attributes
+    ----------
+    pvalues_ : array of shape (n_features,)
+        Before any correction.
+    adjusted_pvalues_ : array of shape (n_features,)
+    tests_ : array of str
+        "anova", "mannwhitney", "kruskal" or "constant".
+    effect_sizes_ : array of shape (n_features,)
+        See `summary`.
+    significant_ : array of bool
+        Whether the adjusted p-value is below `alpha`.
+
+    Examples
+    --------
+    >>> X = [[1, 5], [2, 3], [3, 4], [7, 4], [8, 5], [9, 3]]
+    >>> selector = StatTestSelector().fit(X, list("aaabbb"))
+    >>> selector.summary()[["test", "pvalue", "selected"]].round(3)
+              test  pvalue  selected
+    feature
+    x0       anova   0.002      True
+    x1       anova   1.000     False
+    """
+
+    def __init__(
+        self,
+        alpha: float = 0.05,
+        *,
+        assumption_alpha: float = 0.1,
+        correction: str | None = None,
+        min_features: int = 1,
+    ) -> None:
+        self.alpha = alpha
+        self.assumption_alpha = assumption_alpha
+        self.correction = correction
+        self.min_features = min_features
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Test each column of the table `X` against the class labels `y`."""
+        check_scalar(self.alpha, "alpha", Real, min_val=0, max_val=1)
+        check_scalar(self.assumption_alpha, "assumption_alpha", Real, min_val=0, max_val=1)
+        check_option(self.correction, "correction", (None, "fdr", "holm"))
+        check_count(self.min_features, "min_features", 0)
+        X, y = validate_data(self, X, y, dtype=np.float64)
+        members = _class_members(y)
+        outcomes = [_compare(column, members, self.assumption_alpha) for column in X.T]
+        tests, pvalues, effects, measures = zip(*outcomes, strict=True)
+        self.tests_, self._measures = np.array(tests, dtype=object), measures
+        self.pvalues_, self.effect_sizes_ = np.array(pvalues), np.array(effects)
+        self.adjusted_pvalues_ = _adjust(self.pvalues_, self.correction)
+        self.significant_ = self.adjusted_pvalues_ < self.alpha
+        self._support = self.significant_.copy()
+        if self.significant_.sum() < self.min_features:
+            ranked = np.argsort(self.pvalues_, kind="stable")
+            self._support[ranked[self.tests_[ranked] != "constant"][: self.min_features]] = True
+            few = min(member.sum() for member in members) < 4
+            warnings.warn(
+                f"{self.significant_.sum()} of {X.shape[1]} features are significant at "
+                f"alpha={self.alpha}; keeping the best {self._support.sum()} (min_features)."
+                + " With 3 cases per class a rank test cannot go below p = 0.1."
+                * bool(few),
+                SelectionWarning,
+                stacklevel=2,
+            )
+        return self
+
+    def summary(self, input_features: Any = None) -> pd.DataFrame:
+        """Tabulate each feature's test, p-value and effect size.
+
+        For two classes the effect is Cohen's d after ANOVA and the rank-biserial correlation after
+        Mann-Whitney; both are positive if the last class in sorted order is higher. For more
+        classes it is eta squared after ANOVA and epsilon squared after Kruskal-Wallis.
+
+        Parameters
+        ----------
+        input_features : sequence of str, optional
+            The features' names, if the selector was fitted on an array.
+
+        Returns
+        -------
+        DataFrame
+        """
+        check_is_fitted(self)
+        names = OneToOneFeatureMixin.get_feature_names_out(self, input_features)
+        columns = {
+            "test": self.tests_,
+            "pvalue": self.pvalues_,
+            "adjusted_pvalue": self.adjusted_pvalues_,
+            "effect_size": self.effect_sizes_,
+            "effect_measure": self._measures,
+            "significant": self.significant_,
+            "selected": self._support,
+        }
+        return pd.DataFrame(columns, index=pd.Index(names, name="feature"))
+
+    def _get_support_mask(self) -> Array:
+        check_is_fitted(self)
+        return self._support
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags
+
+
+class _Outcome(NamedTuple):
+    test: str
+    pvalue: float
+    effect: float
+    measure: str
+
+
+def _class_members(y: Array) -> list[Array]:
+    kind = type_of_target(y, input_name="y")
+    if kind not in ("binary", "multiclass"):
+        raise StudyError(f"Unknown label type: y is {kind}. Give class labels, one per case.")
+    classes = np.unique(y).tolist()
+    if len(classes) < 2:
+        raise StudyError(
+            f"y holds one class, {classes[0]!r}. Give cases of two or more classes to compare."
+        )
+    return [y == label for label in classes]
+
+
+def _compare(column: Array, members: list[Array], assumption_alpha: float) -> _Outcome:
+    if np.ptp(column) == 0:
+        return _Outcome("constant", 1.0, 0.0, "none")
+    # SciPy's parametric tests lose precision on values that are tiny or far from zero.
+    scaled = (column - column.mean()) / np.ptp(column)
+    groups = [scaled[member] for member in members]
+    if _suits_anova(groups, assumption_alpha):
+        statistic, pvalue = stats.f_oneway(*groups)
+        within_df = column.size - len(groups)
+        if len(groups) > 2:
+            between = statistic * (len(groups) - 1)
+            return _Outcome("anova", pvalue, between / (between + within_df), "eta_squared")
+        pooled = np.sqrt(sum(group.var() * group.size for group in groups) / within_df)
+        pvalue = 1.0 if statistic <= 0 else pvalue  # equal means can round to a negative F
+        return _Outcome("anova", pvalue, (groups[1].mean() - groups[0].mean()) / pooled, "cohen_d")
+    groups = [column[member] for member in members]
+    if len(groups) > 2:
+        statistic, pvalue = stats.kruskal(*groups)
+        return _Outcome("kruskal", pvalue, statistic / (column.size - 1), "epsilon_squared")
+    wins, pvalue = stats.mannwhitneyu(groups[1], groups[0])
+    biserial = 2 * wins / (groups[0].size * groups[1].size) - 1
+    return _Outcome("mannwhitney", pvalue, biserial, "rank_biserial")
+
+
+def _suits_anova(groups: list[Array], alpha: float) -> bool:
+    if any(group.size < 3 or np.ptp(group) == 0 for group in groups):
+        return False
+    if not all(stats.shapiro(group / np.ptp(group)).pvalue > alpha for group in groups):
+        return False
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return bool(stats.levene(*groups, center="mean").pvalue > alpha)
+
+
+def _adjust(pvalues: Array, correction: str | None) -> Array:
+    if correction is None:
+        return pvalues.copy()
+    if correction == "fdr":
+        return stats.false_discovery_control(pvalues)
+    order = np.argsort(pvalues)
+    adjusted = np.empty_like(pvalues)
+    adjusted[order] = np.maximum.accumulate(pvalues[order] * np.arange(pvalues.size, 0, -1))
+    return np.minimum(adjusted, 1)

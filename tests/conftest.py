@@ -1,0 +1,33 @@
+import os
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import settings
+
+import sktexture as skt
+
+settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def data():
+    if "SKTEXTURE_DATA" not in os.environ:
+        pytest.skip("SKTEXTURE_DATA does not name the folder of public data")
+    return Path(os.environ["SKTEXTURE_DATA"]).resolve()
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
+
+
+@pytest.fixture(scope="session")
+def head_ct():
+    return skt.load_head_ct()
+
+
+@pytest.fixture(scope="session")
+def cohort():
+    return skt.simulate_study(20, size=32, effect=2)

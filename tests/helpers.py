@@ -1,0 +1,29 @@
+import numpy as np
+from hypothesis import strategies as st
+from hypothesis.extra import numpy as hnp
+
+import sktexture as skt
+
+
+def ball(*shape):
+    offsets = np.indices(shape).T - (np.array(shape) - 1) / 2
+    return (((offsets / (np.array(shape) / 2)) ** 2).sum(axis=-1) <= 1).T
+
+
+def features(extractor, image):
+    row = extractor.fit_transform([image])[0]
+    return dict(zip(extractor.get_feature_names_out(), row, strict=True))
+
+
+def apply(step, image):
+    return step.fit_transform([image])[0, 0]
+
+
+@st.composite
+def masked_images(draw, ndim=2, max_side=9, top=7):
+    """Small images of whole numbers from 0 to `top`, with any mask that is not empty."""
+    shape = draw(hnp.array_shapes(min_dims=ndim, max_dims=ndim, max_side=max_side))
+    rng = np.random.default_rng(draw(st.integers(0, 2**32)))
+    mask = rng.random(shape) < draw(st.sampled_from([0.3, 0.7, 1.0]))
+    mask.flat[rng.integers(mask.size)] = True
+    return skt.Image(rng.integers(0, draw(st.integers(0, top)) + 1, shape), mask, 1.0)

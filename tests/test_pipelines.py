@@ -1,0 +1,123 @@
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from imblearn.over_sampling import SMOTE
+from imblearn.pipeline import Pipeline as ImbalancedPipeline
+from skimage.metrics import peak_signal_noise_ratio, structural_similarity
+from sklearn.compose import ColumnTransformer
+from sklearn.metrics import recall_score
+from sklearn.model_selection import GridSearchCV, StratifiedGroupKFold, cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.svm import SVC
+
+import sktexture as skt
+from sktexture.exceptions import UnitError
+
+RECIPES = {"lung": skt.make_lung_density_pipeline} | {
+    name: lambda name=name: skt.make_osteosarcoma_pipeline(name) for name in ("sym4", "db4", "glcm")
+}
+
+
+def grouped_auc(pipeline, study):
+    folds = StratifiedGroupKFold(5)
+    return cross_val_score(
+        pipeline, study.images, study.target, groups=study.groups, cv=folds, scoring="roc_auc"
+    ).mean()
+
+
+@pytest.mark.parametrize(
+    ("recipe", "table", "least"),
+    [
+        ("lung", "lidc_nodules/labels_density.csv", 0.93),
+        ("sym4", "btxrd_bone/labels.csv", 0.69),
+        ("db4", "btxrd_bone/labels.csv", 0.69),
+    ],
+)
+def test_recipes_on_public_data(recipe, table, least, data):
+    assert grouped_auc(RECIPES[recipe](), skt.load_study(data / table)) >= least
+
+
+@pytest.mark.parametrize("recipe", RECIPES)
+def test_recipes_learn_pickle_and_guard_their_unit(recipe, cohort):
+    assert grouped_auc(RECIPES[recipe](), cohort) > 0.8
+    fitted = RECIPES[recipe]().set_output(transform="pandas").fit(cohort.images, cohort.target)
+    restored = pickle.loads(pickle.dumps(fitted))
+    np.testing.assert_array_equal(restored.predict(cohort.images), fitted.predict(cohort.images))
+    assert list(fitted[:-1].get_feature_names_out()) == list(fitted[-1].feature_names_in_)
+    first = cohort.images[0]
+    with pytest.raises(UnitError):
+        fitted.predict([first.replace(pixels=first.pixels * 5.5 - 1000, hounsfield=True)])
+
+
+def test_the_lung_recipe_has_26_features(cohort):
+    assert skt.make_lung_density_pipeline()[:2].fit_transform(cohort.images).shape == (40, 26)
+
+
+def test_images_beside_clinical_columns(cohort):
+    frame = pd.DataFrame({"scan": cohort.images, "age": np.arange(40.0)})
+    texture = make_pipeline(skt.OtsuROIMasker(), skt.GLCMExtractor())
+    for column in ("scan", ["scan"]):
+        both = ColumnTransformer([("texture", texture, column)], remainder="passthrough")
+        table = both.set_output(transform="pandas").fit_transform(frame)
+        assert list(table)[-2:] == ["texture__glcm_entropy_d1", "remainder__age"]
+        np.testing.assert_array_equal(table.iloc[:, :5], texture.fit_transform(cohort.images))
+
+
+def test_parallel_grouped_search_with_smote(cohort):
+    steps = skt.make_osteosarcoma_pipeline("db4").steps
+    pipeline = ImbalancedPipeline([*steps[:-1], ("smote", SMOTE(random_state=0)), steps[-1]])
+    scoring = {"sensitivity": skt.sensitivity_scorer, "specificity": skt.specificity_scorer()}
+
+    def search(n_jobs):
+        grid = {"features__n_levels": [1, 2]}
+        searcher = GridSearchCV(
+            pipeline, grid, scoring=scoring, refit=False, cv=StratifiedGroupKFold(3), n_jobs=n_jobs
+        )
+        results = searcher.fit(cohort.images, cohort.target, groups=cohort.groups).cv_results_
+        return np.r_[results["mean_test_sensitivity"], results["mean_test_specificity"]].tolist()
+
+    assert search(2) == search(1)
+    assert min(search(1)) > 0.6
+
+
+def test_selection_inside_the_fold_finds_nothing_in_noise(rng):
+    pipeline = make_pipeline(skt.StatTestSelector(0, min_features=10), SVC())
+    X, y = rng.normal(size=(40, 300)), np.arange(40) % 2
+    leaked = cross_val_score(SVC(), pipeline[0].fit_transform(X, y), y, cv=4, scoring="roc_auc")
+    honest = cross_val_score(pipeline, X, y, cv=4, scoring="roc_auc")
+    assert honest.mean() < 0.7 < 0.8 < leaked.mean()
+
+
+def test_classification_scorers_equal_recall(rng):
+    X, y = rng.normal(size=(60, 2)), rng.choice(["benign", "malignant"], 60)
+    model = SVC().fit(X, y)
+    benign, malignant = recall_score(y, model.predict(X), average=None)
+    assert benign != malignant
+    assert skt.sensitivity_scorer(model, X, y) == malignant
+    assert skt.specificity_scorer()(model, X, y) == benign
+    assert skt.sensitivity_scorer(pos_label="benign")(model, X, y) == benign
+    with pytest.raises(ValueError, match="'malign' is not one of"):
+        skt.sensitivity_scorer(model, X, y, pos_label="malign")
+
+
+def test_quality_scorers_use_the_images_range_not_the_dtypes(head_ct, rng):
+    clean = head_ct.pixels[200:260, 200:260].astype(np.int16)
+    noisy = (clean + rng.normal(0, 5, clean.shape)).astype(np.int16)
+    unchanged = skt.Resampler().fit([noisy])
+    for scorer, peer in [
+        (skt.psnr_scorer, peak_signal_noise_ratio),
+        (skt.ssim_scorer, structural_similarity),
+    ]:
+        expected = peer(clean * 1.0, noisy * 1.0, data_range=np.ptp(clean))
+        assert scorer(unchanged, [noisy], [clean]) == pytest.approx(expected, rel=1e-9)
+    assert "data_range=400" in repr(skt.ssim_scorer(data_range=400))
+
+
+def test_a_search_tunes_the_denoiser_on_clean_images(head_ct, rng):
+    clean = [head_ct.pixels[k : k + 32, 100:132].clip(-100, 200) for k in (200, 240)]
+    noisy = [image + rng.normal(0, 20, image.shape) for image in clean]
+    grid = {"denoise__sigma": [2, 20]}
+    search = GridSearchCV(skt.make_denoising_pipeline(), grid, scoring=skt.psnr_scorer, cv=2)
+    assert search.fit(noisy, clean).best_params_ == {"denoise__sigma": 20}

@@ -1,0 +1,68 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+from sktexture import StatTestSelector
+from sktexture.exceptions import SelectionWarning
+
+NORMAL = stats.norm.ppf(np.linspace(0.02, 0.98, 30))
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_the_test_follows_the_assumptions(n_classes):
+    normal = [NORMAL + 0.4 * k for k in range(n_classes)]
+    skewed = [np.exp(2 * group) for group in normal]
+    unequal = [group * (1 + 5 * k) for k, group in enumerate(normal)]
+    X = np.column_stack([np.concatenate(groups) for groups in (normal, skewed, unequal)])
+    selector = StatTestSelector().fit(X, np.repeat(range(n_classes), 30))
+    rank_test = stats.mannwhitneyu if n_classes == 2 else stats.kruskal
+    assert selector.tests_.tolist() == ["anova"] + 2 * [rank_test.__name__.removesuffix("u")]
+    expected = [stats.f_oneway(*normal)[1], rank_test(*skewed)[1], rank_test(*unequal)[1]]
+    np.testing.assert_allclose(selector.pvalues_, expected, rtol=1e-9)
+
+
+def test_effect_sizes_and_names():
+    X = pd.DataFrame({"shifted": np.r_[NORMAL, NORMAL + 1], "apart": np.repeat([5.0, 1.0], 30)})
+    table = StatTestSelector().fit(X, np.repeat(["a", "b"], 30)).summary()
+    assert table.effect_size.to_dict() == pytest.approx(
+        {"shifted": 1 / NORMAL.std(ddof=1), "apart": -1}
+    )
+    assert table.selected.all()
+
+
+@pytest.mark.parametrize(("scale", "offset"), [(1e-22, 0), (1, 1e8)])
+def test_scale_and_offset_do_not_matter(scale, offset):
+    column, y = np.r_[NORMAL, NORMAL + 0.5], np.repeat([0, 1], 30)
+    pvalues = StatTestSelector().fit(np.c_[column, column * scale + offset], y).pvalues_
+    assert pvalues[1] == pytest.approx(pvalues[0], rel=1e-5)
+
+
+def test_a_constant_neighbour_changes_nothing_and_is_never_kept():
+    column = np.array([1, 2, 3, 5, 9, 4, 6, 7, 8, 10, 11, 900.0])
+    selector = StatTestSelector(min_features=2).fit(np.c_[column, np.ones(12)], [0] * 5 + [1] * 7)
+    exact = stats.mannwhitneyu(column[:5], column[5:], method="exact").pvalue
+    assert selector.pvalues_.tolist() == [pytest.approx(exact), 1]
+    assert selector.get_support().tolist() == [True, False]
+
+
+def test_corrections(rng):
+    X, y = rng.normal(size=(40, 3)) + np.outer(np.arange(40) % 2, [1, 2, 0]), np.arange(40) % 2
+    holm, fdr = (StatTestSelector(correction=name).fit(X, y) for name in ("holm", "fdr"))
+    assert np.argsort(holm.pvalues_).tolist() == [1, 0, 2]
+    np.testing.assert_allclose(holm.adjusted_pvalues_, holm.pvalues_ * [2, 3, 1])
+    np.testing.assert_allclose(fdr.adjusted_pvalues_, fdr.pvalues_ * [3 / 2, 3, 1])
+
+
+def test_the_best_is_kept_when_nothing_is_significant(rng):
+    with pytest.warns(SelectionWarning, match="0 of 5"):
+        selector = StatTestSelector(1e-9).fit(rng.normal(size=(20, 5)), np.arange(20) % 2)
+    assert selector.get_support(indices=True).tolist() == [selector.pvalues_.argmin()]
+
+
+@pytest.mark.parametrize(
+    ("y", "message"), [(["a"] * 4, "one class"), ([0.1, 1, 2, 3], "continuous")]
+)
+def test_bad_targets(y, message):
+    with pytest.raises(ValueError, match=message):
+        StatTestSelector().fit(np.eye(4), y)
