@@ -13,7 +13,7 @@ if len(sys.argv) > 1:
     study = skt.load_study(sys.argv[1])
 else:
     print("No table given, so the images are simulated.")
-    study = skt.simulate_study(size=224)
+    study = skt.simulate_study(20, size=288)
 
 folds = StratifiedKFold() if study.groups is None else StratifiedGroupKFold()
 for features in ("sym4", "db4", "glcm"):

@@ -18,10 +18,12 @@ from sktexture.pipelines import (
 )
 from sktexture.preprocessing.cropper import InscribedRectangleCropper
 from sktexture.preprocessing.denoiser import LPGPCADenoiser, denoise_lpgpca
+from sktexture.preprocessing.noise import NoiseEstimate, estimate_noise
 from sktexture.preprocessing.otsu import OtsuROIMasker
 from sktexture.preprocessing.resampler import Resampler
 from sktexture.scoring import psnr_scorer, sensitivity_scorer, specificity_scorer, ssim_scorer
 from sktexture.selection import StatTestSelector
+from sktexture.study.image_plots import plot_denoising
 
 __all__ = [
     "GLCMExtractor",
@@ -30,18 +32,21 @@ __all__ = [
     "Image",
     "InscribedRectangleCropper",
     "LPGPCADenoiser",
+    "NoiseEstimate",
     "OtsuROIMasker",
     "Resampler",
     "StatTestSelector",
     "WaveletEnergyExtractor",
     "__version__",
     "denoise_lpgpca",
+    "estimate_noise",
     "glcm_maps",
     "load_head_ct",
     "load_study",
     "make_denoising_pipeline",
     "make_lung_density_pipeline",
     "make_osteosarcoma_pipeline",
+    "plot_denoising",
     "psnr_scorer",
     "read_image",
     "sensitivity_scorer",

@@ -1,11 +1,14 @@
 """Apply a function to each image of a batch: workers, progress, named errors and warnings."""
 
+import os
 import warnings
 from collections import defaultdict
 from collections.abc import Callable, Iterable
+from contextvars import ContextVar
 from typing import TypeVar
 
-from joblib import Parallel, delayed, effective_n_jobs
+from joblib import Parallel, cpu_count, delayed, effective_n_jobs
+from joblib.parallel import get_active_backend
 from tqdm.auto import tqdm
 
 from sktexture._validation import case_name
@@ -14,6 +17,23 @@ from sktexture.image import Image
 
 Result = TypeVar("Result")
 _CASES_NAMED = 5
+_threads_per_image = ContextVar("threads_per_image", default=1)
+
+
+def usable_jobs(n_jobs: int | None) -> int:
+    """Resolve `n_jobs`. Inside another parallel call, keep to that worker's share of the cores."""
+    if n_jobs == 1:
+        return 1
+    if get_active_backend()[0].nesting_level:
+        # joblib tells a worker process its share through this variable.
+        share = int(os.environ.get("NUMBA_NUM_THREADS", 1))
+        return 1 if n_jobs is None else min(effective_n_jobs(n_jobs), share)
+    return effective_n_jobs(n_jobs)
+
+
+def spare_threads() -> int:
+    """Return the threads that `map_images` leaves for the work within the current image."""
+    return _threads_per_image.get()
 
 
 def map_images(
@@ -25,11 +45,13 @@ def map_images(
 ) -> list[Result]:
     """Return `function(image)` for each image, in order. `progress` labels a progress bar."""
     outcomes: Iterable[tuple[Result, list[Note]]]
-    if len(images) == 1 or effective_n_jobs(n_jobs) == 1:
-        outcomes = (_run_case(function, *case) for case in enumerate(images))
+    n_jobs = usable_jobs(n_jobs)
+    threads = max(min(n_jobs, cpu_count()) // len(images), 1) if n_jobs > 1 else 1
+    if len(images) == 1 or n_jobs == 1:
+        outcomes = (_run_case(function, *case, threads) for case in enumerate(images))
     else:
         outcomes = Parallel(n_jobs, prefer="threads", return_as="generator")(
-            delayed(_run_case)(function, *case) for case in enumerate(images)
+            delayed(_run_case)(function, *case, threads) for case in enumerate(images)
         )
     if progress:
         outcomes = tqdm(outcomes, desc=progress, total=len(images), unit="image")
@@ -39,8 +61,9 @@ def map_images(
 
 
 def _run_case(
-    function: Callable[[Image], Result], index: int, image: Image
+    function: Callable[[Image], Result], index: int, image: Image, threads: int
 ) -> tuple[Result, list[Note]]:
+    _threads_per_image.set(threads)
     try:
         with hold_notes() as notes:
             return function(image), notes

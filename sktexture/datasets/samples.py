@@ -39,7 +39,7 @@ def simulate_study(
     """Simulate round lesions whose classes differ in texture, not in size or brightness.
 
     A lesion is smoothed Gaussian noise on a dark background. Its grain and contrast are drawn per
-    patient, and are larger on average in the class "heterogeneous" than in "homogeneous". A
+    patient, and are larger on average in the class "grainy" than in "fine". A
     patient's images are near-copies, so folds must be split by patient.
 
     Parameters
@@ -69,7 +69,7 @@ def simulate_study(
     rng = np.random.default_rng(random_state)
     images, rows = [], []
     for patient in range(n_patients):
-        label = ("homogeneous", "heterogeneous")[patient % 2]
+        label = ("fine", "grainy")[patient % 2]
         lesion, mask = _lesion(rng, size, effect * (patient % 2))
         for view in range(images_per_patient):
             pixels = (lesion + rng.normal(0, 3, lesion.shape)).round().clip(0, 255)

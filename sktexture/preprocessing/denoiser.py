@@ -1,30 +1,74 @@
 """Denoising by local pixel grouping and principal component analysis (LPG-PCA)."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 from sklearn.utils import Tags
 
 from sktexture._base import ImageStep
+from sktexture._parallel import spare_threads, usable_jobs
 from sktexture._validation import as_image, check_count, check_option, check_positive
 from sktexture.exceptions import ImageError
 from sktexture.image import Array, Image
-from sktexture.kernels.denoise.noise import white_sigma
-from sktexture.kernels.denoise.padding import corner_plateau
-from sktexture.kernels.denoise.paper import GROUPINGS, MAX_STAGES, denoise_paper
-from sktexture.kernels.filling import mirror_outside
-from sktexture.kernels.region import as_volume
+from sktexture.kernels.denoise import collaborative, paper
+from sktexture.kernels.denoise.slices import denoise_slices
+from sktexture.kernels.denoise.tiles import Slice
 
 
 class LPGPCADenoiser(ImageStep):
-    """Remove noise by shrinking the principal components of groups of similar blocks."""
+    r"""Remove noise by shrinking the principal components of groups of similar blocks.
+
+    For noise of standard deviation :math:`\sigma`, the paper scales a component of variance
+    :math:`\lambda` by :math:`\max(\lambda - \sigma^2, 0) / \lambda`. The collaborative filter first
+    keeps the components that rise above pure noise, then scales them by
+    :math:`\lambda / (\lambda + \sigma^2)` with :math:`\lambda` from that first result, and writes
+    every block of a group back.
+
+    Volumes are denoised slice by slice. The whole image is denoised, whatever its mask, and padding
+    comes back unchanged. The result is float64.
+
+    Parameters
+    ----------
+    sigma : float, optional
+        Standard deviation of white noise, in the image's own units; 0 changes nothing. By default
+        each slice's noise is estimated, as by `estimate_noise`, and may be correlated.
+    method : "collaborative" or "paper", default="collaborative"
+        "paper" is the published method. It is worse, and some hundred times slower.
+    fast : bool, default=False
+        Make the collaborative filter about three times faster, for about 0.16 dB.
+    grouping : "nearest" or "threshold", default="nearest"
+        For "paper": group the 250 nearest blocks, or those within a threshold.
+    block_size : int, optional
+        Side of the blocks in all stages, from 3 to 12. By default 7 for "paper", else 6 to 9.
+    window_size : int, optional
+        Side of the window that is searched for blocks. The collaborative filter rounds it to 16,
+        32, 48 or 64 positions.
+    n_stages : int, optional
+        By default "paper" goes on until successive outputs have an SSIM above 0.99, for at most 10
+        stages. The collaborative filter has three stages, or two if `fast`.
+    n_jobs : int, optional
+        Number of threads, over images or within one. The result does not depend on it.
+    verbose : bool, default=False
+        Show a progress bar.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> clean = np.indices((64, 64))[1] // 16 * 50.0
+    >>> noisy = np.random.default_rng(0).normal(clean, 10)
+    >>> denoised = LPGPCADenoiser().fit_transform([noisy])[0, 0]
+    >>> bool(np.std(denoised.pixels - clean) < 2)
+    True
+    """
 
     def __init__(
         self,
         sigma: float | None = None,
         *,
-        method: str = "paper",
+        method: str = "collaborative",
+        fast: bool = False,
         grouping: str = "nearest",
         block_size: int | None = None,
         window_size: int | None = None,
@@ -34,6 +78,7 @@ class LPGPCADenoiser(ImageStep):
     ) -> None:
         self.sigma = sigma
         self.method = method
+        self.fast = fast
         self.grouping = grouping
         self.block_size = block_size
         self.window_size = window_size
@@ -44,32 +89,32 @@ class LPGPCADenoiser(ImageStep):
     def _check_params(self) -> None:
         if self.sigma is not None:
             check_positive(self.sigma, "sigma", or_zero=True)
-        check_option(self.method, "method", ("paper",))
-        check_option(self.grouping, "grouping", GROUPINGS)
+        check_option(self.method, "method", ("collaborative", "paper"))
+        check_option(self.grouping, "grouping", paper.GROUPINGS)
+        if self.fast not in (False, True):
+            raise ValueError(f"fast must be True or False, not {self.fast!r}.")
         if self.block_size is not None:
-            check_count(self.block_size, "block_size", 2, 12)
+            check_count(self.block_size, "block_size", 3, 12)
         if self.window_size is not None:
-            check_count(self.window_size, "window_size", (self.block_size or 7) + 8, 127)
+            check_count(self.window_size, "window_size", (self.block_size or 7) + 2, 127)
         if self.n_stages is not None:
-            check_count(self.n_stages, "n_stages", 1, MAX_STAGES)
+            most = paper.MAX_STAGES if self.method == "paper" else len(self._recipe().stages)
+            check_count(self.n_stages, "n_stages", 1, most)
 
-    def _apply(self, image: Image, reference: Array | None = None) -> Image:
-        pixels, measured = image.pixels.astype(np.float64), image.replace(mask=None).roi
-        if not np.isfinite(pixels[measured]).all():
-            raise ImageError("the image holds NaN or infinity. Fill those pixels in.")
-        settings = GROUPINGS[self.grouping]
-        settings = settings._replace(
-            block=self.block_size or settings.block, window=self.window_size or settings.window
-        )
-        for index, plane in enumerate(as_volume(pixels)):
-            valid, plateau = as_volume(measured)[index], corner_plateau(plane)
-            valid = valid if plateau is None else valid & ~plateau
-            sigma = white_sigma(plane, valid) if self.sigma is None else self.sigma
-            if sigma and valid.any():
-                clean = None if reference is None else as_volume(reference)[index] / sigma
-                noisy = mirror_outside(plane, valid) / sigma
-                denoised = denoise_paper(noisy, valid, settings, self.n_stages, clean, 1)
-                plane[valid] = denoised[valid] * sigma
+    def _recipe(self) -> collaborative.Recipe:
+        return collaborative.FAST if self.fast else collaborative.DEFAULT
+
+    def _noise_finder(self) -> Callable[[Slice], Array]:
+        block, window = (size and int(size) for size in (self.block_size, self.window_size))
+        if self.method == "collaborative":
+            recipe = self._recipe().adjusted(block, window, self.n_stages)
+            return partial(collaborative.find_noise, recipe=recipe)
+        preset = paper.GROUPINGS[self.grouping]
+        settings = preset._replace(block=block or preset.block, window=window or preset.window)
+        return partial(paper.find_noise, settings=settings, n_stages=self.n_stages)
+
+    def _apply(self, image: Image) -> Image:
+        pixels = denoise_slices(image, self.sigma, self._noise_finder(), spare_threads())
         return image.replace(pixels=pixels)
 
     def __sklearn_tags__(self) -> Tags:
@@ -79,9 +124,41 @@ class LPGPCADenoiser(ImageStep):
 
 
 def denoise_lpgpca(
-    pixels: ArrayLike, sigma: float | None = None, *, reference: Any = None, **params: Any
+    pixels: Any, sigma: float | None = None, *, reference: Any = None, **params: Any
 ) -> Array:
-    """Denoise one array."""
+    """Denoise one image or volume.
+
+    Parameters
+    ----------
+    pixels : array of shape (rows, columns) or (slices, rows, columns)
+        A plateau at the minimum that reaches the corners counts as padding. An `Image` or a path
+        will do too.
+    sigma : float, optional
+        Standard deviation of white noise. By default the noise is estimated.
+    reference : array, optional
+        The clean image. ``method="paper"`` then stops by the paper's rule: when a stage raises
+        neither PSNR nor SSIM by more than 1%.
+    **params
+        Further parameters of `LPGPCADenoiser`, which gives the formulas.
+
+    Returns
+    -------
+    float64 array of the same shape
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> noisy = np.random.default_rng(0).normal(100, 10, (64, 64))
+    >>> bool(denoise_lpgpca(noisy, 10).std() < 2)
+    True
+    """
     image = as_image(pixels).load()
     denoiser = LPGPCADenoiser(sigma, **params).fit([image])
-    return denoiser._apply(image, reference).pixels.copy()
+    if reference is not None:
+        reference = as_image(reference).pixels
+        if denoiser.method != "paper":
+            raise ValueError('reference only decides when method="paper" stops. Leave it out.')
+        if np.shape(reference) != image.pixels.shape:
+            raise ImageError(f"reference must be the clean image, of shape {image.pixels.shape}.")
+    n_threads = usable_jobs(denoiser.n_jobs)
+    return denoise_slices(image, sigma, denoiser._noise_finder(), n_threads, reference)

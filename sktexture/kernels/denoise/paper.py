@@ -8,7 +8,7 @@ from scipy import ndimage
 
 from sktexture.image import Array, Box
 from sktexture.kernels.compiling import kernel, vector_kernel
-from sktexture.kernels.denoise.tiles import run_stage
+from sktexture.kernels.denoise.tiles import Mapper, Slice, run_stage
 from sktexture.kernels.quality import psnr, ssim
 
 MAX_STAGES = 10
@@ -35,28 +35,27 @@ GROUPINGS = {
 }
 
 
-def denoise_paper(
-    noisy: Array,
-    valid: Array,
-    settings: PaperSettings,
-    n_stages: int | None,
-    clean: Array | None,
-    n_threads: int,
-) -> Array:
-    """Denoise a slice with noise of standard deviation 1, for `n_stages` or until it settles."""
+def find_noise(job: Slice, settings: PaperSettings, n_stages: int | None) -> Array:
+    """Return the noise that `n_stages` find, or the stages until the image settles."""
+    noisy, valid, clean, spread = (
+        job.noisy.astype(np.float64),
+        job.valid,
+        job.clean,
+        job.spread,
+    )
     extent = float(np.ptp(ndimage.gaussian_filter(noisy, 1.0) if clean is None else clean))
-    image, sigma = noisy, 1.0
+    image, sigma = noisy, float(np.sqrt(np.median(job.variances)))  # the paper knows one sigma
     for stage in range(n_stages or MAX_STAGES):
         cleanup = stage > 0
         threshold = settings.thresholds[cleanup] if settings.thresholds else 0.0
         limit = threshold * (extent / 255) ** 2 + 2 * sigma**2
         previous = image
-        image = _stage(previous, sigma, settings, settings.fewest[cleanup], limit, n_threads)
+        image = _stage(previous, sigma, settings, settings.fewest[cleanup], limit, spread)
         if cleanup and n_stages is None and _settled(previous, image, clean, extent, valid):
             break
         removed = np.mean((previous - image)[valid] ** 2)
         sigma = settings.remaining_noise * float(np.sqrt(abs(sigma**2 - removed)))
-    return image
+    return noisy - image
 
 
 def _settled(before: Array, after: Array, clean: Array | None, extent: float, valid: Array) -> bool:
@@ -70,7 +69,7 @@ def _settled(before: Array, after: Array, clean: Array | None, extent: float, va
 
 
 def _stage(
-    image: Array, sigma: float, settings: PaperSettings, fewest: int, limit: float, n_threads: int
+    image: Array, sigma: float, settings: PaperSettings, fewest: int, limit: float, spread: Mapper
 ) -> Array:
     block = min(settings.block, *image.shape)
     reach = (settings.window - block) // 2
@@ -84,7 +83,7 @@ def _stage(
             tile, features, rows, columns, block, reach, sizes, limit * block**2, sigma**2
         )
 
-    return run_stage(filter_tile, image, block, settings.step, 2 * reach + 1, n_threads)
+    return run_stage(filter_tile, image, block, settings.step, 2 * reach + 1, spread)
 
 
 def _leading_components(image: Array, block: int) -> Array:

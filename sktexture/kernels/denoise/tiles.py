@@ -1,52 +1,63 @@
 """Running one filtering stage tile by tile, with the same result on any number of threads."""
 
 import itertools
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+from contextlib import contextmanager
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from sktexture.image import Array, Box
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
+Mapper = Callable[..., Iterator[Any]]
 # Takes a tile's box and its reference rows and columns, counted from the box's corner.
 # Returns the weighted sum of estimates, and the sum of weights, over the box.
 TileFilter = Callable[[Box, Array, Array], tuple[Array, Array]]
 
-_TILE_SIDE = 160
+_TILE_SIDE = 192
 
 
-def thread_map(
-    function: Callable[[Item], Result], items: Iterable[Item], n_threads: int
-) -> Iterator[Result]:
-    """Yield `function(item)` in order. joblib polls too slowly for tasks of milliseconds."""
+class Slice(NamedTuple):
+    """A float32 slice in units of its noise, with its padding filled in."""
+
+    noisy: Array
+    valid: Array
+    variances: Array  # of the noise, on a coarse grid that spans the slice
+    spread: Mapper = map  # runs the tiles
+    clean: Array | None = None
+    tally: Callable[[int], object] = int  # is told each tile's floating-point operations
+
+
+@contextmanager
+def thread_pool(n_threads: int) -> Iterator[Mapper]:
+    """Provide an ordered `map` on threads. joblib polls too slowly for tasks of milliseconds."""
     if n_threads == 1:
-        yield from map(function, items)
+        yield map
         return
     pool = ThreadPoolExecutor(n_threads)
     try:
-        yield from pool.map(function, items)
+        yield pool.map
     finally:
         pool.shutdown(cancel_futures=True)
 
 
 def run_stage(
-    filter_tile: TileFilter, noisy: Array, block: int, step: int, window: int, n_threads: int
+    filter_tile: TileFilter, noisy: Array, block: int, step: int, window: int, spread: Mapper
 ) -> Array:
-    """Filter around reference blocks `step` apart, and blend the tiles in a fixed order."""
+    """Filter around reference blocks `step` apart, and return the weighted mean of the results."""
 
     def run(spans: tuple[tuple[slice, Array], ...]) -> tuple[Box, Array, Array]:
         box, references = zip(*spans, strict=True)
         return box, *filter_tile(box, *references)
 
     tiles = itertools.product(*(_spans(side, block, step, window) for side in noisy.shape))
-    total, weight = np.zeros_like(noisy), np.zeros_like(noisy)
-    for box, tile_total, tile_weight in thread_map(run, tiles, n_threads):
+    # The weight starts above zero, so that padding which no block reaches comes out as 0.
+    total, weight = np.zeros_like(noisy), np.full_like(noisy, 1e-30)
+    for box, tile_total, tile_weight in spread(run, tiles):  # in a fixed order
         total[box] += tile_total
         weight[box] += tile_weight
-    return np.divide(total, weight, out=total, where=weight > 0)
+    return np.divide(total, weight, out=total)
 
 
 def _spans(side: int, block: int, step: int, window: int) -> list[tuple[slice, Array]]:

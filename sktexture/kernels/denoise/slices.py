@@ -1,0 +1,94 @@
+"""What both methods share: each slice's padding, noise estimate and units."""
+
+import itertools
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from sktexture.exceptions import ImageError
+from sktexture.image import Array, Image
+from sktexture.kernels.denoise.noise import SliceNoise, estimate_slice_noise, white_noise
+from sktexture.kernels.denoise.padding import corner_plateau
+from sktexture.kernels.denoise.tiles import Mapper, Slice, thread_pool
+from sktexture.kernels.filling import mirror_outside
+from sktexture.kernels.region import as_volume
+
+# Noise below this share of the intensity range is lost in float32, and is left alone.
+_RESOLUTION = 1e-7
+# Noise far above the range flattens the image all the same, and would underflow.
+_STRONGEST = 1e4
+_PATCH, _MARGIN = 272, 48
+
+
+def denoise_slices(
+    image: Image,
+    sigma: float | None,
+    find_noise: Callable[[Slice], Array],
+    n_threads: int,
+    clean: Array | None = None,
+) -> Array:
+    """Return the denoised pixels. Threads go to the slices, or to the tiles if slices are few."""
+    result = image.pixels.astype(np.float64, order="C")
+    planes = as_volume(result)
+    across = n_threads if len(planes) >= 4 * n_threads else 1
+
+    def denoise(index: int) -> None:
+        plane = planes[index]
+        valid = valid_pixels(plane, image, index)
+        noise = estimate_slice_noise(plane, valid) if sigma is None else white_noise(sigma)
+        low = plane.min(where=valid, initial=np.inf)
+        extent = plane.max(where=valid, initial=-np.inf) - low
+        unit = min(float(noise.filter_sigmas.max()), _STRONGEST * extent)
+        if not (extent > 0 and unit > _RESOLUTION * extent):
+            return
+
+        variances = np.maximum((noise.filter_sigmas / noise.filter_sigmas.max()) ** 2, 1e-4)
+        with thread_pool(n_threads // across) as spread:
+            normalised = partial(_normalised, valid, low + extent / 2, unit, spread)
+            target = None if clean is None else normalised(as_volume(clean)[index])
+            found = find_noise(Slice(normalised(plane), valid, variances, spread, target))
+        np.subtract(plane, np.multiply(found, unit, dtype=np.float64), out=plane, where=valid)
+
+    with thread_pool(across) as spread:
+        list(spread(denoise, range(len(planes))))
+    return result
+
+
+def _normalised(valid: Array, centre: float, unit: float, spread: Mapper, pixels: Array) -> Array:
+    """Scale to float32, and mirror the image into the padding as far as a filter can see."""
+    result = np.zeros(pixels.shape, np.float32)
+
+    def fill(corner: tuple[int, int]) -> None:
+        own = tuple(slice(start, start + _PATCH) for start in corner)
+        box = tuple(slice(max(start - _MARGIN, 0), start + _PATCH + _MARGIN) for start in corner)
+        if valid[own].all():
+            result[own] = (pixels[own] - centre) / unit
+        elif valid[box].any():
+            top, left = (min(start, _MARGIN) for start in corner)
+            mirrored = mirror_outside(pixels[box], valid[box])
+            result[own] = (mirrored[top : top + _PATCH, left : left + _PATCH] - centre) / unit
+
+    list(spread(fill, itertools.product(*(range(0, side, _PATCH) for side in pixels.shape))))
+    return result
+
+
+def estimate_slices(image: Image) -> list[SliceNoise]:
+    """Return what `denoise_slices` estimates for each slice."""
+    planes = (plane.astype(np.float64, order="C") for plane in as_volume(image.pixels))
+    return [estimate_slice_noise(p, valid_pixels(p, image, k)) for k, p in enumerate(planes)]
+
+
+def valid_pixels(plane: Array, image: Image, index: int) -> Array:
+    """Mark the pixels of a slice that are not padding, whether declared or a plateau."""
+    if image.padding is not None:
+        valid = ~as_volume(image.padding)[index]
+    else:
+        plateau = corner_plateau(plane)
+        valid = np.ones(plane.shape, bool) if plateau is None else ~plateau
+    if not np.isfinite(plane).all(where=valid):
+        raise ImageError(
+            "the image holds NaN or infinity, and the denoiser reads every pixel. Fill them in, "
+            "or mark them with image.replace(padding=~np.isfinite(image.pixels))."
+        )
+    return np.ascontiguousarray(valid)

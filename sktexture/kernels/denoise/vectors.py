@@ -1,0 +1,170 @@
+"""Vectors of 16 float32 values for numba. LLVM splits them to fit any processor's registers.
+
+Every index counts elements from the start of a C-contiguous array, and none is checked.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+LANES = 16
+_FLOATS = ir.VectorType(ir.FloatType(), LANES)
+_INTEGERS = ir.VectorType(ir.IntType(32), LANES)
+
+
+class _VectorType(types.Type):
+    def __init__(self) -> None:
+        super().__init__("float32x16")
+
+
+_vector = _VectorType()
+
+
+@register_model(_VectorType)
+class _VectorModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, numba_type: Any) -> None:
+        super().__init__(manager, numba_type, _FLOATS)
+
+
+def _define_operator(function: Any, instruction: str) -> None:
+    type_callable(function)(lambda _: lambda a, b: _vector if a == b == _vector else None)
+    lower_builtin(function, _vector, _vector)(
+        lambda _, builder, __, args: getattr(builder, instruction)(*args, flags=["contract"])
+    )
+
+
+for _function, _instruction in [
+    (operator.add, "fadd"),
+    (operator.iadd, "fadd"),
+    (operator.sub, "fsub"),
+    (operator.mul, "fmul"),
+]:
+    _define_operator(_function, _instruction)
+
+
+def _intrinsic(definition: Callable[..., Any]) -> Callable[..., Any]:
+    return intrinsic(definition)
+
+
+def _pointer(context: Any, builder: Any, array_type: Any, array: Any, index: Any) -> Any:
+    return builder.gep(context.make_array(array_type)(context, builder, array).data, [index])
+
+
+def _load(builder: Any, pointer: Any, vector_type: Any = _FLOATS) -> Any:
+    return builder.load(builder.bitcast(pointer, vector_type.as_pointer()), align=4)
+
+
+def _store(builder: Any, pointer: Any, vector: Any) -> None:
+    builder.store(vector, builder.bitcast(pointer, _FLOATS.as_pointer()), align=4)
+
+
+def _broadcast(builder: Any, scalar: Any, vector_type: Any) -> Any:
+    first = builder.insert_element(vector_type(ir.Undefined), scalar, ir.IntType(32)(0))
+    return builder.shuffle_vector(first, first, _INTEGERS([0] * LANES))
+
+
+@_intrinsic
+def load(typing_context: Any, array: Any, index: Any) -> Any:
+    """Return the vector that starts at `index`."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return _load(builder, _pointer(context, builder, array, *args))
+
+    return _vector(array, types.intp), generate
+
+
+@_intrinsic
+def store(typing_context: Any, array: Any, index: Any, vector: Any) -> Any:
+    """Write a vector, starting at `index`."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        _store(builder, _pointer(context, builder, array, *args[:2]), args[2])
+
+    return types.void(array, types.intp, _vector), generate
+
+
+@_intrinsic
+def splat(typing_context: Any, value: Any) -> Any:
+    """Return a vector with `value` in every lane."""
+    return _vector(types.float32), lambda _, builder, __, args: _broadcast(
+        builder, args[0], _FLOATS
+    )
+
+
+@_intrinsic
+def splat_at(typing_context: Any, array: Any, index: Any) -> Any:
+    """Return a vector with the element at `index` in every lane."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return _broadcast(builder, builder.load(_pointer(context, builder, array, *args)), _FLOATS)
+
+    return _vector(array, types.intp), generate
+
+
+@_intrinsic
+def lane_sum(typing_context: Any, vector: Any) -> Any:
+    """Return the sum of the lanes."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        summed = args[0]
+        for distance in (8, 4, 2, 1):
+            partners = _INTEGERS([lane ^ distance for lane in range(LANES)])
+            summed = builder.fadd(summed, builder.shuffle_vector(summed, summed, partners))
+        return builder.extract_element(summed, ir.IntType(32)(0))
+
+    return types.float32(_vector), generate
+
+
+@_intrinsic
+def lanes_below(typing_context: Any, integers: Any, index: Any, limit: Any) -> Any:
+    """Return one bit per lane of an int32 array, set where the element is below `limit`."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        lanes = _load(builder, _pointer(context, builder, integers, *args[:2]), _INTEGERS)
+        below = builder.icmp_signed("<", lanes, _broadcast(builder, args[2], _INTEGERS))
+        return builder.zext(builder.bitcast(below, ir.IntType(LANES)), ir.IntType(64))
+
+    return types.int64(integers, types.intp, types.int32), generate
+
+
+@_intrinsic
+def count_bits(typing_context: Any, bits: Any) -> Any:
+    """Return the number of set bits."""
+    return types.int64(types.int64), lambda _, builder, __, args: builder.ctpop(*args)
+
+
+@_intrinsic
+def lowest_bit(typing_context: Any, bits: Any) -> Any:
+    """Return the position of the lowest set bit."""
+    return types.int64(types.int64), lambda _, builder, __, a: builder.cttz(*a, cgutils.true_bit)
+
+
+@_intrinsic
+def transpose_square(
+    typing_context: Any, source: Any, at: Any, stride: Any, target: Any, to: Any, to_stride: Any
+) -> Any:
+    """Copy a 16 x 16 square, transposed, by interleaving its rows four times."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        def row_pointers(array_type: Any, array: Any, start: Any, step: Any) -> list[Any]:
+            starts = (builder.add(start, builder.mul(step, step.type(k))) for k in range(LANES))
+            return [_pointer(context, builder, array_type, array, index) for index in starts]
+
+        half = LANES // 2
+        zips = [_INTEGERS([h + k // 2 + k % 2 * LANES for k in range(LANES)]) for h in (0, half)]
+        rows = [_load(builder, pointer) for pointer in row_pointers(source, *args[:3])]
+        for _ in range(4):
+            rows = [
+                builder.shuffle_vector(rows[k], rows[k + half], z)
+                for k in range(half)
+                for z in zips
+            ]
+        for pointer, row in zip(row_pointers(target, *args[3:]), rows, strict=True):
+            _store(builder, pointer, row)
+
+    return types.void(source, types.intp, types.intp, target, types.intp, types.intp), generate
