@@ -10,7 +10,7 @@ from sktexture.features.glcm import GLCMExtractor, glcm_maps
 from sktexture.features.histogram import HistogramStats
 from sktexture.features.wavelet import WaveletEnergyExtractor
 from sktexture.image import Geometry, Image
-from sktexture.io import read_image
+from sktexture.io import read_image, write_image, write_mask
 from sktexture.pipelines import (
     make_denoising_pipeline,
     make_lung_density_pipeline,
@@ -18,9 +18,11 @@ from sktexture.pipelines import (
 )
 from sktexture.preprocessing.cropper import InscribedRectangleCropper
 from sktexture.preprocessing.denoiser import LPGPCADenoiser, denoise_lpgpca
+from sktexture.preprocessing.largest_slice import LargestSliceSelector
 from sktexture.preprocessing.noise import NoiseEstimate, estimate_noise
 from sktexture.preprocessing.otsu import OtsuROIMasker
 from sktexture.preprocessing.resampler import Resampler
+from sktexture.preprocessing.windower import IntensityWindower
 from sktexture.scoring import psnr_scorer, sensitivity_scorer, specificity_scorer, ssim_scorer
 from sktexture.selection import StatTestSelector
 from sktexture.study.image_plots import plot_denoising
@@ -31,7 +33,9 @@ __all__ = [
     "HistogramStats",
     "Image",
     "InscribedRectangleCropper",
+    "IntensityWindower",
     "LPGPCADenoiser",
+    "LargestSliceSelector",
     "NoiseEstimate",
     "OtsuROIMasker",
     "Resampler",
@@ -53,4 +57,6 @@ __all__ = [
     "simulate_study",
     "specificity_scorer",
     "ssim_scorer",
+    "write_image",
+    "write_mask",
 ]

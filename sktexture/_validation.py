@@ -16,6 +16,7 @@ from sklearn.utils.validation import validate_data
 from sktexture.exceptions import ImageError, TableInputWarning
 from sktexture.image import Array, Image, format_shape
 from sktexture.io import FileImage
+from sktexture.io.picture import looks_like_colour
 
 MAX_TABLE_COLUMNS = 10
 
@@ -51,7 +52,7 @@ def as_image(item: Any) -> Image:
     if isinstance(item, str | os.PathLike):
         return FileImage(item)
     pixels = np.asanyarray(item)
-    if _looks_like_colour(pixels):
+    if looks_like_colour(pixels):
         raise ImageError(
             f"an array of {format_shape(pixels.shape)} looks like a colour picture. "
             "Convert it to grey or, if it is a volume, wrap it in Image(...)."
@@ -88,7 +89,7 @@ def _image_items(X: Any) -> Collection[Any] | None:
                 "Select that column, for instance with a ColumnTransformer."
             )
         return array.ravel()
-    if _looks_like_colour(array):
+    if looks_like_colour(array):
         raise ImageError(
             f"X, of {format_shape(array.shape)}, looks like one colour picture. "
             "Convert it to grey, and for one image pass [X]."
@@ -98,10 +99,6 @@ def _image_items(X: Any) -> Collection[Any] | None:
 
 def _is_image(item: Any) -> bool:
     return isinstance(item, Image | str | os.PathLike) or np.ndim(item) >= 2
-
-
-def _looks_like_colour(array: Array) -> bool:
-    return array.ndim == 3 and array.shape[2] in (3, 4) and min(array.shape[:2]) > MAX_TABLE_COLUMNS
 
 
 def _to_images(items: Collection[Any]) -> list[Image]:

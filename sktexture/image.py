@@ -5,6 +5,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -92,6 +93,11 @@ class Image:
     padding : boolean array of the same shape, optional
         Pixels that hold no measurement, such as the corners outside a CT scan circle.
         No step counts them.
+    source : Path, optional
+        The DICOM file or folder that it was read from, whose header `write_image` derives from.
+    spacing_source : str, optional
+        The DICOM attribute that gave the spacing. ImagerPixelSpacing is measured at the detector,
+        so anatomy is somewhat smaller.
 
     Examples
     --------
@@ -111,6 +117,8 @@ class Image:
     geometry: Geometry | None = None
     hounsfield: bool | None = None
     padding: Array | None = None
+    source: Path | None = None
+    spacing_source: str | None = None
 
     def __post_init__(self) -> None:
         try:
@@ -126,6 +134,8 @@ class Image:
         if np.ma.is_masked(self.pixels):
             shown = ~np.ma.getmaskarray(self.pixels)
             mask = _checked_mask(shown if mask is None else shown & mask, pixels.shape, "mask")
+        if self.geometry is not None and self.spacing is None:
+            raise ImageError("a geometry needs a spacing. Give both, or neither.")
         return {
             "pixels": pixels,
             "mask": mask,
@@ -164,6 +174,25 @@ class Image:
             starts = [s.indices(n)[0] for s, n in zip(box, image.pixels.shape, strict=True)]
             geometry = geometry.moved(np.multiply(starts, image.spacing))
         return image.map_arrays(lambda array: array[box].copy(), geometry=geometry)
+
+    def take_slice(self, index: int, axis: int = 0) -> "Image":
+        """Return one slice of a volume as a 2-D image, at its place in the patient."""
+        image = self.load()
+        index = range(image.pixels.shape[axis])[index]
+        slab = image.crop(
+            tuple(slice(index, index + 1) if a == axis else slice(None) for a in range(3))
+        )
+
+        def others(per_axis: tuple[Any, ...]) -> tuple[Any, ...]:
+            return per_axis[:axis] + per_axis[axis + 1 :]
+
+        geometry = slab.geometry and Geometry(
+            slab.geometry.origin, others(slab.geometry.directions)
+        )
+        spacing = slab.spacing and others(slab.spacing)
+        return slab.map_arrays(
+            lambda array: array.squeeze(axis), spacing=spacing, geometry=geometry
+        )
 
     def map_arrays(self, function: Callable[[Array], Array], **changes: Any) -> "Image":
         """Return a copy with `function` applied to the pixels and to every mask."""

@@ -7,7 +7,15 @@ from hypothesis import given
 from skimage.filters import threshold_otsu
 from skimage.transform import resize
 
-from sktexture import Image, InscribedRectangleCropper, OtsuROIMasker, Resampler
+from sktexture import (
+    Geometry,
+    Image,
+    InscribedRectangleCropper,
+    IntensityWindower,
+    LargestSliceSelector,
+    OtsuROIMasker,
+    Resampler,
+)
 from sktexture.exceptions import ImageError, SizeLimitError, SmallROIWarning
 
 
@@ -88,3 +96,24 @@ def test_resampler_never_assumes_a_spacing():
             Resampler().fit([train]).transform([test])
     with pytest.raises(SizeLimitError):
         apply(Resampler(1e-5), known)
+
+
+def test_the_largest_slice_keeps_its_place(rng):
+    mask = np.pad(ball(5, 6, 7), ((3, 0), (0, 0), (0, 0)))
+    geometry = Geometry((0, 0, 0), ((0, 0, 1), (0, 1, 0), (1, 0, 0)))
+    volume = Image(rng.random(mask.shape), mask, (3, 2, 1), geometry=geometry)
+    plane = apply(LargestSliceSelector(), volume)
+    np.testing.assert_array_equal(plane.pixels, volume.pixels[5])
+    assert (plane.spacing, plane.geometry.origin) == ((2, 1), (0, 0, 15))
+    assert apply(LargestSliceSelector(2), volume).spacing == (3, 2)
+    with pytest.raises(ImageError, match="no mask"):
+        apply(LargestSliceSelector(), volume.pixels)
+
+
+def test_windowing_leaves_padding_and_outliers_follow_the_range():
+    image = Image([[-3000, 0, 1, 1, 1, 2, 9, 500]], padding=np.arange(8)[None] == 0)
+    assert apply(IntensityWindower(1, 5), image).pixels.tolist() == [[-3000, 1, 1, 1, 1, 2, 5, 5]]
+    narrowed = apply(IntensityWindower(high=9, n_sigmas=2, outside="exclude"), image)
+    assert narrowed.pixels[narrowed.mask].tolist() == [0, 1, 1, 1, 2]
+    with pytest.raises(ImageError, match="no ROI pixel"):
+        apply(IntensityWindower(600, outside="exclude"), image)

@@ -1,6 +1,6 @@
 """Data that needs no download: a simulated cohort, and the head CT that pydicom ships."""
 
-from importlib.resources import as_file, files
+from importlib.metadata import distribution
 
 import numpy as np
 import pandas as pd
@@ -24,8 +24,8 @@ def load_head_ct() -> Image:
     >>> load_head_ct().hounsfield
     True
     """
-    with as_file(files("pydicom") / "data/test_files/J2K_pixelrep_mismatch.dcm") as path:
-        return read_image(path).replace(name="pydicom's head CT")
+    path = distribution("pydicom").locate_file("pydicom/data/test_files/J2K_pixelrep_mismatch.dcm")
+    return read_image(str(path)).replace(name="pydicom's head CT")
 
 
 def simulate_study(

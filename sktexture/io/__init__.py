@@ -1,5 +1,6 @@
-"""Reading images, masks and label tables."""
+"""Reading and writing images, masks and label tables."""
 
 from sktexture.io.reading import FileImage, read_image
+from sktexture.io.writing import write_image, write_mask
 
-__all__ = ["FileImage", "read_image"]
+__all__ = ["FileImage", "read_image", "write_image", "write_mask"]

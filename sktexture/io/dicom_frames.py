@@ -1,49 +1,218 @@
-"""One DICOM file: opening it, and the real values, spacing and position of its frames."""
+"""One DICOM file: opening it, decoding it, and the real values and spacing of its frames."""
 
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-import pydicom
-from pydicom import Dataset
-from pydicom.pixels import apply_modality_lut
+import numpy as np
 
 from sktexture.exceptions import ReadError
-from sktexture.image import Array
+from sktexture.image import Array, check_size, format_shape
+from sktexture.io.picture import grey_from_colour
+
+try:
+    import pydicom
+except AttributeError as error:
+    raise ImportError(
+        "pydicom cannot be imported. python-gdcm causes this when a folder or module named 'dl' "
+        "or 'DLFCN' is on the import path, the working directory included. Rename it."
+    ) from error
+from pydicom import Dataset, encaps, pixels, uid
+
+_PIXEL_TAGS = (0x7FE00010, 0x7FE00008, 0x7FE00009)
+_UNDEFINED_LENGTH = 0xFFFFFFFF
+_SYNTAX_OF = {
+    (True, True): uid.ImplicitVRLittleEndian,
+    (False, True): uid.ExplicitVRLittleEndian,
+    (False, False): uid.ExplicitVRBigEndian,
+}
+_JPEG_FAMILY = {
+    *uid.JPEGTransferSyntaxes,
+    *uid.JPEGLSTransferSyntaxes,
+    *uid.JPEG2000TransferSyntaxes,
+}
+_NEED_GDCM = {uid.JPEGLossless, uid.JPEGLosslessSV1, *uid.JPEGLSTransferSyntaxes}
+
+
+def is_dicom(start: bytes) -> bool:
+    """Tell from a file's first 132 bytes. With no preamble, it opens with group 2 or group 8."""
+    return (
+        start[128:132] == b"DICM"
+        or start[:2] in (b"\x02\x00", b"\x08\x00", b"\x00\x08")
+        or start[:4] == b"DICM"
+    )
 
 
 def open_dicom(path: Path) -> Dataset:
-    """Read a DICOM file."""
-    return pydicom.dcmread(path)
+    """Read a file's header. Its pixels stay on disk until they are decoded."""
+    dataset = pydicom.dcmread(path, defer_size=4096, force=True)
+    if "TransferSyntaxUID" not in dataset.file_meta:
+        dataset.file_meta.TransferSyntaxUID = _SYNTAX_OF[dataset.original_encoding]  # type: ignore[index]
+    # pydicom reads a file that is cut short without complaint, and would drop contours or pixels.
+    last: Any = dataset.get_item(max(dataset.keys()), keep_deferred=True) if dataset else None
+    if last is not None and last.is_raw and last.length != _UNDEFINED_LENGTH:
+        deflated = dataset.file_meta.TransferSyntaxUID == uid.DeflatedExplicitVRLittleEndian
+        if not deflated and last.value_tell + last.length > path.stat().st_size:
+            raise ReadError("it is truncated. Copy it again.")
+    return dataset
+
+
+def has_pixels(dataset: Dataset) -> bool:
+    """Whether the file holds pixel data."""
+    return any(tag in dataset for tag in _PIXEL_TAGS)
+
+
+def should_have_pixels(dataset: Dataset) -> bool:
+    """Whether the file is meant to be an image. One that is cut short may not even say."""
+    kind = dataset.file_meta.get("MediaStorageSOPClassUID") or dataset.get("SOPClassUID")
+    return has_pixels(dataset) or not kind or "Image Storage" in kind.name
+
+
+def frames_shape(dataset: Dataset) -> tuple[int, int, int]:
+    """Return (frames, rows, columns), checked against the size limit and the bytes present."""
+    if not has_pixels(dataset) or not dataset.get("Rows") or not dataset.get("Columns"):
+        if should_have_pixels(dataset):
+            raise ReadError(
+                "it has no pixel data: it is truncated, or only a header. Copy it again."
+            )
+        raise ReadError(
+            "it is a DICOM object that holds no image. If it is an RTSTRUCT, pass it as the mask."
+        )
+    shape = (int(dataset.get("NumberOfFrames") or 1), dataset.Rows, dataset.Columns)
+    check_size(shape)
+    return shape
+
+
+def decode(dataset: Dataset) -> Array:
+    """Return the stored grey values as (frames, rows, columns), and let go of the file's bytes."""
+    shape, syntax = frames_shape(dataset), dataset.file_meta.TransferSyntaxUID
+    if syntax in _JPEG_FAMILY:
+        if syntax in _NEED_GDCM and not pixels.get_decoder(syntax).is_available:
+            raise ReadError(f"{syntax.name} needs a decoder. Run: pip install python-gdcm")
+        if syntax == uid.JPEGExtended12Bit and dataset.BitsStored > 8 and not find_spec("libjpeg"):
+            raise ReadError(
+                "12-bit lossy JPEG needs a decoder under the GPL. "
+                "Run: pip install pylibjpeg pylibjpeg-libjpeg"
+            )
+        for frame in encaps.generate_frames(dataset.PixelData, number_of_frames=shape[0]):
+            if b"\xff\xd9" not in frame[-16:]:  # some decoders would make up the missing pixels
+                raise ReadError("its compressed pixel data is truncated. Copy it again.")
+    try:
+        stored = pixels.pixel_array(dataset)
+    except ValueError as error:
+        if "less than expected" not in str(error):
+            raise
+        raise ReadError(
+            f"it is truncated: too short for {format_shape(shape)} pixels. Copy it again."
+        ) from None
+    for tag in _PIXEL_TAGS:
+        dataset.pop(tag, None)
+    if dataset.PhotometricInterpretation == "PALETTE COLOR":
+        stored = grey_from_colour(pixels.apply_color_lut(stored, dataset))
+    elif dataset.SamplesPerPixel > 1:
+        stored = grey_from_colour(stored)
+    return stored.reshape(shape)
 
 
 def frame_item(dataset: Dataset, frame: int, sequence: str) -> Dataset:
     """Return where a frame's attributes are: its own group, the shared one, or the top level."""
-    for groups, index in (
-        ("PerFrameFunctionalGroupsSequence", frame),
-        ("SharedFunctionalGroupsSequence", 0),
-    ):
-        items = dataset.get(groups)
-        if items and index < len(items) and items[index].get(sequence):
+    for groups, index in ((0x52009230, frame), (0x52009229, 0)):
+        items = dataset[groups].value if groups in dataset else ()
+        if index < len(items) and items[index].get(sequence):
             return items[index].get(sequence)[0]
     return dataset
 
 
-def is_hounsfield(dataset: Dataset) -> bool:
-    """Whether the real values are Hounsfield units."""
-    return dataset.get("Modality") == "CT"
+def numbers(item: Dataset, keyword: str, count: int) -> list[float] | None:
+    """Return a decimal attribute that has `count` values, or None."""
+    element = item.get_item(keyword)
+    value: Any = None if element is None else element.value
+    if isinstance(value, bytes):  # still unparsed, and pydicom's parsing costs most of a read
+        value = value.strip(b" \0").split(b"\\") if value.strip(b" \0") else []
+    values: Any = [] if value is None or value == "" else np.ravel(value)
+    return [float(number) for number in values] if len(values) == count else None
 
 
-def pixel_spacing(dataset: Dataset, frame: int) -> tuple[Any, str | None]:
-    """Return the (row, column) spacing."""
-    return dataset.get("PixelSpacing"), None
+def pixel_spacing(dataset: Dataset, frame: int) -> tuple[list[float] | None, str | None]:
+    """Return the (row, column) spacing in mm, and the attribute that it came from."""
+    for sequence, keyword in [
+        ("PixelMeasuresSequence", "PixelSpacing"),
+        ("FramePixelDataPropertiesSequence", "ImagerPixelSpacing"),
+    ]:
+        spacing = numbers(frame_item(dataset, frame, sequence), keyword, 2)
+        if spacing and min(spacing) > 0:
+            return spacing, keyword
+    return None, None
 
 
-def real_values(dataset: Dataset, stored: Array, frame: int) -> tuple[Array, Array | None]:
-    """Rescale a frame."""
-    if dataset.get("PhotometricInterpretation") == "MONOCHROME1":
-        stored = 2**dataset.BitsStored - 1 - stored.astype(float)
-    if stored.ndim != 2:
-        raise ReadError("only single grey images are read.")
-    pixels = apply_modality_lut(stored.astype(float), dataset)
-    padding = pixels == pixels.min() if is_hounsfield(dataset) and pixels.min() < -1024 else None
-    return pixels, padding
+def is_hounsfield(dataset: Dataset) -> bool | None:
+    """Whether the real values are Hounsfield units; None for CT that calls them something else."""
+    if dataset.get("Modality") != "CT":
+        return None if dataset.get("Modality") in (None, "", "OT") else False
+    unit = frame_item(dataset, 0, "PixelValueTransformationSequence").get("RescaleType")
+    return True if not unit or unit.upper().startswith("H") else None
+
+
+def is_inverted(dataset: Dataset) -> bool:
+    """Whether the smallest stored value is shown as white."""
+    return (
+        dataset.PhotometricInterpretation == "MONOCHROME1"
+        or dataset.get("PresentationLUTShape") == "INVERSE"
+    )
+
+
+def rescale(dataset: Dataset, frame: int) -> tuple[float, float]:
+    """Return the slope and intercept from stored to real values, with any inversion folded in."""
+    item = frame_item(dataset, frame, "PixelValueTransformationSequence")
+    (slope,) = numbers(item, "RescaleSlope", 1) or numbers(item, "DoseGridScaling", 1) or [1.0]
+    (intercept,) = numbers(item, "RescaleIntercept", 1) or [0.0]
+    if slope == 0 or not np.isfinite([slope, intercept]).all():
+        raise ReadError(f"its RescaleSlope of {slope} would erase the image. Correct the header.")
+    if is_inverted(dataset):
+        lowest_plus_highest = -1 if dataset.PixelRepresentation else 2**dataset.BitsStored - 1
+        return -slope, intercept + slope * lowest_plus_highest
+    return slope, intercept
+
+
+def write_real_values(
+    dataset: Dataset, stored: Array, scale: tuple[float, float], out: Array
+) -> None:
+    """Write a frame's real values: by the modality LUT if there is one, else by `scale`."""
+    if not dataset.get("ModalityLUTSequence"):
+        out[:] = stored
+        if scale[0] != 1:
+            out *= scale[0]
+        out += scale[1]
+        return
+    table = dataset.ModalityLUTSequence[0]
+    (length, first, bits), entries = table.LUTDescriptor, table.LUTData
+    if isinstance(entries, bytes):
+        order = "<" if dataset.file_meta.TransferSyntaxUID.is_little_endian else ">"
+        entries = np.frombuffer(
+            entries, "u1" if len(entries) < 2 * (length or 65536) else f"{order}u2"
+        )
+    out[:] = np.take(entries, stored.astype(np.int64) - _as_stored(dataset, first), mode="clip")
+    if is_inverted(dataset):
+        np.subtract(2**bits - 1, out, out=out)
+
+
+def declared_padding(dataset: Dataset, stored: Array) -> Array | None:
+    """Mark the stored values that the header declares as padding, if any occur."""
+    ends = [dataset.get(keyword) for keyword in ("PixelPaddingValue", "PixelPaddingRangeLimit")]
+    values = [_as_stored(dataset, end) for end in ends if end is not None]
+    if not values:
+        return None
+    padding = (
+        stored == values[0]
+        if len(values) == 1
+        else (min(values) <= stored) & (stored <= max(values))
+    )
+    return padding if padding.any() else None
+
+
+def _as_stored(dataset: Dataset, value: int | bytes) -> int:
+    """Read a 16-bit header value with the pixels' sign, which its own type often contradicts."""
+    if isinstance(value, bytes):
+        value = int.from_bytes(value, "little")
+    value %= 2**16
+    return value - 2**16 if dataset.PixelRepresentation and value >= 2**15 else value

@@ -10,8 +10,8 @@ from PIL import ImageSequence
 
 from sktexture.exceptions import ReadError, ReadWarning, SizeLimitError, note
 from sktexture.image import Array, Image, check_size
+from sktexture.io.geometry import Scan
 
-SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp")
 _BITS_PER_SAMPLE, _PHOTOMETRIC, _ORIENTATION = 258, 262, 274
 # Pillow turns a TIFF by its orientation tag as it loads. These turn it back.
 _UNDO_ORIENTATION: dict[int, Callable[[Array], Array]] = {
@@ -25,10 +25,12 @@ _UNDO_ORIENTATION: dict[int, Callable[[Array], Array]] = {
 }
 
 
-def read_picture(path: Path, as_mask: bool = False) -> tuple[Image, int]:
-    """Return the pixels in their stored order, and the orientation tag that was not applied."""
+def read_picture(path: Path, as_mask: bool = False) -> Scan:
+    """Read the pixels in their stored order. The orientation tag is noted, not applied."""
     # Given a path, Pillow maps an uncompressed TIFF into memory and scrambles a turned one.
     with path.open("rb") as file:
+        if file.peek(2)[:2] in (b"II", b"MM") and (wide := _read_wide_tiff(file)) is not None:
+            return Scan(Image(wide))
         try:
             picture = PIL.Image.open(file, formats=("PNG", "JPEG", "TIFF", "BMP"))
         except PIL.Image.DecompressionBombError as error:
@@ -50,7 +52,29 @@ def read_picture(path: Path, as_mask: bool = False) -> tuple[Image, int]:
             path.name,
         )
         pixels = pixels > pixels.max() // 2
-    return Image(pixels, hounsfield=False if pixels.dtype.kind in "bu" else None), orientation
+    image = Image(pixels, hounsfield=False if pixels.dtype.kind in "bu" else None)
+    return Scan(image, orientation_tag=orientation)
+
+
+def _read_wide_tiff(file: BinaryIO) -> Array | None:
+    """Read the sample types that Pillow refuses or misreads. Other files give None."""
+    import tifffile
+
+    with tifffile.TiffFile(file) as tiff:
+        # Both libraries stop quietly at a page that is cut off. A whole file ends its chain with 0.
+        file.seek(tiff.pages.next_page_offset or 0)
+        if file.read(tiff.tiff.offsetsize) != bytes(tiff.tiff.offsetsize):
+            raise ReadError("it is truncated: pages are missing. Copy it again.")
+        series = tiff.series[0]
+        if series.dtype.name not in ("int8", "uint32", "int64", "uint64", "float16", "float64"):
+            return None
+        check_size(series.shape)
+        return series.asarray()
+
+
+def looks_like_colour(array: Array) -> bool:
+    """Whether an array is more likely one RGB or RGBA picture than a very narrow volume."""
+    return array.ndim == 3 and array.shape[2] in (3, 4) and min(array.shape[:2]) > 10
 
 
 def grey_from_colour(channels: Array) -> Array:

@@ -1,54 +1,245 @@
-"""Reading an image and its mask, whatever their formats."""
+"""Reading an image and its mask, whatever their formats.
+
+Each format's library is imported on first use: together they take a second to import.
+"""
 
 import os
+import zipfile
 from pathlib import Path
+from typing import Any
 
-from sktexture.exceptions import ImageError, MissingFileError, ReadError
-from sktexture.image import Image, LazyImage
+import numpy as np
+
+from sktexture.exceptions import MissingFileError, ReadError, ReadWarning, note
+from sktexture.image import Array, Image, LazyImage, check_size
 from sktexture.io import picture
+from sktexture.io.files import PathLike, first_bytes, naming, visible_files
+from sktexture.io.geometry import Scan, add_aligned, describe
+from sktexture.io.labels import Label, roi_of
 
-PathLike = str | os.PathLike[str]
+_SIGNATURES = {
+    "picture": (b"\x89PNG", b"\xff\xd8\xff", b"II*\0", b"MM\0*", b"II+\0", b"MM\0+", b"BM"),
+    "nrrd": (b"NRRD",),
+    "numpy": (b"\x93NUMPY",),
+}
+_BY_SUFFIX = {"nifti": (".nii", ".nii.gz", ".hdr", ".img", ".img.gz"), "numpy": (".npz",)}
+_IMAGE_SUFFIXES = (
+    ".png",
+    ".jpg",
+    ".jpeg",
+    ".tif",
+    ".tiff",
+    ".bmp",
+    ".dcm",
+    ".nrrd",
+    ".npy",
+    ".mha",
+)
+_LOWEST_HOUNSFIELD = -1024
 
 
-def read_image(path: PathLike, mask: PathLike | None = None, label: int | None = None) -> Image:
-    """Read an image, and its mask if there is one."""
-    image = _read(Path(path)).replace(name=str(path))
-    if mask is None:
-        return image
-    labels = _read(Path(mask), as_mask=True).pixels
-    try:
-        return image.replace(mask=labels if label is None else labels == label)
-    except ImageError as error:
-        raise ReadError(f"{error} The mask is {mask}.") from None
+def read_image(path: PathLike, mask: PathLike | None = None, label: Label = None) -> Image:
+    """Read an image in its real values, with its mask if there is one.
 
+    A 2-D file keeps its stored pixel order. A volume is flipped and permuted to (slice, row,
+    column) toward the head, the back and the patient's left.
 
-def _read(path: Path, as_mask: bool = False) -> Image:
-    if not path.exists():
-        raise MissingFileError(f"{path} does not exist. Check the path.")
-    try:
-        if path.suffix.lower() in picture.SUFFIXES:
-            return picture.read_picture(path, as_mask)[0]
-        from sktexture.io import dicom_frames
+    Parameters
+    ----------
+    path : path
+        DICOM (a file, or a folder with one series), NIfTI, NRRD, NumPy, PNG, JPEG, TIFF or BMP.
+    mask : path, optional
+        Any of these, or a DICOM SEG or RTSTRUCT. It is aligned with the image by their geometries.
+    label : int, str or a list of them, optional
+        The number or name of the ROI, if the mask holds several. A list gives their union.
 
-        dataset = dicom_frames.open_dicom(path)
-        pixels, padding = dicom_frames.real_values(dataset, dataset.pixel_array, 0)
-        return Image(
-            pixels,
-            spacing=dicom_frames.pixel_spacing(dataset, 0)[0],
-            padding=padding,
-            hounsfield=dicom_frames.is_hounsfield(dataset),
-        )
-    except Exception as error:
-        raise ReadError(f"{path} cannot be read: {error}") from error
+    Returns
+    -------
+    Image
+
+    Examples
+    --------
+    >>> from pydicom.data import get_testdata_file
+    >>> image = read_image(get_testdata_file("CT_small.dcm"))
+    >>> image.pixels.shape, image.spacing, image.hounsfield
+    ((128, 128), (0.661468, 0.661468), True)
+    """
+    if mask is None and label is not None:
+        raise ReadError(f"label={label!r} chooses among a mask's labels. Give the mask too.")
+    with naming(path):
+        scan = _read_scan(Path(path))
+        padding = _padding(scan.image)
+    roi = None
+    if mask is not None:
+        with naming(f"mask {mask}"):
+            roi = _read_roi(Path(mask), label, scan)
+            roi.flags.writeable = False  # spares a copy
+    return scan.image.replace(name=str(path), mask=roi, padding=padding)
 
 
 class FileImage(LazyImage):
     """An image that is read from its files whenever it is used."""
 
-    def __init__(self, path: PathLike, mask: PathLike | None = None, name: str | None = None):
+    path: str
+    mask_path: str | None
+    label: Label
+
+    def __init__(
+        self,
+        path: PathLike,
+        mask: PathLike | None = None,
+        label: Label = None,
+        name: str | None = None,
+    ) -> None:
         super().__init__(name or str(path))
-        vars(self).update(path=os.path.abspath(path), mask_path=mask and os.path.abspath(mask))
+        mask_path = mask and os.path.abspath(mask)
+        vars(self).update(path=os.path.abspath(path), mask_path=mask_path, label=label)
 
     def load(self) -> Image:
         """Read the files."""
-        return read_image(vars(self)["path"], vars(self)["mask_path"]).replace(name=self.name)
+        return read_image(self.path, self.mask_path, self.label).replace(name=self.name)
+
+
+def format_of(path: Path) -> str | None:
+    """Tell a file's format from its first bytes or, where they are not enough, from its name."""
+    if not path.exists():
+        raise MissingFileError("it does not exist. Check the path.")
+    if path.is_dir():
+        return "dicom"
+    start = first_bytes(path)
+    if start[128:132] == b"DICM":  # first, since a preamble may pose as TIFF
+        return "dicom"
+    for name, signatures in _SIGNATURES.items():
+        if start.startswith(signatures):
+            return name
+    for name, suffixes in _BY_SUFFIX.items():
+        if path.name.lower().endswith(suffixes):
+            return name
+    from sktexture.io.dicom_frames import is_dicom
+
+    return "dicom" if is_dicom(start) else None
+
+
+def is_image_file(path: Path) -> bool:
+    """Whether a file is an image, or is named like one and so must not be passed over."""
+    if path.name.upper() == "DICOMDIR" or path.suffix.lower() == ".hdr":
+        return False
+    return path.suffix.lower() in _IMAGE_SUFFIXES or format_of(path) is not None
+
+
+def _read_scan(path: Path, as_mask: bool = False) -> Scan:
+    match format_of(path):
+        case "picture":
+            return picture.read_picture(path, as_mask)
+        case "numpy":
+            return Scan(Image(_read_numpy(path)))
+        case "nifti":
+            from sktexture.io.nifti import read_nifti
+
+            return read_nifti(path)
+        case "nrrd":
+            from sktexture.io.nrrd_file import read_nrrd
+
+            return read_nrrd(path)
+        case "dicom":
+            from sktexture.io.dicom_series import read_dicom
+
+            return read_dicom(path)
+    raise ReadError(
+        "it is empty, damaged, or in none of the formats DICOM, NIfTI, NRRD, NumPy, PNG, JPEG, "
+        "TIFF and BMP. Save it as one of them."
+    )
+
+
+def _read_numpy(path: Path) -> Array:
+    def checked(file: Any) -> Array:
+        is_first_version = np.lib.format.read_magic(file) == (1, 0)
+        read_header = getattr(np.lib.format, f"read_array_header_{1 if is_first_version else 2}_0")
+        check_size(read_header(file)[0])
+        file.seek(0)
+        array = np.lib.format.read_array(file)
+        return picture.grey_from_colour(array) if picture.looks_like_colour(array) else array
+
+    if path.suffix.lower() != ".npz":
+        with path.open("rb") as file:
+            return checked(file)
+    with zipfile.ZipFile(path) as archive:
+        names = archive.namelist()
+        if len(names) != 1:
+            raise ReadError(f"it holds the arrays {names}. Save the one you want by itself.")
+        with archive.open(names[0]) as member:
+            return checked(member)
+
+
+def _padding(image: Image) -> Array | None:
+    """Return the declared padding, or else a plateau below air that reaches the corners."""
+    pixels = image.pixels
+    if image.padding is not None or image.hounsfield is False:
+        return image.padding
+    corners = pixels[np.ix_(*[[0, -1]] * pixels.ndim)]
+    lowest = corners.min()
+    if not lowest < _LOWEST_HOUNSFIELD or np.mean(corners == lowest) < 0.5 or pixels.min() < lowest:
+        return None
+    plateau = pixels == lowest
+    plateau.flags.writeable = False
+    return None if plateau.all() else plateau
+
+
+def _read_roi(path: Path, label: Label, scan: Scan) -> Array:
+    kind = format_of(path)
+    if kind == "dicom" and (roi := _read_dicom_roi(path, label, scan.image)) is not None:
+        return roi
+    if kind == "nrrd":
+        from sktexture.io.nrrd_file import read_nrrd_mask
+
+        mask = read_nrrd_mask(path, label)
+    else:
+        mask = _read_scan(path, as_mask=True)
+        mask = mask._replace(image=mask.image.replace(pixels=roi_of(mask.image.pixels, label)))
+    try:
+        return _fitted(mask, scan)
+    except ReadError as error:
+        grids = f"\n  image: {describe(scan.image)}\n  mask:  {describe(mask.image)}"
+        raise ReadError("\n".join([f"{error}{grids}", scan.remark, mask.remark]).strip()) from None
+
+
+def _read_dicom_roi(path: Path, label: Label, image: Image) -> Array | None:
+    """Read a SEG or an RTSTRUCT, also as the only file of a folder. Other DICOM gives None."""
+    from sktexture.io import dicom_frames, dicom_masks
+
+    if path.is_dir():
+        files = [file for file in visible_files(path) if format_of(file) == "dicom"]
+        return _read_dicom_roi(files[0], label, image) if len(files) == 1 else None
+    dataset = dicom_frames.open_dicom(path)
+    if "SegmentSequence" in dataset:
+        return dicom_masks.segmentation_roi(path, dataset, label, image)
+    if "StructureSetROISequence" in dataset:
+        return dicom_masks.structure_roi(dataset, label, image)
+    return None
+
+
+def _fitted(mask: Scan, scan: Scan) -> Array:
+    image = scan.image
+    if image.geometry is not None and mask.image.geometry is not None:
+        roi = np.zeros(image.pixels.shape, bool)
+        add_aligned(mask.image, image, roi)
+        return roi
+    tags = f"orientation tags {scan.orientation_tag} and {mask.orientation_tag}"
+    tags_differ = scan.orientation_tag != mask.orientation_tag
+    if mask.image.pixels.shape != image.pixels.shape:
+        hint = f" They have the {tags}, which are not applied." * tags_differ
+        raise ReadError(f"its shape is not the image's. Give the mask drawn on this image.{hint}")
+    if scan.reordered or mask.reordered:
+        raise ReadError(
+            "only one of it and the image states its orientation, and that one had to be turned, "
+            "so their axes may not match. Save both as NIfTI or NRRD, or attach an array that is "
+            "in the order of image.pixels with image.replace(mask=...)."
+        )
+    if tags_differ:
+        note(
+            ReadWarning,
+            "An image and its mask are marked to be shown turned differently, but both are used "
+            "as stored. Check the ROI.",
+            tags,
+        )
+    return mask.image.pixels

@@ -34,7 +34,9 @@ class InscribedRectangleCropper(ImageStep):
 
     def _apply(self, image: Image) -> Image:
         if image.pixels.ndim == 3:
-            raise ImageError("a rectangle is cut from a 2-D image, not a volume. Pass one slice.")
+            raise ImageError(
+                "a rectangle is cut from a 2-D image, not a volume. Put LargestSliceSelector first."
+            )
         region = Region(image)
         cropped = image.crop(region.box).crop(largest_rectangle(region.inside))
         return cropped.replace(mask=None, padding=None)

@@ -39,9 +39,7 @@ def plot_denoising(
     """
     image = as_image(image).load()
     index = len(image.pixels) // 2 if image.pixels.ndim == 3 else ...
-    plane = image.replace(mask=None).map_arrays(
-        lambda array: array[index], spacing=image.spacing and image.spacing[-2:], geometry=None
-    )
+    plane = (image if index is ... else image.take_slice(index)).replace(mask=None)
     if denoised is None:
         output = denoise_lpgpca(plane)
     elif (output := as_image(denoised).pixels).shape == image.pixels.shape:

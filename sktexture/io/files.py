@@ -1,0 +1,80 @@
+"""Listing files, naming the file in an error, and writing a file whole or not at all."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from sktexture.exceptions import ReadError, SktextureError
+
+PathLike = str | os.PathLike[str]
+
+
+def visible_files(folder: Path, deep: bool = False) -> list[Path]:
+    """List a folder's files in order, less the hidden ones that operating systems leave."""
+    paths = folder.rglob("*") if deep else folder.iterdir()
+    return sorted(
+        p for p in paths if not any(map(is_hidden, p.parts[len(folder.parts) :])) and p.is_file()
+    )
+
+
+def is_hidden(name: str) -> bool:
+    """Whether a file or folder is not the user's own."""
+    return name.startswith((".", "__MACOSX", "~$"))
+
+
+def first_bytes(path: Path) -> bytes:
+    """Return enough of a file to tell its format."""
+    with path.open("rb") as file:
+        return file.read(132)
+
+
+@contextmanager
+def naming(name: object) -> Iterator[None]:
+    """Start any error from reading with the file's name. Decoders raise errors of many types."""
+    try:
+        yield
+    except SktextureError as error:
+        own_name = f"{Path(str(name)).name}: "
+        raise type(error)(f"{name}: {str(error).removeprefix(own_name)}") from error.__cause__
+    except (MemoryError, ImportError):
+        raise
+    except OSError as error:
+        problem = error.strerror or f"it is truncated or damaged ({error}). Copy it again"
+        raise ReadError(f"{name}: {problem}.") from error
+    except Exception as error:
+        raise ReadError(f"{name}: it is truncated, damaged or unsupported ({error}).") from error
+
+
+def refuse_existing(path: Path, overwrite: bool = False) -> None:
+    """Refuse to replace a file unasked, or ever to replace a folder that holds anything."""
+    if path.is_dir():
+        if any(path.iterdir()):
+            raise FileExistsError(f"{path} is a folder that is not empty. Choose a new name.")
+    elif path.exists() and not overwrite:
+        raise FileExistsError(f"{path} exists. Choose another name, or ask to overwrite it.")
+
+
+@contextmanager
+def scratch_beside(path: Path) -> Iterator[Path]:
+    """Provide an empty folder from which files can be renamed to `path`, and remove it after."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    scratch = Path(tempfile.mkdtemp(prefix=".sktexture-", dir=path.parent))
+    try:
+        yield scratch
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
+
+
+@contextmanager
+def whole_or_nothing(path: Path, overwrite: bool = False) -> Iterator[Path]:
+    """Provide a name to write a file or folder to, which becomes `path` if nothing fails."""
+    refuse_existing(path, overwrite)
+    with scratch_beside(path) as scratch:
+        yield scratch / path.name
+        refuse_existing(path, overwrite)
+        if path.is_dir():
+            path.rmdir()
+        os.replace(scratch / path.name, path)

@@ -1,0 +1,122 @@
+"""One axis order for every format, and placing a mask on an image by their geometries."""
+
+import itertools
+from typing import NamedTuple
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from sktexture.exceptions import ReadError
+from sktexture.image import Array, Geometry, Image, format_shape
+
+# Slices ascend toward the head, rows toward the back, and columns toward the patient's left.
+LPS_AXES = ((0.0, 0.0, 1.0), (0.0, 1.0, 0.0), (1.0, 0.0, 0.0))
+# How far, in pixels, rounding in a header may move a pixel centre.
+ROUNDING = 0.1
+
+
+class Scan(NamedTuple):
+    """An image as it was read, with what only the matching of its mask needs to know."""
+
+    image: Image
+    reordered: bool = False  # the axes are not in their stored order
+    orientation_tag: int = 1
+    remark: str = ""  # to be mentioned if the mask does not fit
+
+
+def placed(pixels: Array, origin: Array, steps: Array, **fields: object) -> Scan:
+    """Build an image from LPS `steps`, one vector per axis. A volume takes the LPS axis order."""
+    if len(pixels) == 1 and pixels.ndim == 3:
+        arrays = {k: v[0] for k, v in fields.items() if isinstance(v, np.ndarray)}
+        return placed(pixels[0], origin, steps[1:], **fields | arrays)
+    spacing = np.linalg.norm(steps, axis=1)
+    if not np.isfinite([*steps.flat, *origin]).all() or np.linalg.matrix_rank(steps) < len(steps):
+        raise ReadError("its header's axes are zero, parallel or NaN. Export it again.")
+    directions = tuple(map(tuple, (steps / spacing[:, None]).tolist()))
+    geometry = Geometry(tuple(np.asarray(origin, float).tolist()), directions)
+    image = Image(pixels).replace(spacing=spacing, geometry=geometry, **fields)
+    turned = reorient(image, LPS_AXES) if pixels.ndim == 3 else image
+    return Scan(turned, reordered=turned is not image)
+
+
+def reorient(image: Image, axes: tuple[tuple[float, ...], ...]) -> Image:
+    """Swap and flip a placed image's axes, so that they point most nearly along `axes`."""
+    assert image.geometry is not None
+    directions, spacing = np.array(image.geometry.directions), np.array(image.spacing)
+    agreement = np.array(axes) @ directions.T
+    # At exactly 45 degrees, the choice must follow the direction and not the stored order.
+    tie_break = 1e-5 * np.outer(np.arange(len(axes)), np.abs(directions @ [1, 2**0.5, 5**0.5]))
+    _, order = linear_sum_assignment(np.abs(agreement).round(3) + tie_break, maximize=True)
+    signs = np.where(agreement[np.arange(len(axes)), order] < 0, -1, 1)
+    if (order == np.arange(len(axes))).all() and (signs > 0).all():
+        return image
+    to_far_end = np.zeros(len(axes))
+    to_far_end[order] = (signs < 0) * ((np.array(image.pixels.shape) - 1) * spacing)[order]
+    geometry = Geometry(
+        image.geometry.moved(to_far_end).origin,
+        tuple(map(tuple, (directions[order] * signs[:, None] + 0.0).tolist())),
+    )
+    flips = tuple(slice(None, None, sign) for sign in signs)
+    return image.map_arrays(
+        lambda array: array.transpose(order)[flips], spacing=spacing[order], geometry=geometry
+    )
+
+
+def volume_steps(image: Image) -> Array:
+    """Return the LPS step of each axis. A 2-D image gets its normal as a first axis."""
+    assert image.geometry is not None
+    steps = np.array(image.geometry.directions) * np.array(image.spacing)[:, None]
+    if len(steps) == 3:
+        return steps
+    normal = np.cross(steps[1], steps[0])
+    return np.vstack([normal / np.linalg.norm(normal), steps])
+
+
+def to_indices(image: Image, points: Array) -> Array:
+    """Return the (slice, row, column) of LPS points. For a 2-D image, "slice" is in mm off it."""
+    assert image.geometry is not None
+    return (points - image.geometry.origin) @ np.linalg.inv(volume_steps(image))
+
+
+def add_aligned(mask: Image, image: Image, roi: Array) -> None:
+    """Add the true pixels of `mask` to `roi`, on the image's grid, if the two grids coincide."""
+    assert mask.geometry is not None
+    marked = mask.pixels.reshape(-1, *mask.pixels.shape[-2:])
+    target = roi.reshape(-1, *roi.shape[-2:])
+    start = to_indices(image, np.array(mask.geometry.origin))
+    steps = volume_steps(mask) @ np.linalg.inv(volume_steps(image))
+    if roi.ndim == 2 and len(marked) > 1:  # a slice of the image: count in the mask's own slices
+        thickness = np.abs(steps[:, 0]).max()
+        start[0], steps[:, 0] = start[0] / thickness, steps[:, 0] / thickness
+    if len(marked) == 1:
+        steps[0] = np.cross(steps[1], steps[2]).round()
+    turn, shift = steps.round().astype(int), start.round().astype(int)
+    corners = np.array(list(itertools.product(*((0, side - 1) for side in marked.shape))))
+    drift = np.abs(corners @ (steps - turn) + start - shift).max()
+    if not np.array_equal(turn @ turn.T, np.eye(3)) or drift > ROUNDING:
+        raise ReadError("its pixels do not lie on the image's grid. Resample it onto the image.")
+
+    order = np.abs(turn).argmax(axis=0)
+    marked = marked.transpose(order)[tuple(slice(None, None, s) for s in turn.sum(axis=0))]
+    first = shift + (corners @ turn).min(axis=0)
+    low = np.maximum(first, 0)
+    high = np.maximum(np.minimum(first + marked.shape, target.shape), low)
+    overlap = marked[tuple(map(slice, low - first, high - first))]
+    on_image = marked if roi.ndim == 3 else marked[low[0] - first[0] : high[0] - first[0]]
+    if np.count_nonzero(overlap) < np.count_nonzero(on_image):
+        raise ReadError("its ROI reaches outside the image. Check that it is this image's mask.")
+    target[tuple(map(slice, low, high))] |= overlap
+
+
+def describe(image: Image) -> str:
+    """Write an image's grid for an error message."""
+    text = f"{format_shape(image.pixels.shape)} pixels"
+    if image.spacing is not None:
+        text += f" of {np.round(image.spacing, 4).tolist()} mm"
+    if image.geometry is not None:
+        origin, directions = (
+            np.round(image.geometry.origin, 3),
+            np.round(image.geometry.directions, 4),
+        )
+        text += f", origin {origin.tolist()}, axes {(directions + 0.0).tolist()} (LPS)"
+    return text

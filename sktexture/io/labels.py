@@ -1,0 +1,55 @@
+"""Choosing the ROI among the labels of a mask file."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from sktexture.exceptions import ReadError
+from sktexture.image import Array
+
+Label = float | str | Sequence[float | str] | None
+_LISTED = 20
+
+
+def choose(options: dict[float, str], label: Label) -> list[float]:
+    """Return the numbers that `label` asks for, given each option's number and name."""
+    if label is None and len(options) <= 1:
+        return list(options)
+    listing = ", ".join(
+        f"{number:.10g} ({name!r})" if name else f"{number:.10g}"
+        for number, name in list(options.items())[:_LISTED]
+    ) + " ..." * (len(options) > _LISTED)
+    if label is None:
+        raise ReadError(
+            f"it holds {len(options)} labels: {listing}. Choose with label= in read_image, "
+            "mask_label= in load_study, or --mask-label."
+        )
+    chosen = []
+    for wanted in np.ravel(np.array(label, dtype=object)):
+        text = str(wanted).strip()
+        by_name = [n for n, name in options.items() if name == wanted] or [
+            n
+            for n, name in options.items()
+            if isinstance(wanted, str) and name.casefold() == text.casefold()
+        ]
+        matches = by_name or [n for n in options if text in (f"{n:.10g}", f"{n:.10g}.0")]
+        if len(matches) != 1:
+            problem = "several labels named" if matches else "no label"
+            raise ReadError(f"it has {problem} {text!r}. It holds: {listing or 'nothing'}.")
+        chosen += matches
+    return chosen
+
+
+def roi_of(labels: Array, label: Label) -> Array:
+    """Return the pixels of a label map that have the chosen value, or its only non-zero value."""
+    if labels.dtype.kind == "f":
+        if not np.isfinite(labels).all():
+            raise ReadError("it holds NaN or infinity. Save it with 0 outside the ROI.")
+        rounded = labels.round()
+        if np.abs(labels - rounded).max() < 1e-3 and rounded.any():  # scaled storage blurs integers
+            labels = rounded
+    present = np.unique(labels[labels != 0]).tolist()
+    roi = np.zeros(labels.shape, bool)
+    for value in choose(dict.fromkeys(present, ""), label):
+        roi |= labels == value
+    return roi

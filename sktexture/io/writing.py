@@ -1,0 +1,115 @@
+"""Writing images and masks."""
+
+from pathlib import Path
+
+import numpy as np
+import PIL.Image
+
+from sktexture.exceptions import ImageError
+from sktexture.image import Array, Image
+from sktexture.io.files import PathLike, whole_or_nothing
+
+
+def write_image(image: Image, path: PathLike, *, overwrite: bool = False) -> None:
+    """Write an image's pixels, whole or not at all.
+
+    Parameters
+    ----------
+    image : Image or array
+    path : path
+        Its ending chooses the format. ``.nii``, ``.nii.gz`` and ``.nrrd`` keep values and geometry.
+        ``.tif`` and ``.npy`` keep values. ``.png`` takes 2-D whole numbers from 0 to 65535.
+        ``.dcm`` (2-D), or a folder name with no ending, gives a derived DICOM series with new UIDs.
+        That keeps the patient and study of the DICOM source, and stores 16 bits.
+    overwrite : bool, default=False
+        Replace an existing file. A folder that holds anything is never replaced.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> from sktexture import read_image
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     write_image(Image([[0, 60000]]), f"{folder}/deep.png")
+    ...     read_image(f"{folder}/deep.png").pixels.tolist()
+    [[0, 60000]]
+    """
+    image = image.load() if isinstance(image, Image) else Image(image)
+    if image.pixels.dtype == bool:
+        image = image.replace(pixels=image.pixels.astype(np.uint8))
+    path = Path(path).absolute()
+    suffix = ".nii" if path.name.lower().endswith(".nii.gz") else path.suffix.lower()
+    with whole_or_nothing(path, overwrite) as draft:
+        if suffix == ".nii":
+            from sktexture.io.nifti import write_nifti
+
+            write_nifti(image, draft)
+        elif suffix == ".nrrd":
+            from sktexture.io.nrrd_file import write_nrrd
+
+            write_nrrd(image, draft)
+        elif suffix == ".png":
+            _write_png(image, draft)
+        elif suffix in (".tif", ".tiff"):
+            import tifffile
+
+            tifffile.imwrite(
+                draft, _narrowed(image.pixels), photometric="minisblack", metadata=None
+            )
+        elif suffix == ".npy":
+            with draft.open("wb") as file:
+                np.save(file, image.pixels)
+        elif suffix == ".dcm" or not suffix[1:2].isalpha():  # a series is often named by its UID
+            from sktexture.io.dicom_writing import write_dicom
+
+            write_dicom(image, draft, as_folder=suffix != ".dcm")
+        else:
+            raise ImageError(
+                f"{path.name}: '{suffix}' is not written. Use .nii, .nii.gz, .nrrd, .png, .tif, "
+                ".npy, .dcm, or a folder name for a DICOM series."
+            )
+
+
+def write_mask(image: Image, path: PathLike, *, overwrite: bool = False) -> None:
+    """Write an image's mask on the image's grid: 0 and 255 in PNG and TIFF, else 0 and 1.
+
+    Parameters
+    ----------
+    image : Image
+    path : path
+        As for `write_image`.
+    overwrite : bool, default=False
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> from sktexture import read_image
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     write_mask(Image([[3, 4]], mask=[[0, 1]]), f"{folder}/mask.nii.gz")
+    ...     read_image(f"{folder}/mask.nii.gz").pixels.tolist()
+    [[0, 1]]
+    """
+    image = image.load()
+    if image.mask is None:
+        raise ImageError(f"{image.name or 'The image'} has no mask to write. Give it one.")
+    value = 255 if Path(path).suffix.lower() in (".png", ".tif", ".tiff") else 1
+    labels = image.replace(pixels=image.mask * np.uint8(value), padding=None)
+    write_image(labels, path, overwrite=overwrite)
+
+
+def _write_png(image: Image, path: Path) -> None:
+    pixels = image.pixels
+    whole = pixels.dtype.kind in "iu" or (pixels == pixels.round()).all()
+    if pixels.ndim != 2 or not whole or pixels.min() < 0 or pixels.max() > 65535:
+        raise ImageError(
+            f"{path.name}: PNG holds a 2-D image of whole numbers from 0 to 65535. Round and clip "
+            "the pixels, or write .tif or .nii.gz."
+        )
+    PIL.Image.fromarray(pixels if pixels.dtype == np.uint8 else pixels.astype(np.uint16)).save(path)
+
+
+def _narrowed(pixels: Array) -> Array:
+    """Use float32 where that loses nothing: few programs read a TIFF of 64 bits."""
+    if pixels.dtype.itemsize < 8:
+        return pixels
+    narrow = pixels.astype(np.float32)
+    return narrow if np.array_equal(narrow, pixels, equal_nan=True) else pixels

@@ -1,0 +1,47 @@
+"""From a volume to one slice."""
+
+from sktexture._base import ImageStep
+from sktexture._validation import check_count
+from sktexture.exceptions import ImageError
+from sktexture.image import Image
+from sktexture.kernels.region import Region
+
+
+class LargestSliceSelector(ImageStep):
+    """Take the slice of a volume that holds the most ROI pixels, so that 2-D methods can run.
+
+    Of equal slices the first is taken. A 2-D image passes through.
+
+    Parameters
+    ----------
+    axis : 0, 1 or 2, default=0
+        In a volume read from a file these are axial, coronal and sagittal.
+    n_jobs : int, optional
+        Number of images worked on at once. -1 uses all cores.
+    verbose : bool, default=False
+        Show a progress bar.
+
+    Examples
+    --------
+    >>> from sktexture import Image
+    >>> volume = Image([[[1, 2]], [[3, 4]]], mask=[[[1, 0]], [[1, 1]]])
+    >>> LargestSliceSelector().fit_transform([volume])[0, 0].pixels
+    array([[3, 4]])
+    """
+
+    def __init__(self, axis: int = 0, *, n_jobs: int | None = None, verbose: bool = False) -> None:
+        self.axis = axis
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def _check_params(self) -> None:
+        check_count(self.axis, "axis", 0, 2)
+
+    def _apply(self, image: Image) -> Image:
+        if image.pixels.ndim == 2:
+            return image
+        if image.mask is None:
+            raise ImageError("the volume has no mask to choose a slice by. Give it one.")
+        region = Region(image)
+        areas = region.inside.sum(axis=tuple({0, 1, 2} - {self.axis}))
+        return image.take_slice(region.box[self.axis].start + int(areas.argmax()), self.axis)

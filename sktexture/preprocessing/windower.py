@@ -1,0 +1,91 @@
+"""Limiting intensities: by clipping them, or by re-segmenting the ROI."""
+
+from numbers import Real
+
+import numpy as np
+from sklearn.utils import check_scalar
+
+from sktexture._base import ImageStep
+from sktexture._validation import check_option, check_positive
+from sktexture.exceptions import ImageError
+from sktexture.image import Image
+from sktexture.kernels.intensity import shape_moments
+from sktexture.kernels.region import Region
+
+
+class IntensityWindower(ImageStep):
+    r"""Clip intensities to a window, or take the pixels outside it out of the ROI.
+
+    The window is :math:`[\mathrm{low}, \mathrm{high}]`, narrowed to :math:`\mu \pm k \sigma` if
+    `n_sigmas` gives :math:`k`. The mean :math:`\mu` and the population standard deviation
+    :math:`\sigma` are those of the ROI pixels between `low` and `high`.
+
+    Parameters
+    ----------
+    low, high : float, optional
+        In the image's own units. None leaves that side open.
+    n_sigmas : float, optional
+        Also treat outliers as outside the window. IBSI uses 3.
+    outside : "clip" or "exclude", default="clip"
+        "exclude" is IBSI's re-segmentation: the pixels keep their values and leave the mask.
+    n_jobs : int, optional
+        Number of images worked on at once. -1 uses all cores.
+    verbose : bool, default=False
+        Show a progress bar.
+
+    Examples
+    --------
+    >>> pixels = [[-900, 40, 700]]
+    >>> IntensityWindower(-160, 240).fit_transform([pixels])[0, 0].pixels
+    array([[-160.,   40.,  240.]])
+    >>> IntensityWindower(-160, 240, outside="exclude").fit_transform([pixels])[0, 0].mask
+    array([[False,  True, False]])
+    """
+
+    def __init__(
+        self,
+        low: float | None = None,
+        high: float | None = None,
+        *,
+        n_sigmas: float | None = None,
+        outside: str = "clip",
+        n_jobs: int | None = None,
+        verbose: bool = False,
+    ) -> None:
+        self.low = low
+        self.high = high
+        self.n_sigmas = n_sigmas
+        self.outside = outside
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def _check_params(self) -> None:
+        check_option(self.outside, "outside", ("clip", "exclude"))
+        low = -np.inf if self.low is None else check_scalar(self.low, "low", Real)
+        high = np.inf if self.high is None else check_scalar(self.high, "high", Real)
+        if not low < high:
+            raise ValueError(f"low must be below high, but they are {low} and {high}.")
+        if self.n_sigmas is not None:
+            check_positive(self.n_sigmas, "n_sigmas")
+        self._window = (float(low), float(high))
+
+    def _apply(self, image: Image) -> Image:
+        region, (low, high) = Region(image), self._window
+        within = (low <= region.values) & (region.values <= high)
+        if self.n_sigmas is not None and within.any():
+            mean, variance, _, _ = shape_moments(region.values[within])
+            reach = self.n_sigmas * variance**0.5
+            low, high = max(low, mean - reach), min(high, mean + reach)
+            within = (low <= region.values) & (region.values <= high)
+        if self.outside == "clip":
+            pixels = image.pixels.astype(np.float64)
+            measured = True if image.padding is None else ~image.padding
+            return image.replace(pixels=np.clip(pixels, low, high, out=pixels, where=measured))
+        if not within.any():
+            raise ImageError(
+                f"no ROI pixel lies between {low:g} and {high:g}; they run from {region.low:g} to "
+                f"{region.high:g}. Check the window and the image's unit."
+            )
+        mask = np.zeros(image.pixels.shape, bool)
+        mask[region.box][region.inside] = within
+        return image.replace(mask=mask)
