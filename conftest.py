@@ -1,6 +1,7 @@
 """Settings for the tests and the docstring examples."""
 
 import os
+import sys
 
 os.environ["SCIPY_ARRAY_API"] = "1"  # before SciPy is imported, or check_estimator skips a check
 os.environ["MPLBACKEND"] = "agg"
@@ -9,3 +10,9 @@ os.environ["MPLBACKEND"] = "agg"
 def pytest_configure(config):
     """Hide our own warnings; the tests that are about one ask for it."""
     config.addinivalue_line("filterwarnings", "ignore::sktexture.exceptions.SktextureWarning")
+
+
+def pytest_runtest_teardown():
+    """Close the figures that a test or an example opened."""
+    if "matplotlib.pyplot" in sys.modules:
+        sys.modules["matplotlib.pyplot"].close("all")

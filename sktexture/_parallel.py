@@ -5,6 +5,7 @@ import warnings
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from contextvars import ContextVar
+from itertools import chain
 from typing import TypeVar
 
 from joblib import Parallel, cpu_count, delayed, effective_n_jobs
@@ -12,7 +13,14 @@ from joblib.parallel import get_active_backend
 from tqdm.auto import tqdm
 
 from sktexture._validation import case_name
-from sktexture.exceptions import Note, SktextureError, SktextureWarning, hold_notes
+from sktexture.exceptions import (
+    Note,
+    SktextureError,
+    SktextureWarning,
+    hold_notes,
+    note,
+    notes_are_held,
+)
 from sktexture.image import Image
 
 Result = TypeVar("Result")
@@ -56,8 +64,20 @@ def map_images(
     if progress:
         outcomes = tqdm(outcomes, desc=progress, total=len(images), unit="image")
     results, notes = zip(*outcomes, strict=True)
-    _warn_once_per_kind(notes, images)
+    if notes_are_held():  # this batch is itself part of one case
+        for own in chain.from_iterable(notes):
+            note(*own)
+    else:
+        _warn_once_per_kind(notes, images)
     return list(results)
+
+
+def attempt(function: Callable[[Image], Result], image: Image) -> Result | SktextureError:
+    """Return the result or, for a case that cannot be used, the error."""
+    try:
+        return function(image)
+    except SktextureError as error:
+        return type(error)(str(error).removeprefix(f"{case_name(0, image)}: "))
 
 
 def _run_case(

@@ -45,6 +45,25 @@ def as_images(X: Any) -> list[Image]:
     return _to_images(items)
 
 
+def find_images(X: Any) -> list[Image] | None:
+    """Return the images in X, which may stand beside other columns. A plain table gives None."""
+    if isinstance(X, pd.DataFrame):
+        for _, column in X.items():
+            first = next(iter(column), None)
+            if _is_image(first) and (not isinstance(first, str) or os.path.exists(first)):
+                return as_images(column)
+        return None
+    items = _image_items(X)
+    return None if items is None else _to_images(items)
+
+
+def take_rows(X: Any, rows: Array) -> Any:
+    """Return some cases of X, in the form that X has."""
+    if isinstance(X, list | tuple):
+        return [X[row] for row in rows]
+    return X.iloc[rows] if isinstance(X, pd.DataFrame | pd.Series) else X[rows]
+
+
 def as_image(item: Any) -> Image:
     """Interpret one item of X: an `Image`, an array, a masked array or a path."""
     if isinstance(item, Image):

@@ -59,6 +59,10 @@ class SelectionWarning(SktextureWarning):
     """Too few features were significant."""
 
 
+class LeakageWarning(SktextureWarning):
+    """Identical images were found among the cases of a study."""
+
+
 class Note(NamedTuple):
     """A warning held back, so that a batch can raise it once and name its cases."""
 
@@ -77,6 +81,11 @@ def note(category: type[SktextureWarning], message: str, detail: str = "") -> No
         warnings.warn(f"{message} ({detail})" if detail else message, category, stacklevel=3)
     else:
         held.append(Note(category, message, detail))
+
+
+def notes_are_held() -> bool:
+    """Whether this thread is within `hold_notes`."""
+    return _held_notes.get() is not None
 
 
 @contextmanager

@@ -1,6 +1,9 @@
-"""The three papers as ready-made, flat pipelines."""
+"""The three papers, and a plain default, as ready-made, flat pipelines."""
+
+from typing import Any
 
 from sklearn.impute import SimpleImputer
+from sklearn.linear_model import LogisticRegression
 from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import FeatureUnion, Pipeline
 from sklearn.preprocessing import StandardScaler
@@ -90,6 +93,43 @@ def make_lung_density_pipeline(random_state: int | None = 0) -> Pipeline:
             ("impute", _imputer()),
             ("scale", StandardScaler()),
             ("mlp", MLPClassifier((14,), alpha=1, max_iter=2000, random_state=random_state)),
+        ]
+    )
+
+
+def make_texture_pipeline(spacing: Any = None, intensity_range: Any = "fit") -> Pipeline:
+    """Build a plain first classifier for images or volumes, as ``sktexture study`` does by default.
+
+    Six histogram features, and five GLCM features at distances 1 and 2, feed a logistic regression
+    that weights the classes equally. It has little to tune, and so little to overfit.
+
+    Parameters
+    ----------
+    spacing : "median", float or sequence of float, optional
+        Resample to this pixel size first.
+    intensity_range : "fit", "roi" or (low, high), default="fit"
+        "fit" suits CT and 8-bit images. "roi" suits MR, whose scale differs between scans.
+
+    Returns
+    -------
+    Pipeline
+
+    Examples
+    --------
+    >>> list(make_texture_pipeline(spacing=1.0).named_steps)
+    ['resample', 'features', 'impute', 'scale', 'logistic']
+    """
+    extractors = [
+        ("histogram", HistogramStats(levels=32, intensity_range=intensity_range)),
+        ("glcm", GLCMExtractor(distances=(1, 2), intensity_range=intensity_range)),
+    ]
+    return Pipeline(
+        [
+            *([] if spacing is None else [("resample", Resampler(spacing))]),
+            ("features", FeatureUnion(extractors, verbose_feature_names_out=False)),
+            ("impute", _imputer()),
+            ("scale", StandardScaler()),
+            ("logistic", LogisticRegression(class_weight="balanced", max_iter=2000)),
         ]
     )
 

@@ -1,17 +1,28 @@
-"""The command line."""
+"""The command line. It exits with 0 if all went well, 1 if some cases failed, and 2 on an error."""
 
-import argparse
+import signal
+import sys
+import warnings
 from collections.abc import Sequence
-from pathlib import Path
+
+from sktexture.cli.parser import make_parser
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command and return its exit status."""
-    parser = argparse.ArgumentParser(prog="sktexture")
-    demo = parser.add_subparsers(required=True).add_parser("demo")
-    demo.add_argument("-o", "--output", type=Path, default=Path("sktexture-demo"))
-    output = parser.parse_args(argv).output
-    from sktexture.study.demo import run_demo
+    options = make_parser().parse_args(argv)
+    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        from sktexture.cli import commands  # slow to import, so not before --help
 
-    run_demo(output)
-    return 0
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_: print(f"Warning: {message}", file=sys.stderr)
+            return getattr(commands, options.command)(options)
+    except KeyboardInterrupt:
+        print("\nInterrupted. No results were written.", file=sys.stderr)
+        return 130
+    except (ValueError, OSError, ImportError, MemoryError) as error:
+        print(f"Error: {error or 'out of memory.'}", file=sys.stderr)
+        return 2
+    finally:
+        signal.signal(signal.SIGTERM, before)

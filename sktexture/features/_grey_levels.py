@@ -57,7 +57,7 @@ class RangeExtractor(Extractor):
         region = Region(image)
         if not self._learned_range or self.intensity_range_ is None:
             return region
-        if {self._hounsfield, _is_hounsfield(region)} == {True, False}:
+        if {self._hounsfield, looks_hounsfield(region)} == {True, False}:
             was, now = ("", "not ") if self._hounsfield else ("not ", "")
             raise UnitError(
                 f"it is {now}in Hounsfield units, but the training images were {was}in "
@@ -101,9 +101,10 @@ class GreyLevelExtractor(RangeExtractor):
 
 def _range_and_unit(image: Image) -> tuple[float, float, bool | None]:
     region = Region(image)
-    return region.low, region.high, _is_hounsfield(region)
+    return region.low, region.high, looks_hounsfield(region)
 
 
-def _is_hounsfield(region: Region) -> bool | None:
+def looks_hounsfield(region: Region) -> bool | None:
+    """Whether an ROI is in Hounsfield units, by its file or its values; None if neither tells."""
     stated = region.image.hounsfield
     return True if stated is None and region.low < _SURELY_HOUNSFIELD else stated

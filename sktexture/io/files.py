@@ -54,7 +54,9 @@ def refuse_existing(path: Path, overwrite: bool = False) -> None:
         if any(path.iterdir()):
             raise FileExistsError(f"{path} is a folder that is not empty. Choose a new name.")
     elif path.exists() and not overwrite:
-        raise FileExistsError(f"{path} exists. Choose another name, or ask to overwrite it.")
+        raise FileExistsError(
+            f"{path} exists. Choose another name, or pass --overwrite (overwrite=True)."
+        )
 
 
 @contextmanager

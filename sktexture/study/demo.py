@@ -1,45 +1,48 @@
 """A tour of the library that needs no download."""
 
-import warnings
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 from matplotlib.figure import Figure
-from sklearn.model_selection import StratifiedGroupKFold, cross_val_score
 
 from sktexture.datasets.samples import load_head_ct, simulate_study
-from sktexture.exceptions import SmallROIWarning
+from sktexture.io.files import whole_or_nothing
 from sktexture.pipelines import make_lung_density_pipeline, make_osteosarcoma_pipeline
 from sktexture.preprocessing.denoiser import denoise_lpgpca
+from sktexture.preprocessing.noise import estimate_noise
+from sktexture.study.evaluation import compare
+from sktexture.study.image_plots import plot_denoising
+from sktexture.study.report import check_free, write_report
+from sktexture.study.results import format_interval
 
 
-def run_demo(folder: Path) -> None:
-    """Denoise part of a real head CT, and classify a simulated cohort."""
-    clean = load_head_ct().pixels[200:328, 100:228].clip(-60, 195)
-    noisy = clean + np.random.default_rng(0).normal(0, 20, clean.shape)
-    panels = {
-        "real head CT": clean,
-        "simulated noise": noisy,
-        "denoised": denoise_lpgpca(noisy, 20),
+def run_demo(folder: Path, overwrite: bool, n_jobs: int | None) -> Iterator[str]:
+    """Denoise a real head CT, classify a simulated cohort, and yield the lines to print."""
+    check_free(folder, overwrite)
+    yield "Denoising part of a real head CT (the first run compiles for about 20 s) ..."
+    head = load_head_ct().crop(np.s_[96:416, 96:416])
+    noise, figure = estimate_noise(head), Figure(figsize=(11, 4), layout="constrained")
+    plot_denoising(
+        head, denoise_lpgpca(head, n_jobs=n_jobs), window=(-10, 80), ax=figure.subplots()
+    )
+    yield f"  The noise is {noise.kind}, about {noise.sigma:.1f} HU."
+
+    study = simulate_study(60, size=96, effect=1.5)
+    yield f"\nClassifying {len(study.images)} simulated lesions, in folds grouped by patient ..."
+    models = {
+        "lung paper": make_lung_density_pipeline(),
+        "bone paper": make_osteosarcoma_pipeline().set_params(features__n_levels=2),
     }
-    figure = Figure(figsize=(9, 3.3), layout="constrained")
-    for ax, (title, pixels) in zip(figure.subplots(1, 3), panels.items(), strict=True):
-        ax.imshow(pixels, cmap="gray", vmin=-60, vmax=195)
-        ax.set(title=title, xticks=[], yticks=[])
-    folder.mkdir(parents=True, exist_ok=True)
-    figure.savefig(folder / "denoising.png")
-    study = simulate_study()
-    print("AUC on a simulated cohort, in folds grouped by patient")
-    warnings.simplefilter("ignore", SmallROIWarning)
-    recipes = {"lung": make_lung_density_pipeline(), "sym4": make_osteosarcoma_pipeline()}
-    for name, pipeline in recipes.items():
-        scores = cross_val_score(
-            pipeline,
-            study.images,
-            study.target,
-            groups=study.groups,
-            cv=StratifiedGroupKFold(),
-            scoring="roc_auc",
+    comparison = compare(models, study.images, study.target, study.groups, n_jobs=n_jobs)
+    rows = {**comparison.results, "size and mean": comparison["lung paper"].baseline}
+    for name, result in rows.items():
+        assert result is not None
+        yield f"  {name:14} AUC {format_interval(result.metrics.loc['auc'])}"
+
+    with whole_or_nothing(folder / "denoising.png", overwrite) as picture:
+        figure.savefig(picture)
+        page = write_report(
+            comparison, folder, title="Demo on simulated lesions", overwrite=overwrite
         )
-        print(f"  {name}  {scores.mean():.2f}")
-    print(f"Saved {folder / 'denoising.png'}")
+    yield f"\nSaved {folder / 'denoising.png'} and {page}"

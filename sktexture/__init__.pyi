@@ -1,0 +1,78 @@
+from . import exceptions
+from ._version import __version__
+from .datasets.loading import load_study
+from .datasets.samples import load_head_ct, simulate_study
+from .features.glcm import GLCMExtractor, glcm_maps
+from .features.histogram import HistogramStats
+from .features.wavelet import WaveletEnergyExtractor
+from .image import Geometry, Image
+from .io import read_image, write_image, write_mask
+from .pipelines import (
+    make_denoising_pipeline,
+    make_lung_density_pipeline,
+    make_osteosarcoma_pipeline,
+    make_texture_pipeline,
+)
+from .preprocessing.cropper import InscribedRectangleCropper
+from .preprocessing.denoiser import LPGPCADenoiser, denoise_lpgpca
+from .preprocessing.largest_slice import LargestSliceSelector
+from .preprocessing.noise import NoiseEstimate, estimate_noise
+from .preprocessing.otsu import OtsuROIMasker
+from .preprocessing.resampler import Resampler
+from .preprocessing.windower import IntensityWindower
+from .scoring import psnr_scorer, sensitivity_scorer, specificity_scorer, ssim_scorer
+from .selection import StatTestSelector
+from .study.evaluation import compare, evaluate
+from .study.image_plots import plot_denoising, plot_glcm_maps, plot_roi, plot_wavelet_bands
+from .study.report import write_report
+from .study.result_plots import plot_calibration, plot_confusion_matrix, plot_features, plot_roc
+from .study.results import Comparison, Evaluation, Performance
+
+__all__ = [
+    "Comparison",
+    "Evaluation",
+    "GLCMExtractor",
+    "Geometry",
+    "HistogramStats",
+    "Image",
+    "InscribedRectangleCropper",
+    "IntensityWindower",
+    "LPGPCADenoiser",
+    "LargestSliceSelector",
+    "NoiseEstimate",
+    "OtsuROIMasker",
+    "Performance",
+    "Resampler",
+    "StatTestSelector",
+    "WaveletEnergyExtractor",
+    "__version__",
+    "compare",
+    "denoise_lpgpca",
+    "estimate_noise",
+    "evaluate",
+    "exceptions",
+    "glcm_maps",
+    "load_head_ct",
+    "load_study",
+    "make_denoising_pipeline",
+    "make_lung_density_pipeline",
+    "make_osteosarcoma_pipeline",
+    "make_texture_pipeline",
+    "plot_calibration",
+    "plot_confusion_matrix",
+    "plot_denoising",
+    "plot_features",
+    "plot_glcm_maps",
+    "plot_roc",
+    "plot_roi",
+    "plot_wavelet_bands",
+    "psnr_scorer",
+    "read_image",
+    "sensitivity_scorer",
+    "simulate_study",
+    "specificity_scorer",
+    "ssim_scorer",
+    "write_image",
+    "write_mask",
+    "write_report",
+]

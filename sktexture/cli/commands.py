@@ -1,0 +1,124 @@
+"""From parsed options to calls of the library. Each command returns its exit status."""
+
+import itertools
+import sys
+from argparse import Namespace
+from pathlib import Path
+
+from sklearn.utils import Bunch
+
+from sktexture.datasets.loading import load_study
+from sktexture.exceptions import StudyError
+from sktexture.io.files import refuse_existing, whole_or_nothing
+from sktexture.io.spreadsheet import write_csv
+from sktexture.preprocessing.denoiser import LPGPCADenoiser
+from sktexture.scoring import positive_class
+from sktexture.study.batch import denoise_files, extract_table
+from sktexture.study.demo import run_demo
+from sktexture.study.evaluation import compare
+from sktexture.study.recipes import make_recipe
+from sktexture.study.report import check_free, write_report
+from sktexture.study.results import format_interval
+from sktexture.study.survey import survey
+
+
+def study(options: Namespace) -> int:
+    """Evaluate the recipes and write the report."""
+    check_free(options.output, options.overwrite)
+    cases = _load_labelled(options.table, options)
+    test = options.test and _load_labelled(options.test, options)
+    positive = positive_class(cases.target, options.positive)
+    summaries = survey(cases.images, options.jobs, not options.quiet)
+    comparison = compare(
+        {name: make_recipe(name, summaries) for name in options.recipe or ["auto"]},
+        cases.images,
+        cases.target,
+        cases.groups,
+        cv=options.folds,
+        pos_label=positive,
+        test=test,
+        n_permutations=options.permutations,
+        random_state=options.seed,
+        n_jobs=options.jobs,
+        verbose=not options.quiet,
+    )
+    title = " or ".join(sorted(set(cases.target)))
+    page = write_report(
+        comparison, options.output, title=f"Texture study: {title}", overwrite=options.overwrite
+    )
+    print(f"Positive class: {positive}")
+    for name, result in comparison.results.items():
+        for where, own in [("", result), (", external test set", result.external)]:
+            if own is not None:
+                print(
+                    f"{name}{where}: AUC {format_interval(own.metrics.loc['auc'])}\n  {own.verdict}"
+                )
+    print(f"Saved {page}")
+    return 0
+
+
+def extract(options: Namespace) -> int:
+    """Write the features."""
+    if options.output.exists() and options.output.samefile(options.table):
+        raise FileExistsError(f"{options.output} is the label table. Choose another name.")
+    refuse_existing(options.output, options.overwrite)
+    cases = _load(options.table, options, check_files=False)
+    table = extract_table(cases, options.recipe, options.jobs, not options.quiet)
+    with whole_or_nothing(options.output, options.overwrite) as draft:
+        write_csv(table, draft)
+    failed = table.dropna(subset="error")
+    print(f"Saved {len(table) - len(failed)} of {len(table)} cases to {options.output}")
+    return _report_failures((failed["id"] + ": " + failed["error"].astype(str)).tolist())
+
+
+def denoise(options: Namespace) -> int:
+    """Write the denoised images."""
+    denoiser = LPGPCADenoiser(
+        options.sigma, method=options.method, fast=options.fast, n_jobs=options.jobs
+    )
+    failures = denoise_files(
+        options.input, options.output, denoiser, options.overwrite, not options.quiet
+    )
+    print(f"Saved {options.output}")
+    return _report_failures(failures)
+
+
+def demo(options: Namespace) -> int:
+    """Run the demo."""
+    names = (Path(f"sktexture-demo-{k}".removesuffix("-1")) for k in itertools.count(1))
+    folder = options.output or next(n for n in names if options.overwrite or not n.exists())
+    for line in run_demo(folder, options.overwrite, options.jobs):
+        print(line, flush=True)
+    return 0
+
+
+def _load(table: Path, options: Namespace, check_files: bool = True) -> Bunch:
+    return load_study(
+        table,
+        options.image,
+        options.mask,
+        options.label,
+        options.patient,
+        mask_label=options.mask_label,
+        sheet=options.sheet,
+        check_files=check_files,
+    )
+
+
+def _load_labelled(table: Path, options: Namespace) -> Bunch:
+    cases = _load(table, options)
+    if cases.target is None:
+        raise StudyError(f"{table} has no 'label' column. Name the column of classes with --label.")
+    if cases.groups is None and not options.no_patients:
+        raise StudyError(
+            f"{table} has no 'patient' column (or, in class folders, no folder per patient). If a "
+            "patient's images fall on both sides of a split, the result is too good. Name the "
+            "column with --patient or, if no patient has two images, pass --no-patients."
+        )
+    return cases
+
+
+def _report_failures(failures: list[str]) -> int:
+    for failure in failures:
+        print(f"Failed: {failure}", file=sys.stderr)
+    return 1 if failures else 0

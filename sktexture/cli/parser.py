@@ -1,0 +1,90 @@
+"""The commands and their options."""
+
+import argparse
+from pathlib import Path
+
+from sktexture._version import __version__
+
+_RECIPES = ("auto", "lung", "sym4", "db4", "glcm")
+_RECIPE_HELP = (
+    "auto (the default): histogram and GLCM features, suited to the images; lung: the lung paper; "
+    "sym4, db4, glcm: the bone paper"
+)
+
+
+def make_parser() -> argparse.ArgumentParser:
+    """Build the parser."""
+    parser = argparse.ArgumentParser(
+        prog="sktexture",
+        description="Denoise medical images and classify them by texture. For research use only.",
+        epilog="Exit status: 0 if all went well, 1 if some cases failed, 2 on an error.",
+    )
+    parser.add_argument("--version", action="version", version=__version__)
+    commands = parser.add_subparsers(dest="command", required=True)
+
+    def command(name: str, summary: str) -> argparse.ArgumentParser:
+        own = commands.add_parser(name, help=summary, description=summary)
+        general = own.add_argument_group("running")
+        general.add_argument("-j", "--jobs", type=int, metavar="N", help="cores to use; -1 for all")
+        general.add_argument("--overwrite", action="store_true", help="replace earlier results")
+        general.add_argument("-q", "--quiet", action="store_true", help="show no progress bars")
+        return own
+
+    study = command("study", "Cross-validate a classifier and write a report.")
+    _add_table_options(study, "folder for report.html, predictions.csv and metrics.csv")
+    study.add_argument(
+        "--recipe",
+        nargs="+",
+        action="extend",
+        choices=_RECIPES,
+        help=f"{_RECIPE_HELP}. Several are compared on the same folds, and the first leads",
+    )
+    study.add_argument("--positive", metavar="CLASS", help="default: the last in sorted order")
+    study.add_argument("--test", type=Path, metavar="TABLE", help="an external test set")
+    study.add_argument("--folds", type=int, default=5, metavar="N", help="default: 5")
+    study.add_argument(
+        "--permutations", type=int, default=0, metavar="N", help="run a permutation test"
+    )
+    study.add_argument("--seed", type=int, default=0, metavar="N", help="default: 0")
+    study.add_argument(
+        "--no-patients", action="store_true", help="every row is a different patient"
+    )
+
+    extract = command("extract", "Write a CSV file of features, one row per case.")
+    _add_table_options(extract, "the CSV file")
+    extract.add_argument("--recipe", choices=_RECIPES, default="auto", help=_RECIPE_HELP)
+
+    denoise = command("denoise", "Denoise a file, a DICOM series or a folder of images.")
+    denoise.add_argument("input", type=Path, metavar="IN")
+    denoise.add_argument(
+        "output",
+        type=Path,
+        metavar="OUT",
+        help="a file, whose ending sets the format, or a new folder",
+    )
+    denoise.add_argument("--sigma", type=float, help="white noise of this size; default: estimated")
+    denoise.add_argument("--method", choices=("collaborative", "paper"), default="collaborative")
+    denoise.add_argument("--fast", action="store_true", help="three times faster, slightly worse")
+
+    demo = command("demo", "Denoise a real CT slice, and run a study on simulated lesions.")
+    demo.add_argument("-o", "--output", type=Path, help="default: a new folder, sktexture-demo")
+    return parser
+
+
+def _add_table_options(parser: argparse.ArgumentParser, output_help: str) -> None:
+    parser.add_argument("table", type=Path, help="a CSV, TSV or xlsx table, or class folders")
+    parser.add_argument("-o", "--output", type=Path, required=True, help=output_help)
+    table = parser.add_argument_group("the table")
+    for option, default in [
+        ("image", "path"),
+        ("mask", "mask"),
+        ("label", "label"),
+        ("patient", "patient"),
+    ]:
+        table.add_argument(
+            f"--{option}", default=default, metavar="COLUMN", help=f"default: {default}"
+        )
+    table.add_argument(
+        "--mask-label", metavar="ROI", help="the ROI's number or name, or a column that gives it"
+    )
+    table.add_argument("--sheet", help="the sheet of a workbook")
