@@ -16,7 +16,7 @@ import numpy as np
 from sktexture import denoise_lpgpca
 from sktexture.kernels.denoise import collaborative
 from sktexture.kernels.denoise.tiles import Slice
-from sktexture.kernels.denoise.vectors import LANES, lane_sum, load, splat
+from sktexture.kernels.vectors import LANES, lane_sum, load, splat
 
 
 @numba.njit

@@ -2,13 +2,26 @@ from . import exceptions
 from ._version import __version__
 from .datasets.loading import load_study
 from .datasets.samples import load_head_ct, simulate_study
+from .features.catalogue import ibsi_features
+from .features.families import (
+    GLDZMExtractor,
+    GLRLMExtractor,
+    GLSZMExtractor,
+    IVHExtractor,
+    LocalIntensityExtractor,
+    MorphologyExtractor,
+    NGLDMExtractor,
+    NGTDMExtractor,
+)
 from .features.glcm import GLCMExtractor, glcm_maps
 from .features.histogram import HistogramStats
+from .features.ibsi import IBSIExtractor
 from .features.wavelet import WaveletEnergyExtractor
 from .image import Geometry, Image
 from .io import read_image, write_image, write_mask
 from .pipelines import (
     make_denoising_pipeline,
+    make_ibsi_pipeline,
     make_lung_density_pipeline,
     make_osteosarcoma_pipeline,
     make_texture_pipeline,
@@ -21,7 +34,8 @@ from .preprocessing.otsu import OtsuROIMasker
 from .preprocessing.resampler import Resampler
 from .preprocessing.windower import IntensityWindower
 from .scoring import psnr_scorer, sensitivity_scorer, specificity_scorer, ssim_scorer
-from .selection import StatTestSelector
+from .selection.correlation import CorrelationFilter
+from .selection.stat_test import StatTestSelector
 from .study.evaluation import compare, evaluate
 from .study.image_plots import plot_denoising, plot_glcm_maps, plot_roi, plot_wavelet_bands
 from .study.report import write_report
@@ -30,15 +44,25 @@ from .study.results import Comparison, Evaluation, Performance
 
 __all__ = [
     "Comparison",
+    "CorrelationFilter",
     "Evaluation",
     "GLCMExtractor",
+    "GLDZMExtractor",
+    "GLRLMExtractor",
+    "GLSZMExtractor",
     "Geometry",
     "HistogramStats",
+    "IBSIExtractor",
+    "IVHExtractor",
     "Image",
     "InscribedRectangleCropper",
     "IntensityWindower",
     "LPGPCADenoiser",
     "LargestSliceSelector",
+    "LocalIntensityExtractor",
+    "MorphologyExtractor",
+    "NGLDMExtractor",
+    "NGTDMExtractor",
     "NoiseEstimate",
     "OtsuROIMasker",
     "Performance",
@@ -52,9 +76,11 @@ __all__ = [
     "evaluate",
     "exceptions",
     "glcm_maps",
+    "ibsi_features",
     "load_head_ct",
     "load_study",
     "make_denoising_pipeline",
+    "make_ibsi_pipeline",
     "make_lung_density_pipeline",
     "make_osteosarcoma_pipeline",
     "make_texture_pipeline",

@@ -93,6 +93,8 @@ class Image:
     padding : boolean array of the same shape, optional
         Pixels that hold no measurement, such as the corners outside a CT scan circle.
         No step counts them.
+    outline : boolean array of the same shape, optional
+        The ROI before it was re-segmented by intensity: IBSI's morphological mask.
     source : Path, optional
         The DICOM file or folder that it was read from, whose header `write_image` derives from.
     spacing_source : str, optional
@@ -117,6 +119,7 @@ class Image:
     geometry: Geometry | None = None
     hounsfield: bool | None = None
     padding: Array | None = None
+    outline: Array | None = None
     source: Path | None = None
     spacing_source: str | None = None
 
@@ -140,6 +143,7 @@ class Image:
             "pixels": pixels,
             "mask": mask,
             "padding": _checked_mask(self.padding, pixels.shape, "padding"),
+            "outline": _checked_mask(self.outline, pixels.shape, "outline"),
             "spacing": _checked_spacing(self.spacing, pixels.ndim),
             "hounsfield": False if pixels.dtype == np.uint8 else self.hounsfield,
         }
@@ -163,7 +167,9 @@ class Image:
         return self
 
     def replace(self, **changes: Any) -> "Image":
-        """Return a copy with the given fields changed."""
+        """Return a copy with the given fields changed. A new mask drops the old outline."""
+        if "mask" in changes:
+            changes.setdefault("outline", None)
         return dataclasses.replace(self.load(), **changes)
 
     def crop(self, box: Box) -> "Image":

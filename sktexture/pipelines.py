@@ -1,4 +1,4 @@
-"""The three papers, and a plain default, as ready-made, flat pipelines."""
+"""The three papers, and two plain classifiers, as ready-made, flat pipelines."""
 
 from typing import Any
 
@@ -13,12 +13,14 @@ from sktexture._base import Extractor
 from sktexture._validation import check_option
 from sktexture.features.glcm import GLCMExtractor
 from sktexture.features.histogram import HistogramStats
+from sktexture.features.ibsi import IBSIExtractor
 from sktexture.features.wavelet import WaveletEnergyExtractor
 from sktexture.preprocessing.cropper import InscribedRectangleCropper
 from sktexture.preprocessing.denoiser import LPGPCADenoiser
 from sktexture.preprocessing.otsu import OtsuROIMasker
 from sktexture.preprocessing.resampler import Resampler
-from sktexture.selection import StatTestSelector
+from sktexture.selection.correlation import CorrelationFilter
+from sktexture.selection.stat_test import StatTestSelector
 
 
 def make_osteosarcoma_pipeline(features: str = "sym4") -> Pipeline:
@@ -123,15 +125,33 @@ def make_texture_pipeline(spacing: Any = None, intensity_range: Any = "fit") -> 
         ("histogram", HistogramStats(levels=32, intensity_range=intensity_range)),
         ("glcm", GLCMExtractor(distances=(1, 2), intensity_range=intensity_range)),
     ]
-    return Pipeline(
-        [
-            *([] if spacing is None else [("resample", Resampler(spacing))]),
-            ("features", FeatureUnion(extractors, verbose_feature_names_out=False)),
-            ("impute", _imputer()),
-            ("scale", StandardScaler()),
-            ("logistic", LogisticRegression(class_weight="balanced", max_iter=2000)),
-        ]
-    )
+    union = FeatureUnion(extractors, verbose_feature_names_out=False)
+    return _logistic_pipeline(spacing, union, [])
+
+
+def make_ibsi_pipeline(spacing: Any = None, intensity_range: Any = "fit") -> Pipeline:
+    """Build a classifier on the IBSI features, as ``sktexture study --recipe ibsi`` does.
+
+    Features that repeat an earlier one are dropped. The rest feed a strongly regularised logistic
+    regression that weights the classes equally.
+
+    Parameters
+    ----------
+    spacing, intensity_range
+        As for `make_texture_pipeline`.
+
+    Returns
+    -------
+    Pipeline
+
+    Examples
+    --------
+    >>> list(make_ibsi_pipeline(spacing=1.0).named_steps)
+    ['resample', 'features', 'impute', 'decorrelate', 'scale', 'logistic']
+    """
+    extractor = IBSIExtractor(intensity_range=intensity_range)
+    pipeline = _logistic_pipeline(spacing, extractor, [("decorrelate", CorrelationFilter())])
+    return pipeline.set_params(logistic__C=0.1)
 
 
 def make_denoising_pipeline(sigma: float | None = None, grouping: str = "nearest") -> Pipeline:
@@ -158,3 +178,16 @@ def make_denoising_pipeline(sigma: float | None = None, grouping: str = "nearest
 
 def _imputer() -> SimpleImputer:
     return SimpleImputer(strategy="median", keep_empty_features=True)
+
+
+def _logistic_pipeline(spacing: Any, features: Any, selectors: list[tuple[str, Any]]) -> Pipeline:
+    return Pipeline(
+        [
+            *([] if spacing is None else [("resample", Resampler(spacing, margin=7))]),
+            ("features", features),
+            ("impute", _imputer()),
+            *selectors,
+            ("scale", StandardScaler()),
+            ("logistic", LogisticRegression(class_weight="balanced", max_iter=2000)),
+        ]
+    )

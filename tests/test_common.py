@@ -16,6 +16,7 @@ from sktexture.exceptions import ImageError, TableInputWarning
 
 PUBLIC = [getattr(skt, name) for name in skt.__all__]
 ESTIMATORS = [c() for c in PUBLIC if isinstance(c, type) and issubclass(c, BaseEstimator)]
+NEED_VOLUMES = (skt.MorphologyExtractor, skt.LocalIntensityExtractor)
 STEPS = [e for e in ESTIMATORS if isinstance(e, PerImageTransformer)] + [
     skt.GLCMExtractor(window=5),
     skt.GLCMExtractor(distances=(1, 3), aggregation="none", intensity_range="fit"),
@@ -25,15 +26,21 @@ STEPS = [e for e in ESTIMATORS if isinstance(e, PerImageTransformer)] + [
 EXTRACTORS = [step for step in STEPS if isinstance(step, Extractor)]
 every_step = pytest.mark.parametrize("step", STEPS, ids=repr)
 every_extractor = pytest.mark.parametrize("step", EXTRACTORS, ids=repr)
+# IBSI defines the local intensity peaks on spheres that reach outside the ROI.
+only_the_roi = pytest.mark.parametrize(
+    "step", [e for e in EXTRACTORS if not isinstance(e, skt.LocalIntensityExtractor)], ids=repr
+)
 
 
-@pytest.fixture(scope="module")
-def images(head_ct):
-    """Crops of a real CT: mixed sizes, negative values, read-only."""
-    crops = [
-        head_ct.pixels[200 : 200 + h, 110 : 110 + w] for h, w in [(30, 41), (24, 20), (37, 33)]
-    ]
-    return [skt.Image(crop - 100, ball(*crop.shape), (0.5, 0.6)) for crop in crops]
+@pytest.fixture
+def images(head_ct, request):
+    """Crops of a real CT: mixed sizes, negative values, read-only. Folded, they are volumes."""
+    step = getattr(request.node, "callspec", None) and request.node.callspec.params.get("step")
+    shapes = [(30, 41), (24, 20), (36, 33)]
+    crops = [head_ct.pixels[200 : 200 + h, 110 : 110 + w] - 100 for h, w in shapes]
+    if isinstance(step, NEED_VOLUMES):
+        crops = [crop.reshape(6, -1, crop.shape[1]) for crop in crops]
+    return [skt.Image(crop, ball(*crop.shape), (2, 0.5, 0.6)[-crop.ndim :]) for crop in crops]
 
 
 def outputs(step, X):
@@ -100,7 +107,7 @@ def test_a_row_does_not_depend_on_its_batch(step, images):
     assert_same(fitted.transform(images[1:2]), clone(step).fit_transform(images)[1:2])
 
 
-@every_extractor
+@only_the_roi
 @pytest.mark.parametrize("outside", [np.nan, -np.inf, 1e9])
 def test_pixels_outside_the_roi_change_no_feature(step, outside, images):
     framed = [image.map_arrays(lambda array: np.pad(array, (3, 8))) for image in images]
@@ -108,7 +115,7 @@ def test_pixels_outside_the_roi_change_no_feature(step, outside, images):
     assert_same(outputs(step, spoilt), outputs(step, framed))
 
 
-@every_extractor
+@only_the_roi
 def test_padding_counts_as_outside(step, images):
     padded = [image.replace(mask=None, padding=~image.mask) for image in images]
     assert_same(outputs(step, padded), outputs(step, images))
@@ -116,7 +123,7 @@ def test_padding_counts_as_outside(step, images):
 
 @every_extractor
 def test_bad_rois_name_the_case(step, images):
-    empty = images[0].replace(mask=np.zeros((30, 41)), name="case-b")
+    empty = images[0].replace(mask=images[0].mask * 0, name="case-b")
     with pytest.raises(ImageError, match=r"image 1 \(case-b\): the mask is empty"):
         outputs(step, [images[0], empty])
     with pytest.raises(ImageError, match="image 2: the ROI holds NaN"):

@@ -117,3 +117,15 @@ def test_windowing_leaves_padding_and_outliers_follow_the_range():
     assert narrowed.pixels[narrowed.mask].tolist() == [0, 1, 1, 1, 2]
     with pytest.raises(ImageError, match="no ROI pixel"):
         apply(IntensityWindower(600, outside="exclude"), image)
+
+
+@pytest.mark.parametrize("interpolation", ["linear", "cubic"])
+@pytest.mark.parametrize("spacing", [0.7, 3])
+def test_a_margin_keeps_the_grid_and_the_values(spacing, interpolation, rng):
+    mask = np.pad(ball(6, 9, 9), ((1, 30), (40, 40), (50, 3)))
+    image = Image(rng.normal(size=mask.shape), mask, (2, 1, 1))
+    whole, part = (
+        apply(Resampler(spacing, interpolation=interpolation, margin=m), image) for m in (None, 4)
+    )
+    assert part.pixels.size < whole.pixels.size / 10
+    np.testing.assert_allclose(part.pixels[part.mask], whole.pixels[whole.mask], atol=1e-7)

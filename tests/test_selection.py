@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from sktexture import StatTestSelector
+from sktexture import CorrelationFilter, StatTestSelector
 from sktexture.exceptions import SelectionWarning
 
 NORMAL = stats.norm.ppf(np.linspace(0.02, 0.98, 30))
@@ -66,3 +66,14 @@ def test_the_best_is_kept_when_nothing_is_significant(rng):
 def test_bad_targets(y, message):
     with pytest.raises(ValueError, match=message):
         StatTestSelector().fit(np.eye(4), y)
+
+
+@pytest.mark.parametrize("method", ["spearman", "pearson"])
+def test_the_correlation_filter_agrees_with_pandas(method, rng):
+    X = pd.DataFrame(rng.normal(size=(50, 4)) @ rng.normal(size=(4, 30)))
+    X[3] = 1.0
+    selector = CorrelationFilter(0.8, method=method).fit(X)
+    kept, correlations = selector.get_support(indices=True), X.corr(method).abs().to_numpy()
+    assert np.triu(correlations[np.ix_(kept, kept)], 1).max() <= 0.8
+    for column, stand_in in enumerate(selector.represented_by_):
+        assert stand_in == -1 if column == 3 else correlations[column, stand_in] > 0.8

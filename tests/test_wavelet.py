@@ -51,3 +51,22 @@ def test_small_rois_get_one_warning(rng):
     with pytest.warns(SmallROIWarning, match="side of 112.*16 x 16 supports 1 level") as caught:
         WaveletEnergyExtractor().fit_transform(rng.random((3, 16, 16)))
     assert len(caught) == 1
+
+
+def test_three_dimensions_equal_pywavelets(rng):
+    volume = rng.normal(size=(17, 20, 23))
+    levels = pywt.wavedecn(volume, "db2", level=2)[:0:-1]
+    extractor = WaveletEnergyExtractor("db2", n_levels=2, weighting="uniform", dimensions=3)
+    expected = {
+        f"wavelet_energy_{code.replace('a', 'L').replace('d', 'H')}{k}": np.mean(band**2)
+        for k, bands in enumerate(levels, 1)
+        for code, band in bands.items()
+    }
+    assert features(extractor, volume) == pytest.approx(expected, rel=1e-9)
+
+
+@pytest.mark.parametrize("dimensions", [2, 3])
+def test_coverage_recovers_white_noise_in_a_ball(dimensions, rng):
+    image = Image(rng.normal(1000, 10, (48, 48, 48)), ball(48, 48, 48))
+    energies = WaveletEnergyExtractor(n_levels=2, dimensions=dimensions).fit_transform([image])
+    np.testing.assert_allclose(energies, 100, rtol=0.15)

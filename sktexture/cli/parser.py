@@ -5,10 +5,10 @@ from pathlib import Path
 
 from sktexture._version import __version__
 
-_RECIPES = ("auto", "lung", "sym4", "db4", "glcm")
+_RECIPES = ("auto", "ibsi", "lung", "sym4", "db4", "glcm")
 _RECIPE_HELP = (
-    "auto (the default): histogram and GLCM features, suited to the images; lung: the lung paper; "
-    "sym4, db4, glcm: the bone paper"
+    "auto (the default): histogram and GLCM features, suited to the images; ibsi: all IBSI "
+    "features; lung: the lung paper; sym4, db4, glcm: the bone paper"
 )
 
 

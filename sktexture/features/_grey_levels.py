@@ -24,17 +24,7 @@ class RangeExtractor(Extractor):
     _named_ranges: tuple[str | None, ...] = ("roi", "fit")
 
     def _check_params(self) -> None:
-        given = self.intensity_range
-        if given is None or isinstance(given, str):
-            valid = given in self._named_ranges
-        else:
-            valid = np.shape(given) == (2,) and all(isinstance(end, Real) for end in given)
-            valid = valid and 0 < given[1] - given[0] < np.inf
-        if not valid:
-            raise ValueError(
-                f"intensity_range must be one of {list(self._named_ranges)} or (low, high) with "
-                f"low < high, not {given!r}."
-            )
+        check_range(self.intensity_range, "intensity_range", self._named_ranges)
 
     def _learn(self, images: list[Image]) -> None:
         given = self.intensity_range
@@ -96,6 +86,19 @@ class GreyLevelExtractor(RangeExtractor):
     def _quantise(self, region: Region) -> Levels:
         return quantise(
             region, int(self.levels), self.bin_width, self.intensity_range_, self._max_levels
+        )
+
+
+def check_range(given: Any, name: str, named: tuple[str | None, ...]) -> None:
+    """Refuse a parameter that is neither one of `named` nor (low, high)."""
+    if given is None or isinstance(given, str):
+        valid = given in named
+    else:
+        valid = np.shape(given) == (2,) and all(isinstance(end, Real) for end in given)
+        valid = valid and 0 < float(given[1]) - float(given[0]) < np.inf
+    if not valid:
+        raise ValueError(
+            f"{name} must be one of {list(named)} or (low, high) with low < high, not {given!r}."
         )
 
 

@@ -10,12 +10,14 @@ from sktexture._validation import as_image, check_count, check_option, check_opt
 from sktexture.exceptions import ImageError, UndefinedFeatureWarning, note
 from sktexture.features._grey_levels import GreyLevelExtractor
 from sktexture.image import Array, format_shape
-from sktexture.kernels.cooccurrence import FEATURES, cooccurrence_features
+from sktexture.kernels.cooccurrence import FEATURES
 from sktexture.kernels.cooccurrence_maps import MAP_FEATURES, whole_windows, window_maps
-from sktexture.kernels.levels import PLANE_STEPS, VOLUME_STEPS, lay_out
+from sktexture.kernels.levels import PLANE_STEPS
 from sktexture.kernels.region import Region, as_volume
+from sktexture.kernels.texture import AGGREGATIONS, Texture, mean_of_defined
 
 _DEFAULT_FEATURES = ("asm", "contrast", "correlation", "homogeneity", "entropy")
+_IBSI_NAME = {"mean": "3D_avg", "merge": "3D_comb", "none": "3D_avg"}
 _ANGLES = (0, 45, 90, 135)
 
 
@@ -37,7 +39,8 @@ class GLCMExtractor(GreyLevelExtractor):
     Parameters
     ----------
     features : sequence of str, or "all"
-        By default asm, contrast, correlation, homogeneity and entropy.
+        By default asm, contrast, correlation, homogeneity and entropy. `ibsi_features` names all 25
+        of IBSI's.
     distances : sequence of int, default=(1,)
         Offsets in pixels. The columns are named ``glcm_<feature>_d<distance>``.
     levels : int, default=32
@@ -48,7 +51,8 @@ class GLCMExtractor(GreyLevelExtractor):
         Width of a grey level, counted from the range's low end. It overrides `levels`.
     aggregation : "mean", "merge" or "none", default="mean"
         Average the features of the directions that have pairs; add up their matrices first; or,
-        in 2-D, keep one column per direction, named ``..._a45``.
+        in 2-D, keep one column per direction, named ``..._a45``. Without a window, the
+        aggregations of `IBSIExtractor` work too.
     window : odd int, optional
         Compute the seven features above in every window of this side that lies inside the ROI, and
         average them. In a volume the windows lie within slices. See `maps`.
@@ -122,7 +126,8 @@ class GLCMExtractor(GreyLevelExtractor):
 
     def _check_params(self) -> None:
         super()._check_params()
-        check_option(self.aggregation, "aggregation", ("mean", "merge", "none"))
+        ways = (*_IBSI_NAME, *(AGGREGATIONS if self.window is None else ()))
+        check_option(self.aggregation, "aggregation", ways)
         self._distances = np.ravel(self.distances).tolist()
         if not self._distances or len(set(self._distances)) < len(self._distances):
             raise ValueError("distances must list one or more distances, each once.")
@@ -153,21 +158,14 @@ class GLCMExtractor(GreyLevelExtractor):
                 'aggregation="none" has columns for the four directions of a 2-D image, but this '
                 'is a volume. Use "mean" or "merge".'
             )
-        steps = PLANE_STEPS if region.inside.ndim == 2 else VOLUME_STEPS
-        grid = lay_out(region.inside, self._quantise(region), max(self._distances))
-        row = np.empty(
-            (len(self._columns), len(self._distances), 4 if self.aggregation == "none" else 1)
-        )
+        how = AGGREGATIONS[_IBSI_NAME.get(self.aggregation, self.aggregation)]
+        texture = Texture(region, self._quantise(region), how, max(self._distances))
+        per_direction = self.aggregation == "none"
+        row = np.empty((len(self._columns), len(self._distances), 4 if per_direction else 1))
         for index, distance in enumerate(self._distances):
-            offsets = grid.offsets(steps, distance)
-            offsets = offsets[None] if self.aggregation == "merge" else offsets[:, None]
-            found = cooccurrence_features(
-                grid.levels, grid.spans, grid.parts(False), offsets, grid.n_levels
-            )[0]
-            if self.aggregation == "mean":
-                defined = found[~np.isnan(found[:, 0])]
-                found = defined.sum(axis=0, keepdims=True) / (len(defined) or np.nan)
-            row[:, index] = found.T[self._columns]
+            found = texture.cooccurrence(distance)
+            found = found.T if per_direction else mean_of_defined(found)[:, None]
+            row[:, index] = found[self._columns]
         if np.isnan(row).any():
             note(
                 UndefinedFeatureWarning,

@@ -6,9 +6,17 @@ from typing import Any
 import numpy as np
 
 from sktexture._validation import check_options
+from sktexture.exceptions import UndefinedFeatureWarning, note
 from sktexture.features._grey_levels import GreyLevelExtractor
+from sktexture.features.catalogue import own_names, tags
 from sktexture.image import Array
-from sktexture.kernels.intensity import level_spread, shape_moments
+from sktexture.kernels.intensity import (
+    WHY_UNDEFINED,
+    histogram_statistics,
+    level_spread,
+    order_statistics,
+    shape_moments,
+)
 from sktexture.kernels.levels import MAX_HISTOGRAM_LEVELS
 from sktexture.kernels.region import Region
 
@@ -30,7 +38,8 @@ class HistogramStats(GreyLevelExtractor):
     Parameters
     ----------
     features : sequence of str, default: the six above
-        The columns are named ``hist_<feature>``.
+        The columns are named ``hist_<feature>``. "all" adds the rest of IBSI's statistics and
+        histogram features, such as ``kurtosis`` and ``level_mode``; `ibsi_features` names them.
     levels : int, default=256
         Number of grey levels, at most 65535.
     intensity_range : "roi", "fit" or (low, high), default="roi"
@@ -74,7 +83,9 @@ class HistogramStats(GreyLevelExtractor):
 
     def _check_params(self) -> None:
         super()._check_params()
-        self._features = check_options(self.features, "features", PAPER_FEATURES)
+        offered = dict.fromkeys([*PAPER_FEATURES, *own_names("stat"), *own_names("ih")])
+        self._features = check_options(self.features, "features", offered)
+        self._beyond_the_paper = not set(self._features) <= set(PAPER_FEATURES)
 
     def _column_names(self) -> list[str]:
         return [f"hist_{feature}" for feature in self._features]
@@ -91,4 +102,18 @@ class HistogramStats(GreyLevelExtractor):
             "entropy": entropy,
             "smoothness": variance / (variance + levels.range_width**2) if variance else 0.0,
         }
+        if not self._beyond_the_paper:
+            return np.array([found[feature] for feature in self._features])
+        for family, by_tag in [
+            ("stat", order_statistics(np.sort(region.values))),
+            ("ih", histogram_statistics(levels.of_pixels, levels.n_levels)),
+        ]:
+            for name, tag in zip(own_names(family), tags(family), strict=True):
+                found.setdefault(name, by_tag[tag.removeprefix(f"{family}_")])
+        if undefined := [feature for feature in self._features if np.isnan(found[feature])]:
+            note(
+                UndefinedFeatureWarning,
+                f"Some statistics are NaN, as {WHY_UNDEFINED}.",
+                str(undefined),
+            )
         return np.array([found[feature] for feature in self._features])

@@ -9,9 +9,9 @@ import pywt
 from sktexture._validation import check_count, check_option, check_options
 from sktexture.exceptions import ImageError, SmallROIWarning, note
 from sktexture.features._grey_levels import RangeExtractor
-from sktexture.image import Array, format_shape
+from sktexture.image import Array, bounding_box, format_shape
 from sktexture.kernels.region import Region
-from sktexture.kernels.wavelet import MODES, band_moments, pool_moments, side_needed
+from sktexture.kernels.wavelet import MODES, band_codes, band_moments, pool_moments, side_needed
 
 
 class WaveletEnergyExtractor(RangeExtractor):
@@ -38,6 +38,10 @@ class WaveletEnergyExtractor(RangeExtractor):
     weighting : "coverage" or "uniform", default="coverage"
         "coverage" weights a coefficient by the share of its filter's energy that lies in the ROI,
         which keeps the ROI's size out of the features. "uniform" is the plain mean.
+    dimensions : 2 or 3, default=2
+        With 2, a volume is transformed slice by slice, and each band is pooled over the slices.
+        With 3 it has seven bands per level, named by the low or high pass along (slice, row,
+        column), as in ``wavelet_energy_LLH1``.
     mode : str, default="symmetric"
         How PyWavelets extends the border.
     intensity_range : None, "roi", "fit" or (low, high), default=None
@@ -72,6 +76,7 @@ class WaveletEnergyExtractor(RangeExtractor):
         statistics: Sequence[str] = ("energy",),
         approximation: bool = False,
         weighting: str = "coverage",
+        dimensions: int = 2,
         mode: str = "symmetric",
         intensity_range: Any = None,
         n_jobs: int | None = None,
@@ -82,6 +87,7 @@ class WaveletEnergyExtractor(RangeExtractor):
         self.statistics = statistics
         self.approximation = approximation
         self.weighting = weighting
+        self.dimensions = dimensions
         self.mode = mode
         self.intensity_range = intensity_range
         self.n_jobs = n_jobs
@@ -95,6 +101,7 @@ class WaveletEnergyExtractor(RangeExtractor):
                 f"'sym4', not {self.wavelet!r}."
             )
         check_count(self.n_levels, "n_levels", 1, 16)
+        check_count(self.dimensions, "dimensions", 2, 3)
         check_option(self.weighting, "weighting", ("coverage", "uniform"))
         check_option(self.mode, "mode", MODES)
         self._statistics = check_options(
@@ -102,23 +109,27 @@ class WaveletEnergyExtractor(RangeExtractor):
         )
 
     def _column_names(self) -> list[str]:
-        bands = [f"{band}{level + 1}" for level in range(self.n_levels) for band in "HVD"]
+        in_3d = [code.replace("a", "L").replace("d", "H") for code in band_codes(3)]
+        names = in_3d if self.dimensions == 3 else ["H", "V", "D"]
+        bands = [f"{band}{level + 1}" for level in range(self.n_levels) for band in names]
         bands += [f"A{self.n_levels}"] if self.approximation else []
         return [f"wavelet_{statistic}_{band}" for statistic in self._statistics for band in bands]
 
     def _extract(self, region: Region) -> Array:
-        if region.inside.ndim == 3:
-            raise ImageError("wavelet features of volumes are not offered. Pass one slice.")
-        self._note_if_small(region.inside.shape)
+        if region.inside.ndim < self.dimensions:
+            raise ImageError("dimensions=3 needs a volume, but this is 2-D. Use dimensions=2.")
+        self._note_if_small(region.inside.shape[-self.dimensions :])
         pixels = region.pixels
         if self.intensity_range is not None:
             low, high = self.intensity_range_ or (region.low, region.high)
             pixels = (pixels.astype(np.float64) - low) / (high - low or 1.0)
-        by_coverage = self.weighting == "coverage"
-        moments = band_moments(
-            pixels, region.inside, self.wavelet, self.n_levels, self.mode, by_coverage
-        )
-        mean, variance = pool_moments(moments[None] if self.approximation else moments[None, :-1])
+        pieces = [(pixels, region.inside)]
+        if region.inside.ndim > self.dimensions:
+            slices = zip(pixels, region.inside, map(bounding_box, region.inside), strict=True)
+            pieces = [(plane[box], inside[box]) for plane, inside, box in slices if box]
+        settings = (self.wavelet, self.n_levels, self.mode, self.weighting == "coverage")
+        moments = np.array([band_moments(part, roi, *settings) for part, roi in pieces])
+        mean, variance = pool_moments(moments if self.approximation else moments[:, :-1])
         found = {"mean": mean, "variance": variance, "energy": variance + mean**2}
         return np.concatenate([found[statistic] for statistic in self._statistics])
 

@@ -41,6 +41,7 @@ FEATURES = (
     "cluster_prominence",
 )
 _N_FEATURES = len(FEATURES)
+_LONG_SPAN = 128  # from here on it pays to compute the cells with vectors first
 
 
 @kernel
@@ -83,6 +84,10 @@ def _count_dense(
         for span in range(len(spans)):
             start, stop = spans[span, 0], spans[span, 1]
             first, second = levels[start:stop], levels[start + offset : stop + offset]
+            if first.size < _LONG_SPAN:
+                for k in range(first.size):
+                    counts[np.uint64(first[k] * side + second[k])] += 1
+                continue
             for k in range(first.size):
                 indices[k] = np.uint32(first[k]) * np.uint32(side) + second[k]
             # Neighbours often share a cell, and each would wait for the last: go by quarters.

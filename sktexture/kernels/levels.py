@@ -99,7 +99,7 @@ def lay_out(inside: Array, levels: Levels, reach: int = 1) -> Grid:
     # A step longer than the box meets nothing, so the border need not be wider than the box.
     border = (min(reach, depth), min(reach, height), min(reach, width))
     shape = (depth + 2 * border[0], height + 2 * border[1], width + 2 * border[2])
-    flat = np.zeros(shape[0] * shape[1] * shape[2], np.uint16)
+    flat = np.zeros(shape[0] * shape[1] * shape[2] + 64, np.uint16)  # vectors read past the end
     spans, slice_starts = _place(inside, levels.of_pixels, flat, shape, border)
     return Grid(flat, spans, slice_starts, levels.n_levels, shape, border)
 

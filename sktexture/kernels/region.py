@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from sktexture.exceptions import ImageError
-from sktexture.image import Array, Image
+from sktexture.image import Array, Image, bounding_box
 
 
 class Region:
@@ -38,6 +38,19 @@ class Region:
                 f"the ROI holds NaN or infinity in {np.sum(~np.isfinite(values))} pixels. "
                 "Fill them in, or leave them out of the mask."
             )
+
+    def outline(self) -> tuple[Array, Array]:
+        """Return the ROI before re-segmentation, in its box, and where `inside` starts in it."""
+        outline = self.image.outline
+        if outline is None:
+            return self.inside, np.zeros(self.inside.ndim, int)
+        outline = outline | self.image.roi
+        box = bounding_box(outline) or self.box
+        cut = np.ascontiguousarray(outline[box])
+        cut.flags.writeable = False
+        return cut, np.array(
+            [own.start - wider.start for own, wider in zip(self.box, box, strict=True)]
+        )
 
 
 def as_volume(array: Array) -> Array:

@@ -30,6 +30,11 @@ class Resampler(ImageStep):
         which no image has a spacing passes through.
     interpolation : "linear", "cubic" or "nearest", default="linear"
         For the pixels. Masks are interpolated linearly, or with "nearest" like the pixels.
+    round_intensities : bool, default=False
+        Round the result to whole numbers, as IBSI does for CT.
+    margin : float, optional
+        Keep only the ROI and this many mm around it, which is much faster for a small ROI. The grid
+        stays the same. IBSI's local intensity needs 7.
     n_jobs : int, optional
         Number of images worked on at once. -1 uses all cores.
     verbose : bool, default=False
@@ -54,16 +59,22 @@ class Resampler(ImageStep):
         spacing: Any = "median",
         *,
         interpolation: str = "linear",
+        round_intensities: bool = False,
+        margin: float | None = None,
         n_jobs: int | None = None,
         verbose: bool = False,
     ) -> None:
         self.spacing = spacing
         self.interpolation = interpolation
+        self.round_intensities = round_intensities
+        self.margin = margin
         self.n_jobs = n_jobs
         self.verbose = verbose
 
     def _check_params(self) -> None:
         check_option(self.interpolation, "interpolation", ORDERS)
+        if self.margin is not None:
+            check_positive(self.margin, "margin", or_zero=True)
         if isinstance(self.spacing, str):
             check_option(self.spacing, "spacing, unless it is in mm,", ["median"])
         elif np.shape(self.spacing) not in ((), (2,), (3,)):
@@ -100,10 +111,14 @@ class Resampler(ImageStep):
             raise ImageError(f"it is 2-D, but the spacing {new} is for volumes. Give two sizes.")
         new = new * len(old) if len(new) == 1 else old[: len(old) - len(new)] + new
         Region(image)  # refuses an empty mask, and NaN in the ROI
-        resampled = resample(image, new, ORDERS[self.interpolation])
+        resampled = resample(image, new, ORDERS[self.interpolation], self.margin)
         if resampled.roi_box is None:
             raise ImageError(f"the ROI vanishes at a spacing of {new} mm. Use a finer spacing.")
-        return resampled
+        return (
+            resampled.replace(pixels=resampled.pixels.round())
+            if self.round_intensities
+            else resampled
+        )
 
 
 def _spacing_of(image: Image) -> tuple[float, ...] | None:

@@ -28,6 +28,7 @@ class IntensityWindower(ImageStep):
         Also treat outliers as outside the window. IBSI uses 3.
     outside : "clip" or "exclude", default="clip"
         "exclude" is IBSI's re-segmentation: the pixels keep their values and leave the mask.
+        Morphology still sees the ROI as it was.
     n_jobs : int, optional
         Number of images worked on at once. -1 uses all cores.
     verbose : bool, default=False
@@ -88,4 +89,6 @@ class IntensityWindower(ImageStep):
             )
         mask = np.zeros(image.pixels.shape, bool)
         mask[region.box][region.inside] = within
-        return image.replace(mask=mask)
+        return image.replace(
+            mask=mask, outline=image.roi if image.outline is None else image.outline
+        )

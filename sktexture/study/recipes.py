@@ -5,6 +5,7 @@ from sklearn.pipeline import Pipeline
 
 from sktexture.exceptions import StudyError
 from sktexture.pipelines import (
+    make_ibsi_pipeline,
     make_lung_density_pipeline,
     make_osteosarcoma_pipeline,
     make_texture_pipeline,
@@ -16,13 +17,14 @@ from sktexture.study.survey import Summary
 def make_recipe(name: str, summaries: list[Summary]) -> Pipeline:
     """Build a recipe's pipeline. The choices depend on the images' kind, never on their labels."""
     dimensions = {summary.ndim for summary in summaries}
-    if name == "auto":
+    if name in ("auto", "ibsi"):
         if len(dimensions) > 1:
             raise StudyError(
                 "The study mixes 2-D images and volumes, whose features differ. Split the table, "
                 "or choose a paper's recipe, which takes one slice of each volume."
             )
-        return make_texture_pipeline(_common_spacing(summaries), _intensity_range(summaries))
+        make = make_ibsi_pipeline if name == "ibsi" else make_texture_pipeline
+        return make(_common_spacing(summaries), _intensity_range(summaries))
     pipeline = make_lung_density_pipeline() if name == "lung" else make_osteosarcoma_pipeline(name)
     if 3 in dimensions:
         pipeline.steps.insert(0, ("slice", LargestSliceSelector()))

@@ -7,7 +7,7 @@ import numpy as np
 
 from sktexture.image import Array
 from sktexture.kernels.compiling import inline_kernel, kernel
-from sktexture.kernels.denoise.vectors import (
+from sktexture.kernels.vectors import (
     LANES,
     lane_sum,
     load,

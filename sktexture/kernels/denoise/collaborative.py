@@ -12,7 +12,7 @@ from sktexture.kernels.compiling import vector_kernel
 from sktexture.kernels.denoise import cosine, groups
 from sktexture.kernels.denoise.groups import Stage
 from sktexture.kernels.denoise.tiles import Slice, run_stage, thread_pool
-from sktexture.kernels.denoise.vectors import LANES
+from sktexture.kernels.vectors import LANES
 
 
 class Recipe(NamedTuple):

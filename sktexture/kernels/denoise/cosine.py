@@ -11,7 +11,7 @@ from sktexture.image import Array
 from sktexture.kernels.compiling import inline_kernel, kernel, vector_kernel
 from sktexture.kernels.denoise.algebra import matrix, multiply
 from sktexture.kernels.denoise.groups import blending_window, spread_corners
-from sktexture.kernels.denoise.vectors import LANES, load, splat, store
+from sktexture.kernels.vectors import LANES, load, splat, store
 
 BLOCK = LANES
 _COSINES = fft.dct(np.eye(BLOCK), axis=0, norm="ortho").astype(np.float32)

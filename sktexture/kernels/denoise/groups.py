@@ -17,7 +17,7 @@ from sktexture.kernels.denoise.algebra import (
     transpose,
 )
 from sktexture.kernels.denoise.matching import block_distances, sample_offsets, select_nearest
-from sktexture.kernels.denoise.vectors import LANES, lane_sum, load, splat, splat_at, store
+from sktexture.kernels.vectors import LANES, lane_sum, load, splat, splat_at, store
 
 # float32 cannot invert a matrix whose eigenvalues lie further apart than this.
 _MAX_CONDITION = 1e6

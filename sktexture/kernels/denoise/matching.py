@@ -4,7 +4,7 @@ import numpy as np
 
 from sktexture.image import Array
 from sktexture.kernels.compiling import kernel
-from sktexture.kernels.denoise.vectors import (
+from sktexture.kernels.vectors import (
     LANES,
     count_bits,
     lanes_below,

@@ -133,6 +133,20 @@ def lanes_below(typing_context: Any, integers: Any, index: Any, limit: Any) -> A
 
 
 @_intrinsic
+def equal_levels(typing_context: Any, levels: Any, first: Any, second: Any) -> Any:
+    """Compare 64 uint16 elements from each of two indices: one bit each, if equal and not 0."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        wide = ir.VectorType(ir.IntType(16), 64)
+        pointers = (_pointer(context, builder, levels, args[0], index) for index in args[1:])
+        a, b = (builder.load(builder.bitcast(p, wide.as_pointer()), align=2) for p in pointers)
+        equal, set_ = builder.icmp_unsigned("==", a, b), builder.icmp_unsigned("!=", a, wide(None))
+        return builder.bitcast(builder.and_(equal, set_), ir.IntType(64))
+
+    return types.int64(levels, types.intp, types.intp), generate
+
+
+@_intrinsic
 def count_bits(typing_context: Any, bits: Any) -> Any:
     """Return the number of set bits."""
     return types.int64(types.int64), lambda _, builder, __, args: builder.ctpop(*args)

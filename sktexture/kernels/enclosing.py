@@ -1,0 +1,83 @@
+"""The smallest box and ellipsoid around points. Both are approximate, and IBSI gives no values."""
+
+import numpy as np
+from scipy.spatial import ConvexHull
+
+from sktexture.image import Array
+from sktexture.kernels.compiling import kernel, vector_kernel
+
+_TOLERANCE = 1e-3  # IBSI's, for Khachiyan's method
+_FACES_TRIED = 3
+
+
+def oriented_box(corners: Array, principal_axes: Array, hull: ConvexHull) -> Array:
+    """Return the sides of the smallest box found by turning several first guesses."""
+    a, b, c = hull.points[hull.simplices].transpose(1, 0, 2)
+    largest = np.argsort(np.square(np.cross(b - a, c - a)).sum(axis=1))[-_FACES_TRIED:]
+    on_faces = np.linalg.svd(hull.equations[largest, None, :3])[2]
+    boxes = [_turn_to_fit(frame @ corners) for frame in (np.eye(3), principal_axes.T, *on_faces)]
+    return min(boxes, key=np.prod)
+
+
+@kernel
+def _turn_to_fit(points: Array) -> Array:
+    sides = np.empty(3)
+    for turn in range(6):  # twice about each axis
+        u, v = points[(turn + 1) % 3], points[(turn + 2) % 3]
+        best, best_area, step = 0.0, _area(u, v, 0.0), np.pi / 18
+        for count in (4, 1, 1, 1, 1):
+            around = best
+            for k in range(-count, count + 1):
+                area = _area(u, v, around + k * step) if k else np.inf
+                if area < best_area:
+                    best, best_area = around + k * step, area
+            step /= 2.5
+        cos, sin = np.cos(best), np.sin(best)
+        for k in range(u.size):
+            u[k], v[k] = cos * u[k] + sin * v[k], cos * v[k] - sin * u[k]
+    for axis in range(3):
+        sides[axis] = points[axis].max() - points[axis].min()
+    return sides
+
+
+@vector_kernel
+def _area(u: Array, v: Array, angle: float) -> float:
+    cos, sin = np.cos(angle), np.sin(angle)
+    left, right, bottom, top = np.inf, -np.inf, np.inf, -np.inf
+    for k in range(u.size):
+        x, y = cos * u[k] + sin * v[k], cos * v[k] - sin * u[k]
+        left, right, bottom, top = min(left, x), max(right, x), min(bottom, y), max(top, y)
+    return (right - left) * (top - bottom)
+
+
+def enclosing_ellipsoid(corners: Array) -> Array:
+    """Return the semi-axes of the smallest ellipsoid around the points, by Khachiyan's method."""
+    lifted = np.vstack([corners - corners.mean(axis=1, keepdims=True), np.ones(corners.shape[1])])
+    inverse = np.linalg.inv(lifted @ lifted.T / lifted.shape[1])
+    weights = _khachiyan(lifted, inverse, (lifted * (inverse @ lifted)).sum(axis=0))
+    return np.sqrt(3 * np.linalg.eigvalsh(np.cov(corners, aweights=weights, bias=True)))[::-1]
+
+
+@vector_kernel
+def _khachiyan(lifted: Array, inverse: Array, distances: Array) -> Array:
+    """Move weight to the furthest point until the step is small, updating the inverse in place."""
+    weights, pull = np.full(distances.size, 1 / distances.size), np.empty(4)
+    while True:
+        far = distances.argmax()
+        step = (distances[far] - 4) / (4 * (distances[far] - 1))
+        if not step > _TOLERANCE:
+            return weights
+        shrink, grow = step / (1 - step + step * distances[far]), 1 / (1 - step)
+        for i in range(4):
+            pull[i] = 0
+            for j in range(4):
+                pull[i] += inverse[i, j] * lifted[j, far]
+        for i in range(4):
+            for j in range(4):
+                inverse[i, j] = (inverse[i, j] - shrink * pull[i] * pull[j]) * grow
+        a, b, c, d = pull[0], pull[1], pull[2], pull[3]
+        for k in range(distances.size):
+            along = a * lifted[0, k] + b * lifted[1, k] + c * lifted[2, k] + d
+            distances[k] = (distances[k] - shrink * along**2) * grow
+            weights[k] *= 1 - step
+        weights[far] += step

@@ -1,0 +1,1 @@
+"""Selectors: steps that keep some columns of a table."""
