@@ -1,5 +1,6 @@
 """The fit and transform template. A subclass checks its parameters and handles one image."""
 
+import copy
 from collections.abc import Callable
 from typing import Any, Self, TypeVar
 
@@ -8,18 +9,22 @@ from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from sktexture._cache import cached, check_memory
 from sktexture._parallel import map_images
 from sktexture._validation import Batch, as_column, read_batch
 from sktexture.image import Array, Image
 from sktexture.kernels.region import Region
 
 Result = TypeVar("Result")
+# How attributes start that say how a step runs, or that scikit-learn keeps for itself.
+_NO_EFFECT_ON_RESULTS = ("n_jobs", "memory", "verbose", "_skl", "_metadata", "_parent")
 
 
 class PerImageTransformer(TransformerMixin, BaseEstimator):
     """A transformer whose result for one image does not depend on the rest of the batch."""
 
     n_jobs: int | None
+    memory: Any
     verbose: bool
 
     def fit(self, X: Any, y: Any = None) -> Self:
@@ -35,6 +40,7 @@ class PerImageTransformer(TransformerMixin, BaseEstimator):
         -------
         self
         """
+        check_memory(self.memory)
         self._check_params()
         batch = read_batch(self, X, reset=True)
         self._learn(batch.images)
@@ -52,9 +58,16 @@ class PerImageTransformer(TransformerMixin, BaseEstimator):
         return read_batch(self, X, reset=False)
 
     def _map(self, function: Callable[[Image], Result], images: list[Image]) -> list[Result]:
+        """Apply a plain function, or a method of this step, to each loaded image."""
+        identity: tuple[Any, ...] = (function.__module__, function.__qualname__)
+        if getattr(function, "__self__", None) is self:
+            # A lazy result may be made again later, so it needs the step as it is now.
+            function = getattr(copy.copy(self), function.__name__)
+            state = {k: v for k, v in vars(self).items() if not k.startswith(_NO_EFFECT_ON_RESULTS)}
+            identity += (type(self).__module__, type(self).__qualname__, state)
         progress = type(self).__name__ if self.verbose else None
         return map_images(
-            lambda image: function(image.load()), images, n_jobs=self.n_jobs, progress=progress
+            cached(function, identity, self.memory), images, n_jobs=self.n_jobs, progress=progress
         )
 
     def _checked_input_names(self, input_features: Any) -> Array:
@@ -94,6 +107,7 @@ class ImageStep(PerImageTransformer):
             return as_column(images)
         table = np.full((len(images), batch.table_width), np.nan)
         for row, image in zip(table, images, strict=True):
+            image = image.load()
             row[: image.pixels.size] = np.where(image.roi, image.pixels, np.nan)
         return table
 

@@ -1,12 +1,15 @@
 """Apply a function to each image of a batch: workers, progress, named errors and warnings."""
 
 import os
+import sys
+import threading
 import warnings
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from contextvars import ContextVar
+from functools import partial
 from itertools import chain
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from joblib import Parallel, cpu_count, delayed, effective_n_jobs
 from joblib.parallel import get_active_backend
@@ -21,22 +24,31 @@ from sktexture.exceptions import (
     note,
     notes_are_held,
 )
-from sktexture.image import Image
+from sktexture.image import Image, LazyImage
 
 Result = TypeVar("Result")
 _CASES_NAMED = 5
+_MOST_PER_TASK = 8
+_WORTH_SPREADING = 256  # images for which a task on a cluster calls on the other workers
 _threads_per_image = ContextVar("threads_per_image", default=1)
 
 
-def usable_jobs(n_jobs: int | None) -> int:
-    """Resolve `n_jobs`. Inside another parallel call, keep to that worker's share of the cores."""
-    if n_jobs == 1:
+def on_a_cluster() -> bool:
+    """Whether joblib hands its work to Dask."""
+    return type(get_active_backend()[0]).__module__ == "joblib._dask"
+
+
+def usable_threads(n_jobs: int | None) -> int:
+    """Resolve `n_jobs` on this machine. Within other parallel work, keep to that worker's share."""
+    if n_jobs == 1 or on_a_cluster():
         return 1
-    if get_active_backend()[0].nesting_level:
-        # joblib tells a worker process its share through this variable.
-        share = int(os.environ.get("NUMBA_NUM_THREADS", 1))
-        return 1 if n_jobs is None else min(effective_n_jobs(n_jobs), share)
-    return effective_n_jobs(n_jobs)
+    backend: Any = get_active_backend()[0]
+    if not backend.nesting_level:
+        return effective_n_jobs(n_jobs)
+    if n_jobs is None or threading.current_thread() is not threading.main_thread():
+        return 1
+    # joblib tells a worker process its share through this variable.
+    return min(effective_n_jobs(n_jobs), int(os.environ.get("NUMBA_NUM_THREADS", 1)))
 
 
 def spare_threads() -> int:
@@ -52,14 +64,20 @@ def map_images(
     progress: str | None = None,
 ) -> list[Result]:
     """Return `function(image)` for each image, in order. `progress` labels a progress bar."""
+    n_workers, threads = _division_of_labour(n_jobs, images)
+    cases = list(enumerate(images))
     outcomes: Iterable[tuple[Result, list[Note]]]
-    n_jobs = usable_jobs(n_jobs)
-    threads = max(min(n_jobs, cpu_count()) // len(images), 1) if n_jobs > 1 else 1
-    if len(images) == 1 or n_jobs == 1:
-        outcomes = (_run_case(function, *case, threads) for case in enumerate(images))
+    if not n_workers:
+        outcomes = (_run_case(function, *case, threads) for case in cases)
     else:
-        outcomes = Parallel(n_jobs, prefer="threads", return_as="generator")(
-            delayed(_run_case)(function, *case, threads) for case in enumerate(images)
+        size = min(max(len(cases) // (8 * n_workers), 1), _MOST_PER_TASK)
+        # Dask stores a task's arguments on one worker, and cannot recover them if that one dies.
+        tasks = (
+            delayed(partial(_run_cases, function, cases[start : start + size], threads))()
+            for start in range(0, len(cases), size)
+        )
+        outcomes = chain.from_iterable(
+            Parallel(n_workers, prefer="threads", return_as="generator")(tasks)
         )
     if progress:
         outcomes = tqdm(outcomes, desc=progress, total=len(images), unit="image")
@@ -78,6 +96,28 @@ def attempt(function: Callable[[Image], Result], image: Image) -> Result | Sktex
         return function(image)
     except SktextureError as error:
         return type(error)(str(error).removeprefix(f"{case_name(0, image)}: "))
+
+
+def _division_of_labour(n_jobs: int | None, images: list[Image]) -> tuple[int, int]:
+    """Return the number of workers, 0 for none, and the threads that each image may use."""
+    if notes_are_held():
+        return 0, 1
+    if n_jobs != 1 and on_a_cluster():
+        in_a_task = hasattr(sys.modules["distributed.worker"].thread_state, "execution_state")
+        worthwhile = len(images) >= _WORTH_SPREADING and isinstance(images[0], LazyImage)
+        return (0 if in_a_task and not worthwhile else effective_n_jobs(n_jobs)), 1
+    n_threads = usable_threads(n_jobs)
+    if n_threads == 1:
+        return 0, 1
+    return (0 if len(images) == 1 else n_threads), max(
+        min(n_threads, cpu_count()) // len(images), 1
+    )
+
+
+def _run_cases(
+    function: Callable[[Image], Result], cases: list[tuple[int, Image]], threads: int
+) -> list[tuple[Result, list[Note]]]:
+    return [_run_case(function, *case, threads) for case in cases]
 
 
 def _run_case(

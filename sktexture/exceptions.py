@@ -35,6 +35,10 @@ class StudyError(SktextureError):
     """A label table, or the study that it describes, is incomplete or inconsistent."""
 
 
+class CacheError(OSError):
+    """The cache cannot be written or trusted."""
+
+
 class SktextureWarning(UserWarning):
     """Base class of the library's warnings."""
 

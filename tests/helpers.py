@@ -27,3 +27,24 @@ def masked_images(draw, ndim=2, max_side=9, top=7):
     mask = rng.random(shape) < draw(st.sampled_from([0.3, 0.7, 1.0]))
     mask.flat[rng.integers(mask.size)] = True
     return skt.Image(rng.integers(0, draw(st.integers(0, top)) + 1, shape), mask, 1.0)
+
+
+HOSTILE = "<b>x</b> $a$"
+
+
+def write_study(folder, seed=0, n_patients=12):
+    """Save a simulated study whose ids and labels are harmless only as text."""
+    study = skt.simulate_study(n_patients, size=24, effect=0.5, random_state=seed)
+    for k, image in enumerate(study.images):
+        skt.write_image(image, folder / f"{k}.png")
+        skt.write_mask(image, folder / f"{k}m.png")
+    rows = range(len(study.images))
+    table = study.frame.assign(
+        id=[f"=1+{k}" for k in rows],
+        label=study.frame.label.replace("fine", HOSTILE),
+        patient=study.frame.patient + f"-{seed}",
+        path=[f"{k}.png" for k in rows],
+        mask=[f"{k}m.png" for k in rows],
+    )
+    table.to_csv(folder / "labels.csv", index=False)
+    return folder / "labels.csv"

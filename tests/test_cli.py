@@ -9,28 +9,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from dicom_files import series
+from helpers import HOSTILE, write_study
 
 import sktexture as skt
 from sktexture.cli import main
-
-HOSTILE = "<b>x</b> $a$"
-
-
-def write_study(folder, seed=0, n_patients=12):
-    study = skt.simulate_study(n_patients, size=24, effect=0.5, random_state=seed)
-    for k, image in enumerate(study.images):
-        skt.write_image(image, folder / f"{k}.png")
-        skt.write_mask(image, folder / f"{k}m.png")
-    rows = range(len(study.images))
-    table = study.frame.assign(
-        id=[f"=1+{k}" for k in rows],
-        label=study.frame.label.replace("fine", HOSTILE),
-        patient=study.frame.patient + f"-{seed}",
-        path=[f"{k}.png" for k in rows],
-        mask=[f"{k}m.png" for k in rows],
-    )
-    table.to_csv(folder / "labels.csv", index=False)
-    return folder / "labels.csv"
 
 
 @pytest.fixture

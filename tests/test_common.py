@@ -101,6 +101,13 @@ def test_jobs_order_and_pickling_do_not_matter(step, images):
     assert_same(outputs(step, pickle.loads(pickle.dumps(images))), expected)
 
 
+@every_step
+def test_the_cache_changes_nothing(step, images, tmp_path):
+    for _ in range(2):
+        assert_same(outputs(clone(step).set_params(memory=tmp_path), images), outputs(step, images))
+    assert list(tmp_path.rglob("output.pkl"))
+
+
 @every_extractor
 def test_a_row_does_not_depend_on_its_batch(step, images):
     fitted = pickle.loads(pickle.dumps(clone(step).fit(images)))

@@ -19,10 +19,11 @@ def main(argv: Sequence[str] | None = None) -> int:
             warnings.showwarning = lambda message, *_: print(f"Warning: {message}", file=sys.stderr)
             return getattr(commands, options.command)(options)
     except KeyboardInterrupt:
-        print("\nInterrupted. No results were written.", file=sys.stderr)
+        resume = " Run it again to resume." if getattr(options, "cache", None) else ""
+        print(f"\nInterrupted. No results were written.{resume}", file=sys.stderr)
         return 130
     except (ValueError, OSError, ImportError, MemoryError) as error:
-        print(f"Error: {error or 'out of memory.'}", file=sys.stderr)
+        print(f"Error: {str(error) or 'out of memory.'}", file=sys.stderr)
         return 2
     finally:
         signal.signal(signal.SIGTERM, before)

@@ -3,10 +3,16 @@
 import itertools
 import sys
 from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
+from joblib import parallel_config
 from sklearn.utils import Bunch
 
+from sktexture._cache import default_memory
 from sktexture.datasets.loading import load_study
 from sktexture.exceptions import StudyError
 from sktexture.io.files import refuse_existing, whole_or_nothing
@@ -14,6 +20,7 @@ from sktexture.io.spreadsheet import write_csv
 from sktexture.preprocessing.denoiser import LPGPCADenoiser
 from sktexture.scoring import positive_class
 from sktexture.study.batch import denoise_files, extract_table
+from sktexture.study.caching import study_cache
 from sktexture.study.demo import run_demo
 from sktexture.study.evaluation import compare
 from sktexture.study.recipes import make_recipe
@@ -28,20 +35,22 @@ def study(options: Namespace) -> int:
     cases = _load_labelled(options.table, options)
     test = options.test and _load_labelled(options.test, options)
     positive = positive_class(cases.target, options.positive)
-    summaries = survey(cases.images, options.jobs, not options.quiet)
-    comparison = compare(
-        {name: make_recipe(name, summaries) for name in options.recipe or ["auto"]},
-        cases.images,
-        cases.target,
-        cases.groups,
-        cv=options.folds,
-        pos_label=positive,
-        test=test,
-        n_permutations=options.permutations,
-        random_state=options.seed,
-        n_jobs=options.jobs,
-        verbose=not options.quiet,
-    )
+    with _resources(options) as memory:
+        summaries = survey(cases.images, options.jobs, not options.quiet)
+        comparison = compare(
+            {name: make_recipe(name, summaries) for name in options.recipe or ["auto"]},
+            cases.images,
+            cases.target,
+            cases.groups,
+            cv=options.folds,
+            pos_label=positive,
+            test=test,
+            n_permutations=options.permutations,
+            random_state=options.seed,
+            n_jobs=options.jobs,
+            memory=memory,
+            verbose=not options.quiet,
+        )
     title = " or ".join(sorted(set(cases.target)))
     page = write_report(
         comparison, options.output, title=f"Texture study: {title}", overwrite=options.overwrite
@@ -63,7 +72,8 @@ def extract(options: Namespace) -> int:
         raise FileExistsError(f"{options.output} is the label table. Choose another name.")
     refuse_existing(options.output, options.overwrite)
     cases = _load(options.table, options, check_files=False)
-    table = extract_table(cases, options.recipe, options.jobs, not options.quiet)
+    with _resources(options) as memory:
+        table = extract_table(cases, options.recipe, options.jobs, memory, not options.quiet)
     with whole_or_nothing(options.output, options.overwrite) as draft:
         write_csv(table, draft)
     failed = table.dropna(subset="error")
@@ -90,6 +100,24 @@ def demo(options: Namespace) -> int:
     for line in run_demo(folder, options.overwrite, options.jobs):
         print(line, flush=True)
     return 0
+
+
+@contextmanager
+def _resources(options: Namespace) -> Iterator[Any]:
+    """Connect to the cluster, if there is one, and provide the cache."""
+    with ExitStack() as stack:
+        if options.scheduler:
+            if not find_spec("distributed"):
+                raise ImportError("--scheduler needs Dask. Run: pip install distributed")
+            from distributed import Client
+
+            stack.enter_context(Client(options.scheduler))
+            stack.enter_context(parallel_config(backend="dask"))
+        if options.cache:
+            print(f"Caching in {options.cache.absolute()}. It holds patient data.", file=sys.stderr)
+        memory = stack.enter_context(study_cache(options.cache or "auto", True, not options.quiet))
+        stack.enter_context(default_memory(memory))
+        yield memory
 
 
 def _load(table: Path, options: Namespace, check_files: bool = True) -> Bunch:

@@ -74,6 +74,14 @@ def make_parser() -> argparse.ArgumentParser:
 def _add_table_options(parser: argparse.ArgumentParser, output_help: str) -> None:
     parser.add_argument("table", type=Path, help="a CSV, TSV or xlsx table, or class folders")
     parser.add_argument("-o", "--output", type=Path, required=True, help=output_help)
+    scale = parser.add_argument_group("large studies")
+    scale.add_argument(
+        "--cache",
+        type=Path,
+        metavar="FOLDER",
+        help="keep each image's results there, so that an interrupted run resumes",
+    )
+    scale.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
     table = parser.add_argument_group("the table")
     for option, default in [
         ("image", "path"),

@@ -15,8 +15,11 @@ class _OneFamily(IBSIExtractor):
     ivh_range: tuple[float, float] | None = None
     levels, intensity_range = 32, "roi"
 
-    def __init__(self, *, n_jobs: int | None = None, verbose: bool = False) -> None:
+    def __init__(
+        self, *, n_jobs: int | None = None, memory: Any = None, verbose: bool = False
+    ) -> None:
         self.n_jobs = n_jobs
+        self.memory = memory
         self.verbose = verbose
 
 
@@ -29,9 +32,10 @@ class _TextureExtractor(_OneFamily):
         bin_width: float | None = None,
         intensity_range: Any = "roi",
         n_jobs: int | None = None,
+        memory: Any = None,
         verbose: bool = False,
     ) -> None:
-        super().__init__(n_jobs=n_jobs, verbose=verbose)
+        super().__init__(n_jobs=n_jobs, memory=memory, verbose=verbose)
         self.aggregation = aggregation
         self.levels = levels
         self.bin_width = bin_width
@@ -46,7 +50,7 @@ class GLRLMExtractor(_TextureExtractor):
 
     Parameters
     ----------
-    aggregation, levels, bin_width, intensity_range, n_jobs, verbose
+    aggregation, levels, bin_width, intensity_range, n_jobs, memory, verbose
         As for `IBSIExtractor`.
 
     Examples
@@ -67,7 +71,7 @@ class GLSZMExtractor(_TextureExtractor):
 
     Parameters
     ----------
-    aggregation, levels, bin_width, intensity_range, n_jobs, verbose
+    aggregation, levels, bin_width, intensity_range, n_jobs, memory, verbose
         As for `IBSIExtractor`.
 
     Examples
@@ -89,7 +93,7 @@ class GLDZMExtractor(_TextureExtractor):
 
     Parameters
     ----------
-    aggregation, levels, bin_width, intensity_range, n_jobs, verbose
+    aggregation, levels, bin_width, intensity_range, n_jobs, memory, verbose
         As for `IBSIExtractor`.
 
     Examples
@@ -111,7 +115,7 @@ class NGTDMExtractor(_TextureExtractor):
 
     Parameters
     ----------
-    aggregation, levels, bin_width, intensity_range, n_jobs, verbose
+    aggregation, levels, bin_width, intensity_range, n_jobs, memory, verbose
         As for `IBSIExtractor`.
 
     Examples
@@ -132,7 +136,7 @@ class NGLDMExtractor(_TextureExtractor):
 
     Parameters
     ----------
-    aggregation, levels, bin_width, intensity_range, n_jobs, verbose
+    aggregation, levels, bin_width, intensity_range, n_jobs, memory, verbose
         As for `IBSIExtractor`.
 
     Examples
@@ -153,7 +157,7 @@ class IVHExtractor(_OneFamily):
 
     Parameters
     ----------
-    ivh_levels, ivh_bin_width, ivh_range, n_jobs, verbose
+    ivh_levels, ivh_bin_width, ivh_range, n_jobs, memory, verbose
         As for `IBSIExtractor`.
 
     Examples
@@ -172,9 +176,10 @@ class IVHExtractor(_OneFamily):
         ivh_bin_width: float | None = None,
         ivh_range: tuple[float, float] | None = None,
         n_jobs: int | None = None,
+        memory: Any = None,
         verbose: bool = False,
     ) -> None:
-        super().__init__(n_jobs=n_jobs, verbose=verbose)
+        super().__init__(n_jobs=n_jobs, memory=memory, verbose=verbose)
         self.ivh_levels = ivh_levels
         self.ivh_bin_width = ivh_bin_width
         self.ivh_range = ivh_range
@@ -189,7 +194,7 @@ class LocalIntensityExtractor(_OneFamily):
 
     Parameters
     ----------
-    n_jobs, verbose
+    n_jobs, memory, verbose
         As for `IBSIExtractor`.
 
     Examples
@@ -211,7 +216,7 @@ class MorphologyExtractor(_OneFamily):
 
     Parameters
     ----------
-    n_jobs, verbose
+    n_jobs, memory, verbose
         As for `IBSIExtractor`.
 
     Examples

@@ -58,6 +58,8 @@ class GLCMExtractor(GreyLevelExtractor):
         average them. In a volume the windows lie within slices. See `maps`.
     n_jobs : int, optional
         Number of images worked on at once. -1 uses all cores.
+    memory : path or joblib.Memory, optional
+        Cache the result for each image there.
     verbose : bool, default=False
         Show a progress bar.
 
@@ -87,6 +89,7 @@ class GLCMExtractor(GreyLevelExtractor):
         aggregation: str = "mean",
         window: int | None = None,
         n_jobs: int | None = None,
+        memory: Any = None,
         verbose: bool = False,
     ) -> None:
         self.features = features
@@ -97,6 +100,7 @@ class GLCMExtractor(GreyLevelExtractor):
         self.aggregation = aggregation
         self.window = window
         self.n_jobs = n_jobs
+        self.memory = memory
         self.verbose = verbose
 
     def maps(self, image: Any) -> dict[str, Array]:
@@ -123,6 +127,10 @@ class GLCMExtractor(GreyLevelExtractor):
             for own_map, values in zip(maps, columns, strict=True):
                 np.copyto(as_volume(own_map[region.box])[index][centres], values, where=usable)
         return dict(zip(names, maps, strict=True))
+
+    @property
+    def _is_costly(self) -> bool:
+        return self.window is not None
 
     def _check_params(self) -> None:
         super()._check_params()

@@ -48,6 +48,8 @@ class HistogramStats(GreyLevelExtractor):
         Width of a grey level, counted from the range's low end. It overrides `levels`.
     n_jobs : int, optional
         Number of images worked on at once. -1 uses all cores.
+    memory : path or joblib.Memory, optional
+        Cache the result for each image there.
     verbose : bool, default=False
         Show a progress bar.
 
@@ -72,6 +74,7 @@ class HistogramStats(GreyLevelExtractor):
         intensity_range: Any = "roi",
         bin_width: float | None = None,
         n_jobs: int | None = None,
+        memory: Any = None,
         verbose: bool = False,
     ) -> None:
         self.features = features
@@ -79,6 +82,7 @@ class HistogramStats(GreyLevelExtractor):
         self.intensity_range = intensity_range
         self.bin_width = bin_width
         self.n_jobs = n_jobs
+        self.memory = memory
         self.verbose = verbose
 
     def _check_params(self) -> None:

@@ -76,6 +76,8 @@ class IBSIExtractor(GreyLevelExtractor):
         The range of that histogram, unless it has levels. By default `intensity_range`.
     n_jobs : int, optional
         Number of images worked on at once. -1 uses all cores.
+    memory : path or joblib.Memory, optional
+        Cache the result for each image there.
     verbose : bool, default=False
         Show a progress bar.
 
@@ -95,6 +97,8 @@ class IBSIExtractor(GreyLevelExtractor):
     ((1, 174), 1680)
     """
 
+    _is_costly = True
+
     def __init__(
         self,
         families: Sequence[str] | None = None,
@@ -107,6 +111,7 @@ class IBSIExtractor(GreyLevelExtractor):
         ivh_bin_width: float | None = None,
         ivh_range: tuple[float, float] | None = None,
         n_jobs: int | None = None,
+        memory: Any = None,
         verbose: bool = False,
     ) -> None:
         self.families = families
@@ -118,6 +123,7 @@ class IBSIExtractor(GreyLevelExtractor):
         self.ivh_bin_width = ivh_bin_width
         self.ivh_range = ivh_range
         self.n_jobs = n_jobs
+        self.memory = memory
         self.verbose = verbose
 
     def _check_params(self) -> None:

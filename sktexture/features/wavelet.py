@@ -48,6 +48,8 @@ class WaveletEnergyExtractor(RangeExtractor):
         Map this range to 0..1 first, without clipping. None keeps the image's own units.
     n_jobs : int, optional
         Number of images worked on at once. -1 uses all cores.
+    memory : path or joblib.Memory, optional
+        Cache the result for each image there.
     verbose : bool, default=False
         Show a progress bar.
 
@@ -80,6 +82,7 @@ class WaveletEnergyExtractor(RangeExtractor):
         mode: str = "symmetric",
         intensity_range: Any = None,
         n_jobs: int | None = None,
+        memory: Any = None,
         verbose: bool = False,
     ) -> None:
         self.wavelet = wavelet
@@ -91,6 +94,7 @@ class WaveletEnergyExtractor(RangeExtractor):
         self.mode = mode
         self.intensity_range = intensity_range
         self.n_jobs = n_jobs
+        self.memory = memory
         self.verbose = verbose
 
     def _check_params(self) -> None:

@@ -1,5 +1,7 @@
 """Cropping to a rectangle inside the ROI."""
 
+from typing import Any
+
 from sktexture._base import ImageStep
 from sktexture.exceptions import ImageError
 from sktexture.image import Image
@@ -16,6 +18,8 @@ class InscribedRectangleCropper(ImageStep):
     ----------
     n_jobs : int, optional
         Number of images worked on at once. -1 uses all cores.
+    memory : path or joblib.Memory, optional
+        Cache the result for each image there.
     verbose : bool, default=False
         Show a progress bar.
 
@@ -28,8 +32,11 @@ class InscribedRectangleCropper(ImageStep):
            [5, 6]])
     """
 
-    def __init__(self, *, n_jobs: int | None = None, verbose: bool = False) -> None:
+    def __init__(
+        self, *, n_jobs: int | None = None, memory: Any = None, verbose: bool = False
+    ) -> None:
         self.n_jobs = n_jobs
+        self.memory = memory
         self.verbose = verbose
 
     def _apply(self, image: Image) -> Image:

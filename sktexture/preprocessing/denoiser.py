@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.utils import Tags
 
 from sktexture._base import ImageStep
-from sktexture._parallel import spare_threads, usable_jobs
+from sktexture._parallel import spare_threads, usable_threads
 from sktexture._validation import as_image, check_count, check_option, check_positive
 from sktexture.exceptions import ImageError
 from sktexture.image import Array, Image
@@ -50,6 +50,8 @@ class LPGPCADenoiser(ImageStep):
         stages. The collaborative filter has three stages, or two if `fast`.
     n_jobs : int, optional
         Number of threads, over images or within one. The result does not depend on it.
+    memory : path or joblib.Memory, optional
+        Cache the result for each image there.
     verbose : bool, default=False
         Show a progress bar.
 
@@ -63,6 +65,8 @@ class LPGPCADenoiser(ImageStep):
     True
     """
 
+    _is_costly = True
+
     def __init__(
         self,
         sigma: float | None = None,
@@ -74,6 +78,7 @@ class LPGPCADenoiser(ImageStep):
         window_size: int | None = None,
         n_stages: int | None = None,
         n_jobs: int | None = None,
+        memory: Any = None,
         verbose: bool = False,
     ) -> None:
         self.sigma = sigma
@@ -84,6 +89,7 @@ class LPGPCADenoiser(ImageStep):
         self.window_size = window_size
         self.n_stages = n_stages
         self.n_jobs = n_jobs
+        self.memory = memory
         self.verbose = verbose
 
     def _check_params(self) -> None:
@@ -160,5 +166,5 @@ def denoise_lpgpca(
             raise ValueError('reference only decides when method="paper" stops. Leave it out.')
         if np.shape(reference) != image.pixels.shape:
             raise ImageError(f"reference must be the clean image, of shape {image.pixels.shape}.")
-    n_threads = usable_jobs(denoiser.n_jobs)
+    n_threads = usable_threads(denoiser.n_jobs)
     return denoise_slices(image, sigma, denoiser._noise_finder(), n_threads, reference)

@@ -1,5 +1,7 @@
 """From a volume to one slice."""
 
+from typing import Any
+
 from sktexture._base import ImageStep
 from sktexture._validation import check_count
 from sktexture.exceptions import ImageError
@@ -18,6 +20,8 @@ class LargestSliceSelector(ImageStep):
         In a volume read from a file these are axial, coronal and sagittal.
     n_jobs : int, optional
         Number of images worked on at once. -1 uses all cores.
+    memory : path or joblib.Memory, optional
+        Cache the result for each image there.
     verbose : bool, default=False
         Show a progress bar.
 
@@ -29,9 +33,12 @@ class LargestSliceSelector(ImageStep):
     array([[3, 4]])
     """
 
-    def __init__(self, axis: int = 0, *, n_jobs: int | None = None, verbose: bool = False) -> None:
+    def __init__(
+        self, axis: int = 0, *, n_jobs: int | None = None, memory: Any = None, verbose: bool = False
+    ) -> None:
         self.axis = axis
         self.n_jobs = n_jobs
+        self.memory = memory
         self.verbose = verbose
 
     def _check_params(self) -> None:

@@ -1,6 +1,7 @@
 """Finding the ROI by Otsu's threshold."""
 
 from numbers import Real
+from typing import Any
 
 import numpy as np
 from sklearn.utils import check_scalar
@@ -33,6 +34,8 @@ class OtsuROIMasker(ImageStep):
         Threshold within a mask that is already there, or leave such an image alone.
     n_jobs : int, optional
         Number of images worked on at once. -1 uses all cores.
+    memory : path or joblib.Memory, optional
+        Cache the result for each image there.
     verbose : bool, default=False
         Show a progress bar.
 
@@ -52,6 +55,7 @@ class OtsuROIMasker(ImageStep):
         background: float | None = None,
         existing: str = "narrow",
         n_jobs: int | None = None,
+        memory: Any = None,
         verbose: bool = False,
     ) -> None:
         self.foreground = foreground
@@ -59,6 +63,7 @@ class OtsuROIMasker(ImageStep):
         self.background = background
         self.existing = existing
         self.n_jobs = n_jobs
+        self.memory = memory
         self.verbose = verbose
 
     def _check_params(self) -> None:

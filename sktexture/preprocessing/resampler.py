@@ -37,6 +37,8 @@ class Resampler(ImageStep):
         stays the same. IBSI's local intensity needs 7.
     n_jobs : int, optional
         Number of images worked on at once. -1 uses all cores.
+    memory : path or joblib.Memory, optional
+        Cache the result for each image there.
     verbose : bool, default=False
         Show a progress bar.
 
@@ -54,6 +56,8 @@ class Resampler(ImageStep):
            [0., 1., 3., 4.]])
     """
 
+    _is_costly = True
+
     def __init__(
         self,
         spacing: Any = "median",
@@ -62,6 +66,7 @@ class Resampler(ImageStep):
         round_intensities: bool = False,
         margin: float | None = None,
         n_jobs: int | None = None,
+        memory: Any = None,
         verbose: bool = False,
     ) -> None:
         self.spacing = spacing
@@ -69,6 +74,7 @@ class Resampler(ImageStep):
         self.round_intensities = round_intensities
         self.margin = margin
         self.n_jobs = n_jobs
+        self.memory = memory
         self.verbose = verbose
 
     def _check_params(self) -> None:

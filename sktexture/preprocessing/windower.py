@@ -1,6 +1,7 @@
 """Limiting intensities: by clipping them, or by re-segmenting the ROI."""
 
 from numbers import Real
+from typing import Any
 
 import numpy as np
 from sklearn.utils import check_scalar
@@ -31,6 +32,8 @@ class IntensityWindower(ImageStep):
         Morphology still sees the ROI as it was.
     n_jobs : int, optional
         Number of images worked on at once. -1 uses all cores.
+    memory : path or joblib.Memory, optional
+        Cache the result for each image there.
     verbose : bool, default=False
         Show a progress bar.
 
@@ -51,6 +54,7 @@ class IntensityWindower(ImageStep):
         n_sigmas: float | None = None,
         outside: str = "clip",
         n_jobs: int | None = None,
+        memory: Any = None,
         verbose: bool = False,
     ) -> None:
         self.low = low
@@ -58,6 +62,7 @@ class IntensityWindower(ImageStep):
         self.n_sigmas = n_sigmas
         self.outside = outside
         self.n_jobs = n_jobs
+        self.memory = memory
         self.verbose = verbose
 
     def _check_params(self) -> None:

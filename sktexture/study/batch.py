@@ -1,23 +1,27 @@
 """Extracting features from, or denoising, many files, where one bad case spares the rest."""
 
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.pipeline import Pipeline
+from joblib import parallel_config
 from sklearn.utils import Bunch
 from tqdm.auto import tqdm
 
+from sktexture._base import ImageStep
+from sktexture._cache import default_memory
 from sktexture._parallel import attempt, map_images
 from sktexture.datasets.folders import list_images
 from sktexture.exceptions import SktextureError, StudyError
-from sktexture.image import Array, Image
+from sktexture.image import Image
 from sktexture.io import read_image, write_image
 from sktexture.io.files import refuse_existing, whole_or_nothing
 from sktexture.preprocessing.denoiser import LPGPCADenoiser
 from sktexture.study.recipes import make_recipe
-from sktexture.study.survey import Summary, summarise
+from sktexture.study.survey import cached_summarise
 
 _WRITTEN_AS = {
     ".jpg": ".png",
@@ -29,32 +33,43 @@ _WRITTEN_AS = {
 }
 
 
-def extract_table(study: Bunch, recipe: str, n_jobs: int | None, verbose: bool) -> pd.DataFrame:
+def extract_table(
+    study: Bunch, recipe: str, n_jobs: int | None, memory: Any, verbose: bool
+) -> pd.DataFrame:
     """Return one row per case. A bad case has no features, and its reason under "error"."""
-    images = study.images
-    looks = map_images(
-        partial(attempt, summarise), images, n_jobs=n_jobs, progress="Checking" if verbose else None
-    )
-    errors = {row: look for row, look in enumerate(looks) if not isinstance(look, Summary)}
-    good = {row: look for row, look in enumerate(looks) if isinstance(look, Summary)}
-    if not good:
-        raise StudyError(f"No case can be used. The first, {study.ids[0]}: {errors[0]}")
-    whole = make_recipe(recipe, list(good.values()))
-    extractor = whole[: list(whole.named_steps).index("features") + 1]
-    extractor.fit([images[row] for row in good])
-    outcomes = map_images(
-        partial(attempt, partial(_features_of, extractor)),
-        [images[row] for row in good],
-        n_jobs=n_jobs,
-        progress="Extracting" if verbose else None,
-    )
-    names = extractor.get_feature_names_out()
+    images, errors = study.images, dict[int, SktextureError]()
+
+    def each(
+        function: Callable[[Image], Any], cases: dict[int, Image], label: str
+    ) -> dict[int, Any]:
+        """Return the results by row, and set the failures aside."""
+        outcomes = map_images(
+            partial(attempt, function),
+            list(cases.values()),
+            n_jobs=n_jobs,
+            progress=label if verbose else None,
+        )
+        errors.update(
+            (row, o)
+            for row, o in zip(cases, outcomes, strict=True)
+            if isinstance(o, SktextureError)
+        )
+        if len(errors) == len(images):
+            raise StudyError(f"No case can be used. The first, {study.ids[0]}: {errors[0]}")
+        return {row: o for row, o in zip(cases, outcomes, strict=True) if row not in errors}
+
+    with default_memory(memory):
+        summaries = each(cached_summarise(), dict(enumerate(images)), "Checking")
+        pipeline = make_recipe(recipe, list(summaries.values()))
+        results: dict[int, Any] = {row: images[row] for row in summaries}
+        for name, step in pipeline.steps[: list(pipeline.named_steps).index("features") + 1]:
+            for part in [own for _, own in getattr(step, "transformer_list", [(name, step)])]:
+                part.set_params(n_jobs=n_jobs, memory=memory)
+            step.fit(list(results.values()))
+            results = each(partial(_transform_one, step), results, name)
+    names = pipeline["features"].get_feature_names_out()
     values = np.full((len(images), len(names)), np.nan)
-    for row, outcome in zip(good, outcomes, strict=True):
-        if isinstance(outcome, SktextureError):
-            errors[row] = outcome
-        else:
-            values[row] = outcome
+    values[list(results)] = list(results.values())
     columns = {
         "id": study.ids,
         "image": [image.path for image in images],
@@ -69,8 +84,10 @@ def extract_table(study: Bunch, recipe: str, n_jobs: int | None, verbose: bool) 
     return pd.concat([cases.drop(columns=unused), pd.DataFrame(values, columns=names)], axis=1)
 
 
-def _features_of(extractor: Pipeline, image: Image) -> Array:
-    return extractor.transform([image])[0]
+def _transform_one(step: Any, image: Image) -> Any:
+    with parallel_config(backend="sequential"):  # a FeatureUnion would spread its parts again
+        result = step.transform([image])[0]
+    return result[0] if isinstance(step, ImageStep) else result
 
 
 def denoise_files(

@@ -10,6 +10,7 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.model_selection import GridSearchCV
 
 from sktexture._base import ImageStep
+from sktexture._cache import default_memory
 from sktexture._validation import take_rows
 from sktexture.exceptions import SktextureWarning, StudyError
 from sktexture.image import Array
@@ -30,15 +31,25 @@ class Fit(NamedTuple):
 
 
 def fit_and_predict(
-    estimator: Any, grid: Any, X: Any, y: Array, units: Array, train: Array, X_test: Any, seed: int
+    estimator: Any,
+    grid: Any,
+    X: Any,
+    y: Array,
+    units: Array,
+    train: Array,
+    X_test: Any,
+    seed: int,
+    memory: Any,
 ) -> Fit:
     """Fit on the rows `train`, searching `grid` in grouped folds within them, and predict."""
     model, best_params, X_train = clone(estimator), None, take_rows(X, train)
-    with warnings.catch_warnings(record=True) as caught:
+    with default_memory(memory), warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", SktextureWarning)
         if grid:
             folds = inner_folds(y[train], units[train], INNER_FOLDS, np.random.default_rng(seed))
-            search = GridSearchCV(model, grid, scoring=_auc_scorer, cv=folds, error_score="raise")
+            search = GridSearchCV(
+                model, grid, scoring=_auc_scorer, cv=folds, error_score="raise", n_jobs=1
+            )
             search.fit(X_train, y[train])
             model, best_params = search.best_estimator_, search.best_params_
         else:

@@ -4,7 +4,6 @@ import base64
 import io
 import os
 import platform
-import warnings
 from collections.abc import Callable
 from functools import partial
 from importlib.metadata import version
@@ -19,7 +18,7 @@ from matplotlib.figure import Figure
 from sktexture.io.files import PathLike, refuse_existing, scratch_beside
 from sktexture.io.spreadsheet import write_csv
 from sktexture.study import metrics
-from sktexture.study.fitting import INNER_FOLDS, extracted_features
+from sktexture.study.fitting import INNER_FOLDS
 from sktexture.study.image_plots import plot_roi
 from sktexture.study.result_plots import (
     plot_calibration,
@@ -78,9 +77,7 @@ def write_report(
     """
     folder, comparison = Path(folder), as_comparison(result)
     check_free(folder, overwrite)
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # the evaluation has raised them already
-        page = _page(comparison, title)
+    page = _page(comparison, title)
     with scratch_beside(folder / FILES[0] if folder.is_dir() else folder) as scratch:
         draft = scratch / "draft"
         draft.mkdir()
@@ -154,7 +151,7 @@ def _page(comparison: Comparison, title: str) -> str:
         plots["Calibration"] = partial(plot_calibration, main)
     if main.external is not None:
         plots["ROC curves on the external test set"] = partial(plot_roc, main.external)
-    features = extracted_features(main.estimator, main.X)
+    features = main.features
     return environment.get_template("report.html.jinja").render(
         title=title,
         main=main,

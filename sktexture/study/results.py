@@ -96,6 +96,8 @@ class Evaluation(Performance):
         The parameters that the search chose in each fold. Empty without a grid.
     selection_frequency : Series or None
         The share of folds in which each feature was selected. None without a selector.
+    features : DataFrame or None
+        The features that `estimator` extracts from each case.
     external : Performance or None
         That of `estimator` on the external test set.
     permutation_pvalue : float or None
@@ -123,7 +125,7 @@ class Evaluation(Performance):
     duplicates: list[list[Any]]
     notes: list[str]
     settings: dict[str, Any]
-    X: Any
+    features: pd.DataFrame | None
     images: list[Image] | None
     external: Performance | None = None
     permutation_pvalue: float | None = None

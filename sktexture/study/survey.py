@@ -1,10 +1,12 @@
 """One look at every image of a study: its content, size, brightness and kind."""
 
 import hashlib
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
+from sktexture._cache import cached
 from sktexture._parallel import map_images
 from sktexture.features._grey_levels import looks_hounsfield
 from sktexture.image import Array, Image
@@ -25,8 +27,7 @@ class Summary(NamedTuple):
 
 
 def summarise(image: Image) -> Summary:
-    """Describe one image, and refuse it if its ROI cannot be used."""
-    image = image.load()
+    """Describe one loaded image, and refuse it if its ROI cannot be used."""
     region, pixels = Region(image), image.pixels
     content = hashlib.sha256(str(pixels.shape).encode())
     for plane in as_volume(pixels):
@@ -43,9 +44,16 @@ def summarise(image: Image) -> Summary:
     )
 
 
+def cached_summarise() -> Callable[[Image], Summary]:
+    """Return `summarise` for images on disk too, through the default cache."""
+    return cached(summarise, "summarise", None)
+
+
 def survey(images: list[Image], n_jobs: int | None, verbose: bool) -> list[Summary]:
     """Describe every image."""
-    return map_images(summarise, images, n_jobs=n_jobs, progress="Checking" if verbose else None)
+    return map_images(
+        cached_summarise(), images, n_jobs=n_jobs, progress="Checking" if verbose else None
+    )
 
 
 def size_and_mean(summaries: list[Summary]) -> Array:

@@ -1,0 +1,76 @@
+"""A key for what an image holds, found without decoding its files."""
+
+import dataclasses
+import hashlib
+import os
+import time
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+
+from sktexture.image import Image
+from sktexture.io import FileImage
+from sktexture.io.files import visible_files
+
+# These keep their pixels in a second file.
+_IN_TWO_FILES = (".nhdr", ".hdr", ".img", ".img.gz")
+# Clocks of file systems are coarse, so a recent file can change again under the same times.
+_SETTLED_NS = 3 * 10**9
+
+
+def digest(*parts: object) -> str:
+    """Hash short descriptions to 32 hexadecimal digits, as joblib names its entries."""
+    return hashlib.sha256(repr(parts).encode(errors="backslashreplace")).hexdigest()[:32]
+
+
+def content_key(image: Image) -> str:
+    """Return a key that changes with the pixels, masks, spacing or geometry, but not the name."""
+    if isinstance(image, FileImage):
+        paths = [path for path in (image.path, image.mask_path) if path]
+        if not any(path.lower().endswith(_IN_TWO_FILES) for path in paths):
+            try:
+                return digest(
+                    [_path_digest(path) for path in paths],
+                    np.ravel(np.array(image.label, object)).tolist(),
+                )
+            except OSError:
+                pass  # loading it will name the cause
+    image = image.load()
+    fields = (field.name for field in dataclasses.fields(Image) if field.name != "name")
+    return digest(*(_described(getattr(image, field)) for field in fields))
+
+
+def _described(value: object) -> object:
+    if not isinstance(value, np.ndarray):
+        return value
+    pixels = hashlib.sha256()
+    for plane in value.reshape(-1, *value.shape[-2:]):
+        pixels.update(np.ascontiguousarray(plane).data)
+    return value.shape, value.dtype.str, pixels.digest()
+
+
+def _path_digest(path: str) -> object:
+    if os.path.isdir(path):
+        files = visible_files(Path(path), deep=True)
+        return [(str(file.relative_to(path)), _path_digest(str(file))) for file in files]
+    status = os.stat(path)
+    # A program can put the modification time back, but not the change time. Windows has none.
+    if (
+        os.name == "nt"
+        or time.time_ns() - max(status.st_mtime_ns, status.st_ctime_ns) < _SETTLED_NS
+    ):
+        return _file_digest(path)
+    return _remembered_digest(
+        path, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+    )
+
+
+def _file_digest(path: str) -> bytes:
+    with open(path, "rb") as file:
+        return hashlib.file_digest(file, "sha256").digest()
+
+
+@lru_cache(maxsize=50_000)
+def _remembered_digest(path: str, *status: int) -> bytes:
+    return _file_digest(path)
