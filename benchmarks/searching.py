@@ -8,7 +8,7 @@ import tempfile
 import numpy as np
 from pictologics import preprocessing
 from pictologics.features import texture
-from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.base import BaseEstimator, TransformerMixin, clone
 from sklearn.impute import SimpleImputer
 from sklearn.model_selection import GridSearchCV, StratifiedGroupKFold
 from sklearn.pipeline import Pipeline
@@ -18,8 +18,12 @@ from sklearn.svm import SVC
 import sktexture as skt
 
 
+def arrays(image):
+    return np.atleast_3d(image.pixels).astype(float), np.atleast_3d(image.mask).astype(np.uint8)
+
+
 class Pictologics(TransformerMixin, BaseEstimator):
-    """The peer, wrapped as a user would wrap it. X holds (pixels, mask) pairs in memory."""
+    """The peer, wrapped as a user would wrap it. Both sides read files with our reader."""
 
     def __init__(self, compute=None, levels=32):
         self.compute = compute
@@ -30,7 +34,8 @@ class Pictologics(TransformerMixin, BaseEstimator):
 
     def transform(self, X):
         rows = []
-        for pixels, mask in X:
+        for item in X:
+            pixels, mask = item if isinstance(item, tuple) else arrays(item.load())
             binned = preprocessing.discretise_image(pixels, "FBN", mask, n_bins=self.levels)
             rows.append(list(self.compute(binned, mask, self.levels).values()))
         return np.array(rows)
@@ -76,26 +81,27 @@ def against_pictologics():
     for name, columns, extractor, compute in tasks:
         study = skt.load_study(data_folder() / "lidc_nodules/labels.csv", *columns)
         images = [image.load() for image in study.images]
-        pairs = [
-            (np.atleast_3d(i.pixels).astype(float), np.atleast_3d(i.mask).astype(np.uint8))
-            for i in images
-        ]
+        pairs = [arrays(image) for image in images]
         extractor.fit_transform(images)
         Pictologics(compute).transform(pairs)
-        peer, peer_auc = search_time([("features", Pictologics(compute))], grid, pairs, study)
-        plain, auc = search_time([("features", extractor)], grid, images, study)
-        with tempfile.TemporaryDirectory() as cache:
-            cached, _ = search_time(
-                [("features", extractor.set_params(memory=cache))], grid, images, study
-            )
-        yield {
-            "features": name,
-            "peer s": peer,
-            "times faster, no cache": peer / plain,
-            "with the cache": peer / cached,
-            "AUC": auc,
-            "peer's AUC": peer_auc,
-        }
+        for source, ours, theirs in [
+            ("files", study.images, study.images),
+            ("memory", images, pairs),
+        ]:
+            peer, peer_auc = search_time([("features", Pictologics(compute))], grid, theirs, study)
+            plain, auc = search_time([("features", extractor)], grid, ours, study)
+            with tempfile.TemporaryDirectory() as cache:
+                caching = clone(extractor).set_params(memory=cache)
+                cached, _ = search_time([("features", caching)], grid, ours, study)
+            yield {
+                "features": name,
+                "from": source,
+                "peer s": peer,
+                "times faster": peer / cached,
+                "without the cache": peer / plain,
+                "AUC": auc,
+                "peer's AUC": peer_auc,
+            }
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ python examples/grid_search.py [labels.csv]
 """
 
 import sys
+import tempfile
 
 from imblearn.over_sampling import SMOTE
 from imblearn.pipeline import Pipeline
@@ -44,6 +45,8 @@ grid = {
 }
 folds = StratifiedKFold(3) if study.groups is None else StratifiedGroupKFold(3)
 search = GridSearchCV(pipeline, grid, cv=folds, scoring="roc_auc", n_jobs=2)
-search.fit(study.images, study.target, groups=study.groups)
+with tempfile.TemporaryDirectory() as cache:  # so that each image is denoised once
+    pipeline.set_params(denoise__memory=cache, mask__memory=cache)
+    search.fit(study.images, study.target, groups=study.groups)
 print(search.best_params_)
 print(f"AUC {search.best_score_:.2f}, which is optimistic: the same folds chose the settings.")

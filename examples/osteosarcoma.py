@@ -5,8 +5,6 @@ python examples/osteosarcoma.py [labels.csv]
 
 import sys
 
-from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold, cross_val_score
-
 import sktexture as skt
 
 if len(sys.argv) > 1:
@@ -15,10 +13,6 @@ else:
     print("No table given, so the images are simulated.")
     study = skt.simulate_study(20, size=288)
 
-folds = StratifiedKFold() if study.groups is None else StratifiedGroupKFold()
-for features in ("sym4", "db4", "glcm"):
-    pipeline = skt.make_osteosarcoma_pipeline(features)
-    aucs = cross_val_score(
-        pipeline, study.images, study.target, groups=study.groups, cv=folds, scoring="roc_auc"
-    )
-    print(f"{features:5} AUC {aucs.mean():.2f}")
+recipes = {name: skt.make_osteosarcoma_pipeline(name) for name in ("sym4", "db4", "glcm")}
+comparison = skt.compare(recipes, study.images, study.target, study.groups)
+print(comparison, comparison.differences.round(3), sep="\n\nDifferences in AUC\n")

@@ -5,11 +5,14 @@ when a write fails.
 """
 
 import os
+import pickle
 import shutil
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from dataclasses import dataclass
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -80,14 +83,13 @@ def cached(
     `identity` must tell `function` from every other that could give another result.
     """
     store = open_store(memory)
-    return _Uncached(function) if store is None else _Cached(function, joblib.hash(identity), store)
+    if store is None:
+        return partial(_load_and_apply, function)
+    return _Cached(function, joblib.hash(identity), store)
 
 
-class _Uncached(NamedTuple):
-    function: Callable[[Image], Any]
-
-    def __call__(self, image: Image) -> Any:
-        return self.function(image.load())
+def _load_and_apply(function: Callable[[Image], Any], image: Image) -> Any:
+    return function(image.load())
 
 
 class _Entry(NamedTuple):
@@ -96,14 +98,15 @@ class _Entry(NamedTuple):
     notes: list[Note]
 
 
-class _Cached(NamedTuple):
+@dataclass(frozen=True)
+class _Cached:
     function: Callable[[Image], Any]
     identity: str
     store: Any
 
     def __call__(self, image: Image) -> Any:
         key = self.key_for(image)
-        entry = self.read(key)
+        entry = self.read_entry(key)
         if entry is None:
             entry, _ = self.compute(image, key)
         for own in entry.notes:
@@ -131,17 +134,19 @@ class _Cached(NamedTuple):
         self.write(key, entry)
         return entry, result
 
-    def read(self, key: str) -> Any:
+    def read_entry(self, key: str) -> _Entry | None:
         try:
-            return self.store.load_item([key[:2], key], verbose=0)
-        except MemoryError:
-            raise
-        except Exception:  # missing or cut short; unpickling fails in many ways
+            status = os.stat(_file(self.store.location, key))
+        except OSError:
             return None
+        return _read_entry(
+            self.store.location, key, status.st_ino, status.st_size, status.st_mtime_ns
+        )
 
     def write(self, key: str, item: Any) -> None:
         _make_private(Path(self.store.location))  # it may be gone, or this may be another machine
-        self.store.dump_item([key[:2], key], item, verbose=0)
+        # Pickled here, since joblib's pickler is written in Python and would hold up other threads.
+        self.store.dump_item([key[:2], key], pickle.dumps(item, protocol=5), verbose=0)
         if not self.store.contains_item([key[:2], key]):
             free = shutil.disk_usage(self.store.location).free
             self.store.clear_item([key[:2], key])
@@ -150,6 +155,25 @@ class _Cached(NamedTuple):
                 f"{free / 1e6:,.0f} MB free. Make room, or choose another folder with memory= or "
                 "--cache."
             )
+
+
+def _file(location: str, key: str) -> str:
+    return f"{location}/{key[:2]}/{key}/output.pkl"
+
+
+def _read(location: str, key: str) -> Any:
+    try:
+        return pickle.loads(joblib.load(_file(location, key)))
+    except MemoryError:
+        raise
+    except Exception:  # missing or cut short; unpickling fails in many ways
+        return None
+
+
+@lru_cache(maxsize=8192)
+def _read_entry(location: str, key: str, *status: int) -> _Entry | None:
+    """Remember an entry while its file stays the same: unpickling can cost more than a GLCM."""
+    return _read(location, key)
 
 
 class CachedImage(LazyImage):
@@ -165,7 +189,7 @@ class CachedImage(LazyImage):
 
     def load(self) -> Image:
         """Read the image from the cache."""
-        image = self.call.read(digest(self.key))
+        image = _read(self.call.store.location, digest(self.key))
         if image is None:
             if self.call.key_for(self.parent) != self.key:
                 raise CacheError(

@@ -15,6 +15,8 @@ from sktexture.io.files import visible_files
 
 # These keep their pixels in a second file.
 _IN_TWO_FILES = (".nhdr", ".hdr", ".img", ".img.gz")
+_FIELDS = [field.name for field in dataclasses.fields(Image) if field.name != "name"]
+_PIXELS_AT_ONCE = 2**20
 # Clocks of file systems are coarse, so a recent file can change again under the same times.
 _SETTLED_NS = 3 * 10**9
 
@@ -37,16 +39,16 @@ def content_key(image: Image) -> str:
             except OSError:
                 pass  # loading it will name the cause
     image = image.load()
-    fields = (field.name for field in dataclasses.fields(Image) if field.name != "name")
-    return digest(*(_described(getattr(image, field)) for field in fields))
+    return digest(*(_described(getattr(image, field)) for field in _FIELDS))
 
 
 def _described(value: object) -> object:
     if not isinstance(value, np.ndarray):
         return value
     pixels = hashlib.sha256()
-    for plane in value.reshape(-1, *value.shape[-2:]):
-        pixels.update(np.ascontiguousarray(plane).data)
+    step = max(_PIXELS_AT_ONCE * len(value) // value.size, 1)
+    for start in range(0, len(value), step):
+        pixels.update(np.ascontiguousarray(value[start : start + step]).data)
     return value.shape, value.dtype.str, pixels.digest()
 
 

@@ -36,6 +36,7 @@ _OTHER_NAMES = {
     "texture": TEXTURE_FAMILIES,
 }
 _ARBITRARY_UNIT_LEVELS = 1000  # IBSI's recommendation
+_GLCM_COLUMNS = np.array([cooccurrence.FEATURES.index(name) for name in own_names("cm")])
 _WHY_UNDEFINED = {
     "morph": "the ROI is one slice, line or voxel, is flat, or has intensities that sum to 0",
     "stat": intensity.WHY_UNDEFINED,
@@ -175,7 +176,7 @@ class IBSIExtractor(GreyLevelExtractor):
                 row.append(np.full(len(tags(family)), np.nan))
                 continue
             row.append(np.asarray(getattr(prepared, family)(), np.float64)[: len(tags(family))])
-            if (undefined := np.flatnonzero(np.isnan(row[-1]))).size:
+            if family in _WHY_UNDEFINED and (undefined := np.isnan(row[-1]).nonzero()[0]).size:
                 note(
                     UndefinedFeatureWarning,
                     f"Some '{family}' features are NaN, as {_WHY_UNDEFINED[family]}.",
@@ -231,8 +232,7 @@ class _Prepared:
         return volume_histogram(positions, first, step, n_steps)
 
     def cm(self) -> Array:
-        columns = [cooccurrence.FEATURES.index(name) for name in own_names("cm")]
-        return mean_of_defined(self._texture.cooccurrence())[columns]
+        return mean_of_defined(self._texture.cooccurrence())[_GLCM_COLUMNS]
 
     def rlm(self) -> Array:
         return mean_of_defined(self._texture.runs())

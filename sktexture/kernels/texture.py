@@ -78,5 +78,7 @@ class Texture:
 
 def mean_of_defined(rows: Array) -> Array:
     """Average the matrices that have features; NaN if none has."""
+    if len(rows) == 1:
+        return rows[0]
     defined = rows[~np.isnan(rows[:, 0])]
     return defined.sum(axis=0) / (len(defined) or np.nan)

@@ -13,16 +13,26 @@ _STRETCH = 4096  # pixels that are linked in all directions while they are in th
 
 def zone_features(grid: Grid, parts: Array, offsets: Array, depths: Array) -> tuple[Array, Array]:
     """Return each part's size and distance features, given each ROI pixel's depth."""
-    features = np.empty((2, parts.size - 1, N_FEATURES))
+    features = np.empty((parts.size - 1, 2, N_FEATURES))
     zones, zone_starts = _find_zones(grid.levels, grid.spans, parts, np.abs(offsets), depths)
     for part in range(parts.size - 1):
-        levels, sizes, nearest = zones[:, zone_starts[part] : zone_starts[part + 1]].astype(
-            np.int64
-        )
-        for out, measure in zip(features[:, part], (sizes, nearest), strict=True):
-            cells, counts = np.unique(measure << 16 | levels, return_counts=True)
-            sparse_features(cells & 0xFFFF, cells >> 16, counts, sizes.sum(), out)
-    return features[0], features[1]
+        own = zones[:, zone_starts[part] : zone_starts[part + 1]].astype(np.int64)
+        cells = own[1:] << 16 | own[0]
+        cells.sort()
+        _sorted_cell_features(cells, own[1].sum(), features[part])
+    return features[:, 0], features[:, 1]
+
+
+@kernel
+def _sorted_cell_features(cells: Array, n_pixels: int, out: Array) -> None:
+    """Write the features of each row of zones, given as sorted (measure << 16) | level."""
+    for row in range(len(cells)):
+        matrix, used = np.zeros((3, cells.shape[1]), np.int64), 0
+        for k in range(cells.shape[1]):
+            used += k == 0 or cells[row, k] != cells[row, k - 1]
+            matrix[0, used - 1], matrix[1, used - 1] = cells[row, k] & 0xFFFF, cells[row, k] >> 16
+            matrix[2, used - 1] += 1
+        sparse_features(matrix[0, :used], matrix[1, :used], matrix[2, :used], n_pixels, out[row])
 
 
 @kernel
