@@ -158,9 +158,15 @@ class Image:
     @cached_property
     def roi_box(self) -> Box | None:
         """The smallest box around `roi`, as slices. None if the ROI is empty."""
-        if self.mask is None and self.padding is None:
-            return tuple(slice(0, side) for side in self.pixels.shape)
-        return bounding_box(self.roi)
+        whole = tuple(slice(0, side) for side in self.pixels.shape)
+        box = whole if self.mask is None else bounding_box(self.mask)
+        if box is None or self.padding is None:
+            return box
+        inner = bounding_box(~self.padding[box] & (True if self.mask is None else self.mask[box]))
+        return inner and tuple(
+            slice(outer.start + own.start, outer.start + own.stop)
+            for outer, own in zip(box, inner, strict=True)
+        )
 
     def load(self) -> "Image":
         """Return the image with its pixels in memory."""

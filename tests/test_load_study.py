@@ -63,7 +63,7 @@ def test_a_workbook_and_a_frame(load, tmp_path):
     for row in [["Title"], [], CLEAN.split()[0].split(","), [7, "img/a.png", "None", "NA", 1.5]]:
         sheet.append(row)
     sheet.append(["1.10", "img/b.png", "bénin", 1.1, 1200.0])
-    sheet["A4"].number_format = "000"
+    sheet["A4"].number_format = sheet["XFD1048576"].number_format = "000"
     workbook.save(tmp_path / "table.xlsx")
     assert_clean(load_study(tmp_path / "table.xlsx"))
     assert_clean(load_study(load(CLEAN).frame.set_index(pd.Index([5, 5])), root=tmp_path))

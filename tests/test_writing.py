@@ -1,3 +1,5 @@
+import warnings
+
 import numpy as np
 import pydicom
 import pytest
@@ -102,3 +104,16 @@ def test_nothing_is_lost_or_left_half_written(sagittal, tmp_path):
         write_image(sagittal, tmp_path / "source", overwrite=True)
     assert_array_equal(read_image(tmp_path / "a.png").pixels, STORED[0])
     assert sorted(path.name for path in tmp_path.iterdir()) == ["a.png", "source"]
+
+
+def test_a_malformed_header_is_not_quoted_in_a_warning(tmp_path, caplog):
+    with pydicom.config.disable_value_validation():
+        secrets = {
+            "SeriesInstanceUID": "secret",
+            "PatientID": "secret" * 20,
+            "PatientBirthDate": "secret",
+        }
+        folder = series(tmp_path / "in", STORED, range(4), **secrets)
+    with warnings.catch_warnings(action="error"):
+        write_image(read_image(folder), tmp_path / "out")
+    assert "secret" not in caplog.text

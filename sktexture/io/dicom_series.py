@@ -82,7 +82,7 @@ def list_frames(path: Path) -> list[Frame]:
 
 
 def _series_among(paths: list[Path]) -> list[list[Frame]]:
-    series: dict[str, list[Frame]] = defaultdict(list)
+    series: dict[bytes, list[Frame]] = defaultdict(list)
     for path in paths:
         with naming(path.name):
             start = first_bytes(path)
@@ -92,7 +92,9 @@ def _series_among(paths: list[Path]) -> list[list[Frame]]:
                 continue
             dataset = dicom.open_dicom(path)
             if dicom.should_have_pixels(dataset) and dataset.get("Modality") not in _NOT_IN_SERIES:
-                series[dataset.get("SeriesInstanceUID", "")] += frames_of(path, dataset)
+                # Left unparsed, or pydicom would quote a malformed UID in a warning.
+                raw = getattr(dataset.get_item("SeriesInstanceUID"), "value", None) or b""
+                series[raw.strip(b" \0")] += frames_of(path, dataset)
     return list(series.values())
 
 

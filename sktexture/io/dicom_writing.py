@@ -17,7 +17,7 @@ from sktexture.io.files import naming
 from sktexture.io.geometry import LPS_AXES, placed, reorient, volume_steps
 
 # isort: split
-from pydicom import Dataset, FileMetaDataset, uid, valuerep
+from pydicom import Dataset, FileMetaDataset, config, uid, valuerep
 
 _STORAGE = {
     "CT": uid.CTImageStorage,
@@ -43,6 +43,7 @@ _STILL_TRUE = ("BurnedInAnnotation", "LossyImageCompression")
 _WINDOW = ("WindowCenter", "WindowWidth")
 
 
+@config.disable_value_validation()  # its warnings would quote the patient's details
 def write_dicom(image: Image, path: Path, as_folder: bool) -> None:
     """Write one file, or a folder with a file per slice, in the source's own slicing."""
     if image.pixels.ndim == 3 and not (as_folder and image.spacing):

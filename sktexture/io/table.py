@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import zipfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
@@ -82,6 +83,8 @@ def _sheets(path: Path, chosen: str | None) -> dict[str, Rows]:
     import openpyxl
 
     with path.open("rb") as file:
+        if sum(member.file_size for member in zipfile.ZipFile(file).infolist()) > MAX_TABLE_BYTES:
+            raise SizeLimitError(f"unpacked, it is over the limit of {MAX_TABLE_BYTES:,} bytes.")
         workbook = openpyxl.load_workbook(file, data_only=True)
     if chosen is not None and chosen not in workbook.sheetnames:
         raise StudyError(f"it has no sheet {chosen!r}, only {workbook.sheetnames}.")
@@ -95,7 +98,10 @@ def _cells(sheet: Any) -> Iterator[list[str]]:
         for area in sheet.merged_cells.ranges
         for row in range(area.min_row, area.max_row + 1)
     }
-    for row in sheet.iter_rows():
+    # A sheet's own extent includes cells that are only formatted, often to the millionth row.
+    filled = [place for place, cell in sheet._cells.items() if cell.value is not None]
+    n_rows, n_columns = map(max, zip((1, 1), *filled, strict=True))
+    for row in sheet.iter_rows(1, n_rows, 1, n_columns):
         yield [_as_shown(merged.get((cell.row, cell.column), cell)) for cell in row]
 
 
