@@ -70,12 +70,14 @@ def test_features_equal_one_process_and_only_workers_read(
 def test_a_search_equals_one_process(fatal, client, table, tmp_path):
     study = skt.load_study(table)
     model, grid = make_pipeline(skt.GLCMExtractor(), SVC()), {"glcmextractor__levels": [8, 32]}
-    search = GridSearchCV(model, grid, cv=StratifiedGroupKFold(3), scoring="roc_auc", refit=False)
-    y, groups = study.target[:80], study.groups[:80]
-    expected = search.fit(study.images[:80], y, groups=groups).cv_results_["mean_test_score"]
+    # As lists, the folds and labels travel with each task, and are not lost with a worker.
+    splits = StratifiedGroupKFold(3).split(study.images, study.target, study.groups)
+    folds, y = [(train.tolist(), test.tolist()) for train, test in splits], study.target.tolist()
+    search = GridSearchCV(model, grid, cv=folds, scoring="roc_auc", refit=False)
+    expected = search.fit(study.images, y).cv_results_["mean_test_score"]
     client.wait_for_workers(2)
     with parallel_config(backend="dask"):
-        search.fit(spied(study.images[:80], tmp_path, fatal), y, groups=groups)
+        search.fit(spied(study.images, tmp_path, fatal), y)
     np.testing.assert_array_equal(search.cv_results_["mean_test_score"], expected)
     assert (tmp_path / "killed").exists() == fatal
 

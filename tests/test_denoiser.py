@@ -139,6 +139,7 @@ def test_smooth_noise_free_images_barely_change():
         pictures.shepp_logan_phantom(),
         rows + columns**2 / 99,
         np.sin(rows / 5) * np.cos(columns / 7),
+        np.sin(1.3 * rows) + np.cos(0.9 * columns),
     ]:
         assert np.abs(denoise_lpgpca(pixels) - pixels).max() < 0.01 * np.ptp(pixels)
 
@@ -224,3 +225,9 @@ def test_a_plain_processor_with_nowhere_to_cache(tmp_path, rng):
     environment = os.environ | {"NUMBA_CPU_NAME": "generic"}
     subprocess.run([sys.executable, "-c", code], cwd=tmp_path, env=environment, check=True)
     assert np.std(np.load(tmp_path / "output.npy") - denoise_lpgpca(noisy, 1)) < 0.02
+
+
+def test_white_noise_on_a_fine_pattern_is_found(rng):
+    rows, columns = np.indices((200, 200))
+    noise = estimate_noise(rng.normal(50 * np.sin(1.3 * rows) + 50 * np.cos(0.9 * columns), 5))
+    assert (noise.kind, noise.sigma) == ("white", pytest.approx(5, rel=0.05))

@@ -29,7 +29,7 @@ def sagittal(tmp_path):
     return image.replace(mask=image.pixels > 900)
 
 
-@pytest.mark.parametrize("name", ["out.nii.gz", "out.nrrd", "out"])
+@pytest.mark.parametrize("name", ["out.nii.gz", "out.nrrd", "out.dcm", "out"])
 def test_a_volume_and_its_mask_read_back(name, sagittal, tmp_path):
     write_image(sagittal, tmp_path / name)
     write_mask(sagittal, tmp_path / f"mask-{name}")

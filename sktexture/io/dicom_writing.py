@@ -46,8 +46,8 @@ _WINDOW = ("WindowCenter", "WindowWidth")
 @config.disable_value_validation()  # its warnings would quote the patient's details
 def write_dicom(image: Image, path: Path, as_folder: bool) -> None:
     """Write one file, or a folder with a file per slice, in the source's own slicing."""
-    if image.pixels.ndim == 3 and not (as_folder and image.spacing):
-        raise ImageError("A volume is written as DICOM to a folder, and needs a spacing.")
+    if image.pixels.ndim == 3 and as_folder and not image.spacing:
+        raise ImageError("A DICOM series needs a spacing. Give one, or write a single .dcm file.")
     if not np.isfinite(image.pixels).all():
         raise ImageError("DICOM cannot hold NaN or infinity. Fill them in, or write NIfTI.")
     frames = []
@@ -57,45 +57,71 @@ def write_dicom(image: Image, path: Path, as_folder: bool) -> None:
     image = _sliced_like(image, frames[0] if frames else None)
     stored, scaling = _stored_values(image)
     padding_value = _padding_value(stored, image.padding)
-    planes = stored.reshape(-1, *stored.shape[-2:])
     new_study, new_series, new_space = (uid.generate_uid(None) for _ in range(3))
     if as_folder:
         path.mkdir()
-    for index, plane in enumerate(planes):
+    for index, part in enumerate(stored if as_folder and stored.ndim == 3 else [stored]):
         position = _position(image, index)
         source = _nearest(frames, position)
         dataset: Any = _derived_from(source) if source else _blank(image, new_study)
-        dataset.update(scaling | _placement(image, position))
+        dataset.update(scaling | {"SeriesInstanceUID": new_series, "InstanceNumber": index + 1})
         if position is not None and not dataset.get("FrameOfReferenceUID"):
             dataset.FrameOfReferenceUID = new_space
-        now = datetime.now()
-        dataset.ContentDate, dataset.ContentTime = f"{now:%Y%m%d}", f"{now:%H%M%S}"
-        dataset.SOPClassUID = _STORAGE.get(
-            dataset.get("Modality"), uid.SecondaryCaptureImageStorage
+        dataset.update(_placement(image, position) if part.ndim == 2 else _frame_groups(image))
+        _set_pixels(dataset, part, padding_value)
+        name = path / f"{index + 1:05}.dcm" if as_folder else path
+        dataset.save_as(name, enforce_file_format=True)
+
+
+def _set_pixels(dataset: Any, stored: Array, padding_value: int | None) -> None:
+    """Add the pixels, and mark the dataset as a new, derived image."""
+    dataset.SOPClassUID = (
+        _STORAGE.get(dataset.get("Modality"), uid.SecondaryCaptureImageStorage)
+        if stored.ndim == 2
+        else uid.MultiFrameGrayscaleWordSecondaryCaptureImageStorage
+    )
+    dataset.file_meta = FileMetaDataset()
+    dataset.file_meta.TransferSyntaxUID = uid.ExplicitVRLittleEndian
+    dataset.set_pixel_data(stored, "MONOCHROME2", 16, generate_instance_uid=False)
+    if padding_value is not None:
+        dataset.add_new(
+            "PixelPaddingValue", "SS" if stored.dtype.kind == "i" else "US", padding_value
         )
-        dataset.SeriesInstanceUID, dataset.InstanceNumber = new_series, index + 1
-        dataset.SeriesDescription = "Derived by sktexture"
-        dataset.DerivationDescription = f"sktexture {__version__}. For research use only."
-        dataset.ImageType = [
-            "DERIVED",
-            "SECONDARY",
-            *np.ravel(dataset.get("ImageType", []))[2:3].tolist(),
-        ]
-        dataset.file_meta = FileMetaDataset()
-        dataset.file_meta.TransferSyntaxUID = uid.ExplicitVRLittleEndian
-        dataset.set_pixel_data(plane, "MONOCHROME2", 16, generate_instance_uid=False)
-        dataset.SOPInstanceUID = uid.generate_uid(None)
-        if padding_value is not None:
-            dataset.add_new(
-                "PixelPaddingValue", "SS" if plane.dtype.kind == "i" else "US", padding_value
-            )
-        dataset.save_as(
-            path / f"{index + 1:05}.dcm" if as_folder else path, enforce_file_format=True
-        )
+    now = datetime.now()
+    dataset.SOPInstanceUID = uid.generate_uid(None)
+    dataset.ContentDate, dataset.ContentTime = f"{now:%Y%m%d}", f"{now:%H%M%S}"
+    dataset.SeriesDescription = "Derived by sktexture"
+    dataset.DerivationDescription = f"sktexture {__version__}. For research use only."
+    kind = np.ravel(dataset.get("ImageType", []))[2:3].tolist()
+    dataset.ImageType = ["DERIVED", "SECONDARY", *kind]
+
+
+def _frame_groups(image: Image) -> dict[str, Any]:
+    """Return the placement of a volume that is written as one file."""
+    if image.geometry is None or image.spacing is None:
+        return {}
+    slices = [_placement(image, _position(image, k)) for k in range(len(image.pixels))]
+    measures = _item(
+        PixelSpacing=[*map(_decimal, image.spacing[1:])],
+        SpacingBetweenSlices=_decimal(image.spacing[0]),
+    )
+    orientation = _item(ImageOrientationPatient=slices[0]["ImageOrientationPatient"])
+    positions = [_item(ImagePositionPatient=own["ImagePositionPatient"]) for own in slices]
+    shared = _item(PixelMeasuresSequence=[measures], PlaneOrientationSequence=[orientation])
+    return {
+        "SharedFunctionalGroupsSequence": [shared],
+        "PerFrameFunctionalGroupsSequence": [_item(PlanePositionSequence=[p]) for p in positions],
+    }
+
+
+def _item(**attributes: Any) -> Dataset:
+    dataset: Any = Dataset()
+    dataset.update(attributes)
+    return dataset
 
 
 def _sliced_like(image: Image, source: Frame | None) -> Image:
-    if image.pixels.ndim == 2:
+    if image.pixels.ndim == 2 or image.spacing is None:
         return image
     if image.geometry is None:
         steps = np.array(LPS_AXES) * np.array(image.spacing)[:, None]

@@ -19,7 +19,7 @@ def write_image(image: Image, path: PathLike, *, overwrite: bool = False) -> Non
     path : path
         Its ending chooses the format. ``.nii``, ``.nii.gz`` and ``.nrrd`` keep values and geometry.
         ``.tif`` and ``.npy`` keep values. ``.png`` takes 2-D whole numbers from 0 to 65535.
-        ``.dcm`` (2-D), or a folder name with no ending, gives a derived DICOM series with new UIDs.
+        ``.dcm``, or a folder name for a file per slice, gives a derived DICOM series with new UIDs.
         That keeps the patient and study of the DICOM source, and stores 16 bits.
     overwrite : bool, default=False
         Replace an existing file. A folder that holds anything is never replaced.

@@ -113,7 +113,7 @@ def denoise_files(
             try:
                 _denoise_file(path, name if path.is_dir() else _written_name(name), denoiser, False)
             except (SktextureError, FileExistsError) as error:
-                failures.append(str(error))
+                failures.append(f"{path}: {str(error).removeprefix(f'{path}: ')}")
     return failures
 
 
@@ -128,14 +128,12 @@ def _written_name(path: Path) -> Path:
 def _denoise_file(source: Path, target: Path, denoiser: LPGPCADenoiser, overwrite: bool) -> None:
     image = read_image(source)
     pixels = denoiser.fit_transform([image])[0, 0].pixels
-    if (
-        target.suffix.lower() == ".png"
-        and image.pixels.min() >= 0
-        and np.ptp(image.pixels % 1) == 0
-    ):
+    if target.suffix.lower() == ".png":
+        # Whole numbers stay whole. What PNG cannot hold is left for the writer to refuse.
         depth = np.uint8 if image.pixels.dtype == np.uint8 else np.uint16
-        pixels = pixels.round().clip(0, max(np.iinfo(depth).max, image.pixels.max()))
-        pixels = pixels.astype(depth) if depth is np.uint8 else pixels
+        top = np.iinfo(depth).max
+        if np.array_equal(image.pixels, np.round(image.pixels * 1.0).clip(0, top)):
+            pixels = pixels.round().clip(0, top).astype(depth)
     elif image.pixels.dtype != np.float64:
         pixels = pixels.astype(np.float32)
     write_image(image.replace(pixels=pixels), target, overwrite=overwrite)

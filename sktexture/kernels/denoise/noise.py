@@ -8,6 +8,7 @@ in the blocks whose spectrum has the least of anatomy's excess in the coarse ban
 from typing import NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft, ndimage
 
 from sktexture.image import Array
@@ -21,7 +22,7 @@ _BAND_OF = (
 )
 _BAND_SIZES = np.bincount(_BAND_OF.ravel()[1:])
 _COARSE, _MIDDLE, _FINE, _CORNER = slice(0, 2), slice(2, 5), slice(3, 7), slice(5, 7)
-_FEWEST_BLOCKS = 40
+_FEWEST_BLOCKS, _SAMPLED_BLOCKS = 40, 2000
 _REACH = 24  # pixels over which correlated noise is taken as steady
 _TINY = 1e-30
 
@@ -55,7 +56,26 @@ def estimate_slice_noise(pixels: Array, valid: Array) -> SliceNoise:
         return white_noise(0.0)
     energies[~usable] = 0
     sigma = _white_sigma(energies, usable)
-    return white_noise(sigma) if sigma is not None else _correlated_noise(energies, usable, stride)
+    if sigma is not None:
+        return white_noise(sigma)
+    noise = _correlated_noise(energies, usable, stride)
+    # A regular pattern fills the bands too, but only a few principal components. Noise fills most.
+    variances = _component_variances(pixels, stride * np.argwhere(usable))
+    if variances is None:
+        return noise
+    if variances[15] < 2 * variances[55]:
+        return white_noise(float(np.sqrt(variances[32])))
+    most = float(np.sqrt(30 * variances[15]))
+    return SliceNoise(min(noise.sigma, most), True, noise.filter_sigmas.clip(max=most))
+
+
+def _component_variances(pixels: Array, corners: Array) -> Array | None:
+    """Return the principal components' variances, largest first, if there are enough blocks."""
+    if len(corners) < 2 * _BLOCK**2:
+        return None
+    rows, columns = corners[:: 1 + len(corners) // _SAMPLED_BLOCKS].T
+    blocks = sliding_window_view(pixels, (_BLOCK, _BLOCK))[rows, columns].reshape(len(rows), -1)
+    return np.linalg.eigvalsh(np.cov(blocks.T))[::-1].clip(min=0)
 
 
 def _white_sigma(energies: Array, usable: Array) -> float | None:
