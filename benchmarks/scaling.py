@@ -37,7 +37,10 @@ def many_images(folder):
     first = None
     for count, n_jobs in [(1000, 1), (1000, 2), (10_000, 1)]:
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as fresh:
-            elapsed, memory = fresh.submit(run, paths[:count], n_jobs).result()
+            runs = [
+                fresh.submit(run, paths[:count], n_jobs) for _ in range(3 if count < 5000 else 1)
+            ]
+            elapsed, memory = np.median([each.result() for each in runs], axis=0)
         first = first or (elapsed, memory)
         yield {
             "images": count,

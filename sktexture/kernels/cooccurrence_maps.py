@@ -57,8 +57,12 @@ def _add_features(
     heights, widths = window - np.abs(steps[:, 0]), window - np.abs(steps[:, 1])
     n_pairs = (heights * widths).sum()
     counts, gains = _empty_counts(n_levels, n_pairs)
-    # For the last `window` rows of pairs of each step: their cells, and their `_pair_terms`.
-    cells = np.zeros((len(steps), window, width), np.uint32)
+    # A slot holds one row of one step's pairs. By window position: the cell of the pair that leaves
+    # as the window moves on, and of the one that enters.
+    slot_widths, first_slots = np.repeat(widths, heights), np.cumsum(heights) - heights
+    leaving = np.zeros((width, slot_widths.size), np.uint32)
+    entering, cells = np.zeros_like(leaving), np.zeros(width + window, np.uint32)
+    running = np.empty((2, leaving.size))
     terms = np.zeros((len(steps), window, _N_TERMS, width))
     column_sums = np.zeros((len(steps), _N_TERMS, width))
     sums, cell_sums = np.empty((_N_TERMS, width)), np.empty((2, n_corners))
@@ -67,15 +71,16 @@ def _add_features(
             row = top + heights[s] - 1
             if row >= 0:
                 slot = row % heights[s]
-                _pair_terms(levels, row, steps[s], cells[s, slot], terms[s, slot], column_sums[s])
+                _pair_terms(levels, row, steps[s], cells, terms[s, slot], column_sums[s])
+                slot, ahead = first_slots[s] + slot, cells[widths[s] :]
+                for k in range(width):
+                    leaving[k, np.uint64(slot)], entering[k, np.uint64(slot)] = cells[k], ahead[k]
         if top < 0:
             continue
-        flat_sums = sums.ravel()  # one long loop serves all terms; the ends of rows are not used
-        flat_sums[:] = 0
+        sums[:] = 0
         for s in range(len(steps)):
-            for shift in range(widths[s]):
-                _add(flat_sums, column_sums[s].ravel()[shift:], 1.0)
-        _slide(cells, heights, widths, counts, gains, cell_sums)
+            _add_shifted(sums.ravel(), column_sums[s].ravel(), widths[s])
+        _slide(leaving, entering, slot_widths, counts, gains.ravel(), running, cell_sums)
         for k in range(wanted.size):
             _add_feature(wanted[k], sums, cell_sums, n_pairs, share, maps[k, top])
 
@@ -136,6 +141,17 @@ def _add(target: Array, source: Array, factor: float) -> None:
         target[k] += factor * source[k]
 
 
+@inline_kernel
+def _add_shifted(target: Array, source: Array, count: int) -> None:
+    """Add the sums of `count` neighbours. Rows run into each other, but their ends are not used."""
+    for shift in range(0, count - 3, 4):
+        a, b, c, d = source[shift:], source[shift + 1 :], source[shift + 2 :], source[shift + 3 :]
+        for k in range(d.size):
+            target[k] += a[k] + b[k] + c[k] + d[k]
+    for shift in range(count // 4 * 4, count):
+        _add(target, source[shift:], 1.0)
+
+
 @kernel
 def _empty_counts(n_levels: int, n_pairs: int) -> tuple[Array, Array]:
     """Return a triangle of counts, and what one more pair adds to the sums of n^2 and n log n.
@@ -156,36 +172,34 @@ def _empty_counts(n_levels: int, n_pairs: int) -> tuple[Array, Array]:
 
 @kernel
 def _slide(
-    cells: Array, heights: Array, widths: Array, counts: Array, gains: Array, cell_sums: Array
+    leaving: Array,
+    entering: Array,
+    slot_widths: Array,
+    counts: Array,
+    gain: Array,
+    running: Array,
+    cell_sums: Array,
 ) -> None:
     """Write the sums of n^2 and n log n over the matrix of each window in a row of windows."""
-    flat, gain = cells.ravel(), gains.ravel()
-    window, width = cells.shape[1:]
+    n_slots, last = slot_widths.size, cell_sums.shape[1] - 1
     squares, logs = 0.0, 0.0
-    for s in range(len(cells)):
-        for row in range(heights[s]):
-            for column in range(widths[s]):
-                square, log = _enter(counts, gain, cells[s, row, column])
-                squares, logs = squares + square, logs + log
-    cell_sums[0, 0], cell_sums[1, 0] = squares, logs
-    # Where the column of pairs that leaves first, and the one that enters first, lie in `flat`.
-    first, last = np.empty(heights.sum(), np.uint64), np.empty(heights.sum(), np.uint64)
-    k = 0
-    for s in range(len(cells)):
-        for row in range(heights[s]):
-            first[k] = (s * window + row) * width
-            last[k] = first[k] + np.uint64(widths[s])
-            k += 1
-    for left in range(cell_sums.shape[1] - 1):
-        for k in range(first.size):
-            lost_square, lost_log = _leave(counts, gain, flat[first[k] + np.uint64(left)])
-            square, log = _enter(counts, gain, flat[last[k] + np.uint64(left)])
-            squares, logs = squares + (square - lost_square), logs + (log - lost_log)
-        cell_sums[0, left + 1], cell_sums[1, left + 1] = squares, logs
-    for s in range(len(cells)):
-        for row in range(heights[s]):
-            for column in range(widths[s]):
-                _leave(counts, gain, cells[s, row, cell_sums.shape[1] - 1 + column])
+    for slot in range(n_slots):
+        for column in range(slot_widths[slot]):
+            square, log = _enter(counts, gain, leaving[column, slot])
+            squares, logs = squares + square, logs + log
+    old, new = leaving.ravel(), entering.ravel()
+    for k in range(last * n_slots):  # one flat loop is much faster than one per window
+        running[0, k], running[1, k] = squares, logs
+        lost_square, lost_log = _leave(counts, gain, old[k])
+        square, log = _enter(counts, gain, new[k])
+        squares, logs = squares + (square - lost_square), logs + (log - lost_log)
+    for left in range(last):
+        at = np.uint64(left * n_slots)
+        cell_sums[0, left], cell_sums[1, left] = running[0, at], running[1, at]
+    cell_sums[0, last], cell_sums[1, last] = squares, logs
+    for slot in range(n_slots):
+        for column in range(slot_widths[slot]):
+            _leave(counts, gain, leaving[last + column, slot])
 
 
 @inline_kernel

@@ -139,7 +139,6 @@ def _cross_validate(name: str, estimator: Any, grid: Any, plan: Plan) -> Evaluat
             "cv": plan.cv,
             "random_state": plan.seed,
             "param_grid": grid,
-            "final_params": final.best_params,
         },
         features=features,
         images=cohort.images,
@@ -157,7 +156,7 @@ def _warn_once_each(arisen: list[Warning]) -> list[str]:
         kinds.setdefault((type(warning), "".join(filter(str.isalpha, str(warning)))[:30]), warning)
     for warning in kinds.values():
         warnings.warn(warning, stacklevel=5)
-    return [str(warning) for warning in kinds.values()]
+    return [str(w) for w in kinds.values() if not isinstance(w, DeprecationWarning | FutureWarning)]
 
 
 def _performance(fit: Fit, cohort: Cohort, plan: Plan, fold_numbers: Array | None) -> Performance:

@@ -27,7 +27,7 @@ class Fit(NamedTuple):
     best_params: dict[str, Any] | None
     predicted: Array | None
     scores: Array | None
-    warnings: list[Warning]
+    warnings: list[Any]
 
 
 def fit_and_predict(
@@ -57,7 +57,7 @@ def fit_and_predict(
         predicted, scores = (
             (None, None) if X_test is None else (model.predict(X_test), class_scores(model, X_test))
         )
-    return Fit(model, best_params, predicted, scores, [w.category(str(w.message)) for w in caught])
+    return Fit(model, best_params, predicted, scores, [w.message for w in caught])
 
 
 def class_scores(model: Any, X: Any) -> Array:
