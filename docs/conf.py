@@ -20,6 +20,7 @@ autodoc_default_options = {
     "exclude-members": "get_metadata_routing,set_output",
 }
 napoleon_use_ivar = True
+strip_signature_backslash = True  # keeps the underscore that ends a fitted attribute
 napoleon_use_rtype = False
 templates_path = ["_templates"]
 
