@@ -19,16 +19,14 @@ from sklearn.pipeline import make_pipeline
 import sktexture as skt
 
 
-def run(paths, n_jobs, masking):
-    """Return the seconds, those in our own code, and the process's peak memory in MB."""
+def run(paths, n_jobs):
+    """Return the seconds, and the process's peak memory in MB, of masking and extracting."""
     with tempfile.TemporaryDirectory() as cache:
         options = {"n_jobs": n_jobs, "memory": cache}
-        steps = [skt.OtsuROIMasker(**options)] * masking + [skt.GLCMExtractor(**options)]
-        make_pipeline(*steps).fit_transform([np.eye(9)])
-        before = resource.getrusage(resource.RUSAGE_SELF)
-        elapsed, _ = timed(lambda: make_pipeline(*steps).fit_transform(paths))
-        after = resource.getrusage(resource.RUSAGE_SELF)
-    return elapsed, after.ru_utime - before.ru_utime, after.ru_maxrss / 1e3
+        pipeline = make_pipeline(skt.OtsuROIMasker(**options), skt.GLCMExtractor(**options))
+        pipeline.fit_transform([np.eye(9)])
+        elapsed, _ = timed(lambda: pipeline.fit_transform(paths))
+    return elapsed, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3
 
 
 def many_images(folder):
@@ -36,16 +34,22 @@ def many_images(folder):
     paths = [folder / f"{k}.png" for k in range(10_000)]
     for k, path in enumerate(paths):
         PIL.Image.fromarray(np.roll(pixels, k)).save(path, compress_level=1)
-    for masking in (False, True):
-        first = None
-        for count, n_jobs, repeats in [(1000, 1, 3), (1000, 2, 3), (10_000, 1, 1)]:
-            with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as fresh:
-                runs = [fresh.submit(run, paths[:count], n_jobs, masking) for _ in range(repeats)]
-                costs = np.median([each.result() for each in runs], axis=0)
-            first = costs if first is None else first
-            row = {"steps": "Otsu, GLCM" if masking else "GLCM", "images": count, "jobs": n_jobs}
-            ratios = zip(["x time", "x user time", "x memory"], costs / first, strict=True)
-            yield row | {"s": costs[0], "MB": costs[2]} | dict(ratios)
+    first = None
+    for count, n_jobs in [(1000, 1), (1000, 2), (10_000, 1)]:
+        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as fresh:
+            runs = [
+                fresh.submit(run, paths[:count], n_jobs) for _ in range(3 if count < 5000 else 1)
+            ]
+            elapsed, memory = np.median([each.result() for each in runs], axis=0)
+        first = first or (elapsed, memory)
+        yield {
+            "images": count,
+            "jobs": n_jobs,
+            "s": elapsed,
+            "MB": memory,
+            "time / first": elapsed / first[0],
+            "memory / first": memory / first[1],
+        }
 
 
 def one_volume(folder):
