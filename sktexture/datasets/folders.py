@@ -15,7 +15,7 @@ _MASK_NAME = re.compile(r"(.+)[-_.](mask|seg|roi)", re.IGNORECASE)
 
 def list_class_folders(root: Path) -> pd.DataFrame:
     """Return the path, label, patient and mask of each case; the last two if there are any."""
-    classes = [folder for folder in _folders(root) if list_images(folder)]
+    classes = {folder: paths for folder in _folders(root) if (paths := list_images(folder))}
     if not classes or _NOT_CLASSES & {folder.name.lower() for folder in classes}:
         raise StudyError(
             f"{root} should hold one folder of images per class, but holds "
@@ -23,8 +23,7 @@ def list_class_folders(root: Path) -> pd.DataFrame:
             "just above the class folders."
         )
     rows = []
-    for folder in classes:
-        paths = list_images(folder)
+    for folder, paths in classes.items():
         by_stem = {_stem(path): path for path in paths}
         masks = {
             by_stem[owner]: path

@@ -10,7 +10,14 @@ from sktexture.exceptions import ReadError
 from sktexture.image import Array, Image
 from sktexture.io import dicom_frames as dicom
 from sktexture.io.dicom_series import frames_of
-from sktexture.io.geometry import add_aligned, describe, placed, to_indices, volume_steps
+from sktexture.io.geometry import (
+    add_aligned,
+    both_grids,
+    describe,
+    placed,
+    to_indices,
+    volume_steps,
+)
 from sktexture.io.labels import Label, choose
 
 
@@ -34,9 +41,7 @@ def segmentation_roi(path: Path, dataset: Any, label: Label, image: Image) -> Ar
             try:
                 add_aligned(mask, image, roi)
             except ReadError as error:
-                raise ReadError(
-                    f"{error}\n  image: {describe(image)}\n  mask:  {describe(mask)}"
-                ) from None
+                raise ReadError(f"{error}{both_grids(image, mask)}") from None
         elif marked.shape == roi.shape and len(frames) <= len(names):  # as on a radiograph
             roi |= marked
         else:

@@ -120,3 +120,8 @@ def describe(image: Image) -> str:
         )
         text += f", origin {origin.tolist()}, axes {(directions + 0.0).tolist()} (LPS)"
     return text
+
+
+def both_grids(image: Image, mask: Image) -> str:
+    """Write the lines that end an error about a mask that does not fit."""
+    return f"\n  image: {describe(image)}\n  mask:  {describe(mask)}"

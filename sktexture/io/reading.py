@@ -14,7 +14,7 @@ from sktexture.exceptions import MissingFileError, ReadError, ReadWarning, note
 from sktexture.image import Array, Image, LazyImage, check_size
 from sktexture.io import picture
 from sktexture.io.files import PathLike, first_bytes, naming, visible_files
-from sktexture.io.geometry import Scan, add_aligned, describe
+from sktexture.io.geometry import Scan, add_aligned, both_grids
 from sktexture.io.labels import Label, roi_of
 
 _SIGNATURES = {
@@ -199,7 +199,7 @@ def _read_roi(path: Path, label: Label, scan: Scan) -> Array:
     try:
         return _fitted(mask, scan)
     except ReadError as error:
-        grids = f"\n  image: {describe(scan.image)}\n  mask:  {describe(mask.image)}"
+        grids = both_grids(scan.image, mask.image)
         raise ReadError("\n".join([f"{error}{grids}", scan.remark, mask.remark]).strip()) from None
 
 

@@ -15,8 +15,9 @@ def resample(image: Image, spacing: tuple[float, ...], order: int, margin: float
     scale = spacing / old_spacing
     shape = np.ceil(np.round(old_shape / scale, 5)).clip(1, 2.0**62).astype(int)
     start = (old_shape - 1 - scale * (shape - 1)) / 2
-    box = image.roi_box if image.outline is None else bounding_box(image.outline)
-    if margin is not None and box is not None:  # the same grid, but only part of it
+    if margin is not None:  # the same grid, but only part of it
+        box = image.roi_box if image.outline is None else bounding_box(image.outline)
+        box = box or tuple(slice(0, side) for side in old_shape)
         around = np.array([(side.start - 1, side.stop) for side in box]).T + np.outer(
             [-1, 1], margin / old_spacing
         )

@@ -33,11 +33,11 @@ class Cohort:
 
     def identical_images(self) -> list[list[Any]]:
         """List the ids of each set of identical images that is not within one patient."""
+        if not self.summaries:
+            return []
         frame = pd.DataFrame(
             {"id": self.ids, "patient": self.ids if self.patients is None else self.patients}
         )
-        if not self.summaries:
-            return []
         sets = frame.groupby(
             np.array([summary.fingerprint for summary in self.summaries]), sort=False
         )

@@ -23,7 +23,6 @@ class Summary(NamedTuple):
     spacing: tuple[float, ...] | None
     hounsfield: bool | None
     eight_bit: bool
-    has_mask: bool
 
 
 def summarise(image: Image) -> Summary:
@@ -40,7 +39,6 @@ def summarise(image: Image) -> Summary:
         image.spacing,
         looks_hounsfield(region),
         pixels.dtype == np.uint8,
-        image.mask is not None,
     )
 
 
