@@ -193,6 +193,7 @@ def test_models_are_compared_on_the_same_folds_with_any_jobs(cohort):
         ({"y": ["a"] * 38 + ["typo"] * 2}, "'typo' has 1 patient, too few for 5 folds"),
         ({"y": np.linspace(0, 1, 40)}, "continuous"),
         ({"y": [None] + ["a"] * 39}, "missing for case 0"),
+        ({"y": ["a", "b"] * 15 + [np.nan] * 10}, "y is missing for case 30"),
         ({"groups": [1, 2]}, "2 values but X has 40"),
         ({"pos_label": "graney"}, "'graney' is not one of"),
         ({"cv": KFold(3)}, "both sides"),

@@ -65,7 +65,7 @@ def make_cohort(
 
 
 def _column(values: Any, name: str, length: int) -> Array:
-    column = np.array(np.ravel(values).tolist(), dtype=object)
+    column = np.array(values, dtype=object).ravel()  # as text, a NaN would turn into "nan"
     if len(column) != length:
         raise StudyError(f"{name} has {len(column)} values but X has {length} cases.")
     if pd.isna(column).any():
