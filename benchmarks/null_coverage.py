@@ -14,7 +14,7 @@ from sklearn.model_selection import StratifiedKFold, cross_val_score
 from sklearn.svm import SVC
 
 import sktexture as skt
-from sktexture.study.metrics import interval
+from sktexture.evaluation.metrics import interval
 
 CLASSIFIERS = {"logistic": None, "SVM": SVC(), "forest": RandomForestClassifier(30, random_state=0)}
 

@@ -2,6 +2,8 @@ from . import exceptions
 from ._version import __version__
 from .datasets.loading import load_study
 from .datasets.samples import load_head_ct, simulate_study
+from .evaluation.evaluate import compare, evaluate
+from .evaluation.results import Comparison, Evaluation, Performance
 from .features.catalogue import ibsi_features
 from .features.families import (
     GLDZMExtractor,
@@ -26,6 +28,8 @@ from .pipelines import (
     make_osteosarcoma_pipeline,
     make_texture_pipeline,
 )
+from .plots.images import plot_denoising, plot_glcm_maps, plot_roi, plot_wavelet_bands
+from .plots.results import plot_calibration, plot_confusion_matrix, plot_features, plot_roc
 from .preprocessing.cropper import InscribedRectangleCropper
 from .preprocessing.denoiser import LPGPCADenoiser, denoise_lpgpca
 from .preprocessing.largest_slice import LargestSliceSelector
@@ -33,14 +37,10 @@ from .preprocessing.noise import NoiseEstimate, estimate_noise
 from .preprocessing.otsu import OtsuROIMasker
 from .preprocessing.resampler import Resampler
 from .preprocessing.windower import IntensityWindower
+from .report.writing import write_report
 from .scoring import psnr_scorer, sensitivity_scorer, specificity_scorer, ssim_scorer
 from .selection.correlation import CorrelationFilter
 from .selection.stat_test import StatTestSelector
-from .study.evaluation import compare, evaluate
-from .study.image_plots import plot_denoising, plot_glcm_maps, plot_roi, plot_wavelet_bands
-from .study.report import write_report
-from .study.result_plots import plot_calibration, plot_confusion_matrix, plot_features, plot_roc
-from .study.results import Comparison, Evaluation, Performance
 
 __all__ = [
     "Comparison",

@@ -9,8 +9,8 @@ from sklearn.pipeline import FeatureUnion, Pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
-from sktexture._base import Extractor
-from sktexture._validation import check_option
+from sktexture.core.parameters import check_option
+from sktexture.core.steps import Extractor
 from sktexture.features.glcm import GLCMExtractor
 from sktexture.features.histogram import HistogramStats
 from sktexture.features.ibsi import IBSIExtractor

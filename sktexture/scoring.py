@@ -10,10 +10,11 @@ from typing import Any
 
 import numpy as np
 
-from sktexture._validation import as_images, case_name, check_positive
+from sktexture.core.inputs import as_images, case_name
+from sktexture.core.parameters import check_positive
 from sktexture.exceptions import ImageError, StudyError
 from sktexture.image import Array
-from sktexture.kernels.quality import psnr, ssim
+from sktexture.kernels.denoise.quality import psnr, ssim
 
 
 def sensitivity_scorer(*scored: Any, pos_label: Any = None) -> Any:

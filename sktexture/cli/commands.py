@@ -12,21 +12,21 @@ from typing import Any
 from joblib import parallel_config
 from sklearn.utils import Bunch
 
-from sktexture._cache import default_memory
+from sktexture.core.cache import default_memory
 from sktexture.datasets.loading import load_study
+from sktexture.evaluation.caching import study_cache
+from sktexture.evaluation.evaluate import compare
+from sktexture.evaluation.results import format_interval
+from sktexture.evaluation.survey import survey
 from sktexture.exceptions import StudyError
 from sktexture.io.files import refuse_existing, whole_or_nothing
 from sktexture.io.spreadsheet import write_csv
 from sktexture.preprocessing.denoiser import LPGPCADenoiser
+from sktexture.report.writing import check_free, write_report
 from sktexture.scoring import positive_class
-from sktexture.study.batch import denoise_files, extract_table
-from sktexture.study.caching import study_cache
-from sktexture.study.demo import run_demo
-from sktexture.study.evaluation import compare
-from sktexture.study.recipes import make_recipe
-from sktexture.study.report import check_free, write_report
-from sktexture.study.results import format_interval
-from sktexture.study.survey import survey
+from sktexture.workflows.batch import denoise_files, extract_table
+from sktexture.workflows.demo import run_demo
+from sktexture.workflows.recipes import make_recipe
 
 
 def study(options: Namespace) -> int:

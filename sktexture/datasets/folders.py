@@ -55,7 +55,7 @@ def list_images(folder: Path) -> list[Path]:
     files = [path for path in visible_files(folder) if is_image_file(path)]
     dicom = [path for path in files if format_of(path) == "dicom"]
     if dicom:
-        from sktexture.io.dicom_series import holds_a_volume
+        from sktexture.io.dicom.series import holds_a_volume
 
         if holds_a_volume(dicom):
             files = [folder, *sorted(set(files) - set(dicom))]

@@ -7,7 +7,7 @@ import pandas as pd
 from scipy import ndimage
 from sklearn.utils import Bunch
 
-from sktexture._validation import check_count
+from sktexture.core.parameters import check_count
 from sktexture.image import Array, Image
 from sktexture.io import read_image
 

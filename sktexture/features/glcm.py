@@ -6,15 +6,16 @@ from typing import Any
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from sktexture._validation import as_image, check_count, check_option, check_options
+from sktexture.core.inputs import as_image
+from sktexture.core.parameters import check_count, check_option, check_options
 from sktexture.exceptions import ImageError, UndefinedFeatureWarning, note
-from sktexture.features._grey_levels import GreyLevelExtractor
+from sktexture.features.grey_levels import GreyLevelExtractor
 from sktexture.image import Array, format_shape
-from sktexture.kernels.cooccurrence import FEATURES
-from sktexture.kernels.cooccurrence_maps import MAP_FEATURES, whole_windows, window_maps
-from sktexture.kernels.levels import PLANE_STEPS
 from sktexture.kernels.region import Region, as_volume
-from sktexture.kernels.texture import AGGREGATIONS, Texture, mean_of_defined
+from sktexture.kernels.texture.cooccurrence import FEATURES
+from sktexture.kernels.texture.cooccurrence_maps import MAP_FEATURES, whole_windows, window_maps
+from sktexture.kernels.texture.levels import PLANE_STEPS
+from sktexture.kernels.texture.matrices import AGGREGATIONS, Texture, mean_of_defined
 
 _DEFAULT_FEATURES = ("asm", "contrast", "correlation", "homogeneity", "entropy")
 _IBSI_NAME = {"mean": "3D_avg", "merge": "3D_comb", "none": "3D_avg"}

@@ -5,20 +5,20 @@ from typing import Any
 
 import numpy as np
 
-from sktexture._validation import check_options
+from sktexture.core.parameters import check_options
 from sktexture.exceptions import UndefinedFeatureWarning, note
-from sktexture.features._grey_levels import GreyLevelExtractor
 from sktexture.features.catalogue import own_names, tags
+from sktexture.features.grey_levels import GreyLevelExtractor
 from sktexture.image import Array
-from sktexture.kernels.intensity import (
+from sktexture.kernels.region import Region
+from sktexture.kernels.texture.intensity import (
     WHY_UNDEFINED,
     histogram_statistics,
     level_spread,
     order_statistics,
     shape_moments,
 )
-from sktexture.kernels.levels import MAX_HISTOGRAM_LEVELS
-from sktexture.kernels.region import Region
+from sktexture.kernels.texture.levels import MAX_HISTOGRAM_LEVELS
 
 PAPER_FEATURES = ("mean", "std", "skewness", "energy", "entropy", "smoothness")
 

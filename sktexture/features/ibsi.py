@@ -6,18 +6,22 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sktexture._validation import check_count, check_option, check_options, check_positive
+from sktexture.core.parameters import check_count, check_option, check_options, check_positive
 from sktexture.exceptions import UndefinedFeatureWarning, note
-from sktexture.features._grey_levels import GreyLevelExtractor, check_range
 from sktexture.features.catalogue import own_names, tags
+from sktexture.features.grey_levels import GreyLevelExtractor, check_range
 from sktexture.image import Array, Image
-from sktexture.kernels import cooccurrence, intensity
-from sktexture.kernels.intensity import histogram_statistics, order_statistics, volume_histogram
-from sktexture.kernels.levels import MAX_HISTOGRAM_LEVELS, Levels, quantise
-from sktexture.kernels.morphology import morphology_features
 from sktexture.kernels.region import Region
-from sktexture.kernels.spatial import intensity_peaks
-from sktexture.kernels.texture import AGGREGATIONS, Texture, mean_of_defined
+from sktexture.kernels.shape.morphology import morphology_features
+from sktexture.kernels.shape.spatial import intensity_peaks
+from sktexture.kernels.texture import cooccurrence, intensity
+from sktexture.kernels.texture.intensity import (
+    histogram_statistics,
+    order_statistics,
+    volume_histogram,
+)
+from sktexture.kernels.texture.levels import MAX_HISTOGRAM_LEVELS, Levels, quantise
+from sktexture.kernels.texture.matrices import AGGREGATIONS, Texture, mean_of_defined
 
 TEXTURE_FAMILIES = ("cm", "rlm", "szm", "dzm", "ngt", "ngl")
 FAMILIES = ("morph", "loc", "stat", "ih", "ivh", *TEXTURE_FAMILIES)

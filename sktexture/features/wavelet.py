@@ -6,12 +6,18 @@ from typing import Any
 import numpy as np
 import pywt
 
-from sktexture._validation import check_count, check_option, check_options
+from sktexture.core.parameters import check_count, check_option, check_options
 from sktexture.exceptions import ImageError, SmallROIWarning, note
-from sktexture.features._grey_levels import RangeExtractor
+from sktexture.features.grey_levels import RangeExtractor
 from sktexture.image import Array, bounding_box, format_shape
 from sktexture.kernels.region import Region
-from sktexture.kernels.wavelet import MODES, band_codes, band_moments, pool_moments, side_needed
+from sktexture.kernels.texture.wavelet import (
+    MODES,
+    band_codes,
+    band_moments,
+    pool_moments,
+    side_needed,
+)
 
 
 class WaveletEnergyExtractor(RangeExtractor):

@@ -115,7 +115,7 @@ def format_of(path: Path) -> str | None:
     for name, suffixes in _BY_SUFFIX.items():
         if path.name.lower().endswith(suffixes):
             return name
-    from sktexture.io.dicom_frames import is_dicom
+    from sktexture.io.dicom.frames import is_dicom
 
     return "dicom" if is_dicom(start) else None
 
@@ -142,7 +142,7 @@ def _read_scan(path: Path, as_mask: bool = False) -> Scan:
 
             return read_nrrd(path)
         case "dicom":
-            from sktexture.io.dicom_series import read_dicom
+            from sktexture.io.dicom.series import read_dicom
 
             return read_dicom(path)
     raise ReadError(
@@ -205,7 +205,8 @@ def _read_roi(path: Path, label: Label, scan: Scan) -> Array:
 
 def _read_dicom_roi(path: Path, label: Label, image: Image) -> Array | None:
     """Read a SEG or an RTSTRUCT, also as the only file of a folder. Other DICOM gives None."""
-    from sktexture.io import dicom_frames, dicom_masks
+    from sktexture.io.dicom import frames as dicom_frames
+    from sktexture.io.dicom import masks as dicom_masks
 
     if path.is_dir():
         files = [file for file in visible_files(path) if format_of(file) == "dicom"]

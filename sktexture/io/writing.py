@@ -59,7 +59,7 @@ def write_image(image: Image, path: PathLike, *, overwrite: bool = False) -> Non
             with draft.open("wb") as file:
                 np.save(file, image.pixels)
         elif suffix == ".dcm" or not suffix[1:2].isalpha():  # a series is often named by its UID
-            from sktexture.io.dicom_writing import write_dicom
+            from sktexture.io.dicom.writing import write_dicom
 
             write_dicom(image, draft, as_folder=suffix != ".dcm")
         else:

@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from sktexture._base import ImageStep
+from sktexture.core.steps import ImageStep
 from sktexture.exceptions import ImageError
 from sktexture.image import Image
 from sktexture.kernels.region import Region
-from sktexture.kernels.segmentation import largest_rectangle
+from sktexture.kernels.shape.segmentation import largest_rectangle
 
 
 class InscribedRectangleCropper(ImageStep):

@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 from sklearn.utils import Tags
 
-from sktexture._base import ImageStep
-from sktexture._parallel import spare_threads, usable_threads
-from sktexture._validation import as_image, check_count, check_option, check_positive
+from sktexture.core.inputs import as_image
+from sktexture.core.parallel import spare_threads, usable_threads
+from sktexture.core.parameters import check_count, check_option, check_positive
+from sktexture.core.steps import ImageStep
 from sktexture.exceptions import ImageError
 from sktexture.image import Array, Image
 from sktexture.kernels.denoise import collaborative, paper

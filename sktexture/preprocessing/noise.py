@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from sktexture._validation import as_image
+from sktexture.core.inputs import as_image
 from sktexture.image import Array
 from sktexture.kernels.denoise.slices import estimate_slices
 

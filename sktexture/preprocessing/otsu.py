@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 from sklearn.utils import check_scalar
 
-from sktexture._base import ImageStep
-from sktexture._validation import check_option
+from sktexture.core.parameters import check_option
+from sktexture.core.steps import ImageStep
 from sktexture.exceptions import SmallROIWarning, note
 from sktexture.image import Image
 from sktexture.kernels.region import Region
-from sktexture.kernels.segmentation import one_component, otsu_threshold
+from sktexture.kernels.shape.segmentation import one_component, otsu_threshold
 
 
 class OtsuROIMasker(ImageStep):

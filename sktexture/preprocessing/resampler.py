@@ -4,11 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from sktexture._base import ImageStep
-from sktexture._validation import case_name, check_option, check_positive
+from sktexture.core.inputs import case_name
+from sktexture.core.parameters import check_option, check_positive
+from sktexture.core.steps import ImageStep
 from sktexture.exceptions import ImageError
 from sktexture.image import Image
-from sktexture.kernels.interpolation import ORDERS, resample
+from sktexture.kernels.filters.interpolation import ORDERS, resample
 from sktexture.kernels.region import Region
 
 _SPACING_FIX = "Give every image a spacing, as in image.replace(spacing=...), or drop this step."

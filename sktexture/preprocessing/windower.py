@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 from sklearn.utils import check_scalar
 
-from sktexture._base import ImageStep
-from sktexture._validation import check_option, check_positive
+from sktexture.core.parameters import check_option, check_positive
+from sktexture.core.steps import ImageStep
 from sktexture.exceptions import ImageError
 from sktexture.image import Image
-from sktexture.kernels.intensity import shape_moments
 from sktexture.kernels.region import Region
+from sktexture.kernels.texture.intensity import shape_moments
 
 
 class IntensityWindower(ImageStep):

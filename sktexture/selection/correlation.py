@@ -10,7 +10,7 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags, check_scalar
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from sktexture._validation import check_option
+from sktexture.core.parameters import check_option
 from sktexture.image import Array
 
 

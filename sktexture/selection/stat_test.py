@@ -13,7 +13,7 @@ from sklearn.utils import Tags, check_scalar
 from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from sktexture._validation import check_count, check_option
+from sktexture.core.parameters import check_count, check_option
 from sktexture.exceptions import SelectionWarning, StudyError
 from sktexture.image import Array
 

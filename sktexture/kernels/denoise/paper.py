@@ -8,8 +8,8 @@ from scipy import ndimage
 
 from sktexture.image import Array, Box
 from sktexture.kernels.compiling import kernel, vector_kernel
+from sktexture.kernels.denoise.quality import psnr, ssim
 from sktexture.kernels.denoise.tiles import Mapper, Slice, run_stage
-from sktexture.kernels.quality import psnr, ssim
 
 MAX_STAGES = 10
 _MATCHED_SHARE = 0.39  # 19 of a 7 x 7 block's 49 principal components

@@ -11,7 +11,7 @@ from sktexture.image import Array, Image
 from sktexture.kernels.denoise.noise import SliceNoise, estimate_slice_noise, white_noise
 from sktexture.kernels.denoise.padding import corner_plateau
 from sktexture.kernels.denoise.tiles import Mapper, Slice, thread_pool
-from sktexture.kernels.filling import mirror_outside
+from sktexture.kernels.filters.filling import mirror_outside
 from sktexture.kernels.region import as_volume
 
 # Noise below this share of the intensity range is lost in float32, and is left alone.

@@ -1,0 +1,146 @@
+"""The one place that interprets X."""
+
+import os
+import warnings
+from collections.abc import Collection
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from sklearn.base import BaseEstimator
+from sklearn.utils import check_array, get_tags
+from sklearn.utils.validation import validate_data
+
+from sktexture.exceptions import ImageError, TableInputWarning
+from sktexture.image import Array, Image, format_shape
+from sktexture.io import FileImage
+from sktexture.io.picture import looks_like_colour
+
+MAX_TABLE_COLUMNS = 10
+
+
+class Batch(NamedTuple):
+    """The images in X. `table_width` is set if they were the rows of a numeric table."""
+
+    images: list[Image]
+    table_width: int | None = None
+
+
+def read_batch(estimator: BaseEstimator, X: Any, *, reset: bool) -> Batch:
+    """Interpret X for an estimator's `fit` (`reset`) or `transform`."""
+    items = _image_items(X)
+    if items is None:
+        return _read_table(estimator, X, reset)
+    validate_data(estimator, np.empty((1, 1)), reset=reset, skip_check_array=True)
+    return Batch(_to_images(items))
+
+
+def as_images(X: Any) -> list[Image]:
+    """Interpret X where a numeric table has no meaning."""
+    items = _image_items(X)
+    if items is None:
+        raise ImageError(f"Expected a list of images but got a table of numbers: {_BARE_FIX}")
+    return _to_images(items)
+
+
+def find_images(X: Any) -> list[Image] | None:
+    """Return the images in X, which may stand beside other columns. A plain table gives None."""
+    if isinstance(X, pd.DataFrame):
+        for _, column in X.items():
+            first = next(iter(column), None)
+            if _is_image(first) and (not isinstance(first, str) or os.path.exists(first)):
+                return as_images(column)
+        return None
+    items = _image_items(X)
+    return None if items is None else _to_images(items)
+
+
+def take_rows(X: Any, rows: Array) -> Any:
+    """Return some cases of X, in the form that X has."""
+    if isinstance(X, list | tuple):
+        return [X[row] for row in rows]
+    return X.iloc[rows] if isinstance(X, pd.DataFrame | pd.Series) else X[rows]
+
+
+def as_image(item: Any) -> Image:
+    """Interpret one item of X: an `Image`, an array, a masked array or a path."""
+    if isinstance(item, Image):
+        return item
+    if isinstance(item, str | os.PathLike):
+        return FileImage(item)
+    pixels = np.asanyarray(item)
+    if looks_like_colour(pixels):
+        raise ImageError(
+            f"an array of {format_shape(pixels.shape)} looks like a colour picture. "
+            "Convert it to grey or, if it is a volume, wrap it in Image(...)."
+        )
+    return Image(pixels)
+
+
+def as_column(images: list[Image]) -> Array:
+    """Pack images in the (n, 1) object array that image steps return."""
+    return np.fromiter(images, dtype=object, count=len(images)).reshape(-1, 1)
+
+
+def case_name(index: int, image: Image) -> str:
+    """Name a case in a message."""
+    return f"image {index} ({image.name})" if image.name else f"image {index}"
+
+
+_BARE_FIX = "for one image pass [X]; for flattened images pass X.reshape(-1, h, w)."
+
+
+def _image_items(X: Any) -> Collection[Any] | None:
+    """Return the items of X, or None if X is (meant as) a table of numbers."""
+    if isinstance(X, Image | str | os.PathLike):
+        raise ImageError("X is a single image or path, not a batch: for one image pass [X].")
+    if sparse.issparse(X):
+        return None
+    if isinstance(X, list | tuple):
+        return X if not X or any(_is_image(item) for item in X) else None
+    array = X.to_numpy() if isinstance(X, pd.DataFrame | pd.Series) else np.asanyarray(X)
+    if array.dtype.kind in "OUT" and any(_is_image(item) for item in array.flat):
+        if array.ndim > 1 and array.shape[1:] != (1,):
+            raise ImageError(
+                f"X has {array.shape[1]} columns, but a step takes one column of images. "
+                "Select that column, for instance with a ColumnTransformer."
+            )
+        return array.ravel()
+    if looks_like_colour(array):
+        raise ImageError(
+            f"X, of {format_shape(array.shape)}, looks like one colour picture. "
+            "Convert it to grey, and for one image pass [X]."
+        )
+    return array if array.ndim >= 3 else None
+
+
+def _is_image(item: Any) -> bool:
+    return isinstance(item, Image | str | os.PathLike) or np.ndim(item) >= 2
+
+
+def _to_images(items: Collection[Any]) -> list[Image]:
+    if not len(items):
+        raise ImageError("X is empty. Pass at least one image.")
+    images = []
+    for index, item in enumerate(items):
+        try:
+            images.append(as_image(item))
+        except ImageError as error:
+            raise ImageError(f"item {index} of X: {error}") from None
+    return images
+
+
+def _read_table(estimator: BaseEstimator, X: Any, reset: bool) -> Batch:
+    n_rows, width = check_array(X, ensure_all_finite=False, estimator=estimator).shape
+    if width > MAX_TABLE_COLUMNS:
+        raise ImageError(f"X is a bare 2-D array of {n_rows} x {width}: {_BARE_FIX}")
+    finite = "allow-nan" if get_tags(estimator).input_tags.allow_nan else True
+    table = validate_data(estimator, X, reset=reset, dtype=np.float64, ensure_all_finite=finite)
+    warnings.warn(
+        f"X is read as a table: each row is an image of 1 x {width} pixels. If X is one image, "
+        "pass [X].",
+        TableInputWarning,
+        stacklevel=4,
+    )
+    return Batch([Image(np.ma.masked_invalid(row[None])) for row in table], width)

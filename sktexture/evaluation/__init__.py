@@ -1,0 +1,1 @@
+"""Cross-validation: folds, fitting, intervals and controls."""

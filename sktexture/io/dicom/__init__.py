@@ -1,0 +1,1 @@
+"""DICOM images, masks and derived series."""

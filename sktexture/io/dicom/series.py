@@ -1,0 +1,210 @@
+"""DICOM images: a single frame, a multi-frame file, or a folder that holds one series."""
+
+from collections import Counter, defaultdict
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from sktexture.exceptions import ReadError
+from sktexture.image import Array, Image, check_size
+from sktexture.io.dicom import frames as dicom
+from sktexture.io.files import first_bytes, naming, visible_files
+from sktexture.io.geometry import ROUNDING, Scan, placed
+
+_NOT_IN_SERIES = ("SEG", "RTDOSE")
+
+
+class Frame(NamedTuple):
+    """One plane of a file, with its place in the patient if the header gives it."""
+
+    path: Path
+    dataset: Any
+    number: int
+    spacing: list[float] | None
+    position: list[float] | None
+    orientation: list[float] | None
+
+    @property
+    def name(self) -> str:
+        """What a message calls it."""
+        several = int(self.dataset.get("NumberOfFrames") or 1) > 1
+        return f"frame {self.number + 1} of {self.path.name}" if several else self.path.name
+
+    def plane_steps(self) -> Array:
+        """Return the LPS steps to the next row and to the next column."""
+        return (
+            np.reshape(np.array(self.orientation), (2, 3))[::-1] * np.array(self.spacing)[:, None]
+        )
+
+    @property
+    def is_placed(self) -> bool:
+        """Whether the header says where the frame lies."""
+        return bool(self.spacing and self.position and self.orientation and any(self.orientation))
+
+
+def frames_of(path: Path, dataset: Any) -> list[Frame]:
+    """List a file's frames."""
+    return [
+        Frame(
+            path,
+            dataset,
+            k,
+            dicom.pixel_spacing(dataset, k)[0],
+            dicom.numbers(
+                dicom.frame_item(dataset, k, "PlanePositionSequence"), "ImagePositionPatient", 3
+            ),
+            dicom.numbers(
+                dicom.frame_item(dataset, k, "PlaneOrientationSequence"),
+                "ImageOrientationPatient",
+                6,
+            ),
+        )
+        for k in range(dicom.frames_shape(dataset)[0])
+    ]
+
+
+def list_frames(path: Path) -> list[Frame]:
+    """List the frames of a file, or of the one series in a folder, without decoding them."""
+    if not path.is_dir():
+        return frames_of(path, dicom.open_dicom(path))
+    series = _series_among(visible_files(path)) or _series_among(visible_files(path, deep=True))
+    if not series:
+        raise ReadError("the folder holds no DICOM image. Pass a file, or a series' folder.")
+    if len(series) > 1:
+        listing = "; ".join(
+            f"series {frames[0].dataset.get('SeriesNumber')} with {len(frames)} slices, among "
+            f"them {frames[0].path.relative_to(path)}"
+            for frames in series[:10]
+        )
+        raise ReadError(f"it holds {len(series)} series: {listing}. Put each in its own folder.")
+    return series[0]
+
+
+def _series_among(paths: list[Path]) -> list[list[Frame]]:
+    series: dict[bytes, list[Frame]] = defaultdict(list)
+    for path in paths:
+        with naming(path.name):
+            start = first_bytes(path)
+            if not dicom.is_dicom(start):
+                if path.suffix.lower() in (".dcm", ".ima") or not (path.suffix or any(start)):
+                    raise ReadError("it is truncated, or not DICOM. Copy it again.")
+                continue
+            dataset = dicom.open_dicom(path)
+            if dicom.should_have_pixels(dataset) and dataset.get("Modality") not in _NOT_IN_SERIES:
+                # Left unparsed, or pydicom would quote a malformed UID in a warning.
+                raw = getattr(dataset.get_item("SeriesInstanceUID"), "value", None) or b""
+                series[raw.strip(b" \0")] += frames_of(path, dataset)
+    return list(series.values())
+
+
+def holds_a_volume(paths: list[Path]) -> bool:
+    """Whether DICOM files are slices of one series, and not separate cases."""
+    series = _series_among(paths)
+    frames = [frame for one in series for frame in one]
+    return (
+        len(series) == 1 and len({f.path for f in frames}) > 1 and all(f.is_placed for f in frames)
+    )
+
+
+def read_dicom(path: Path) -> Scan:
+    """Read a file or a series in real values, with the frames ordered by position."""
+    frames = list_frames(path)
+    first, one_file = frames[0].dataset, frames[0].dataset is frames[-1].dataset
+    shape = (len(frames), first.Rows, first.Columns)
+    check_size(shape)
+    # An old multi-frame file has one position, or none, for all its frames.
+    in_stored_order = (
+        one_file and len(frames) > 1 and "PerFrameFunctionalGroupsSequence" not in first
+    )
+    steps = None
+    if all(frame.is_placed for frame in frames) and not in_stored_order:
+        frames, steps = _stack(frames)
+    elif not one_file:
+        raise ReadError(
+            f"its {len(frames)} images lack positions or spacing, so they form no volume. "
+            "Pass each file by itself."
+        )
+    pixels, padding = _real_values(frames, shape)
+    spacing, source = dicom.pixel_spacing(first, 0)
+    fields = {
+        "hounsfield": dicom.is_hounsfield(first),
+        "spacing_source": source,
+        "source": path.absolute(),
+    }
+    if steps is not None:
+        return placed(pixels, np.array(frames[0].position), steps, padding=padding, **fields)
+    if len(frames) > 1:
+        between = dicom.numbers(first, "SpacingBetweenSlices", 1)
+        spacing = [abs(between[0]), *spacing] if between and between[0] and spacing else None
+    image = Image(pixels, padding=padding)
+    return Scan(image.map_arrays(lambda a: a[0] if len(a) == 1 else a, spacing=spacing, **fields))
+
+
+def _stack(frames: list[Frame]) -> tuple[list[Frame], Array]:
+    """Sort the frames along their normal, check that they fill a grid, and return its steps."""
+    kinds = [(f.dataset.Rows, f.dataset.Columns) for f in frames]
+    planes = np.array([frame.plane_steps() for frame in frames])
+    plane, shape = np.median(planes, axis=0), Counter(kinds).most_common(1)[0][0]
+    pixel = np.linalg.norm(plane, axis=1).min()
+    strays = np.abs(planes - plane).max(axis=(1, 2)) * max(shape) > ROUNDING * pixel
+    for frame, kind, stray in zip(frames, kinds, strays, strict=True):
+        if stray or kind != shape:
+            raise ReadError(
+                f"{frame.name} differs from the other slices in size, spacing or orientation. "
+                "If it is a localiser, move it out of the folder."
+            )
+    normal = np.cross(plane[1], plane[0])
+    normal /= np.linalg.norm(normal)
+    frames = sorted(frames, key=lambda frame: normal @ frame.position)
+    if len(frames) == 1:
+        return frames, np.vstack([normal, plane])
+    positions = np.array([frame.position for frame in frames])
+    gaps = np.diff(positions @ normal)
+    if gaps.min() < 1e-3:
+        k = gaps.argmin()
+        raise ReadError(
+            f"{frames[k].name} and {frames[k + 1].name} repeat one position: they are copies, or "
+            "several phases or echoes. Keep one image per position."
+        )
+    step = (positions[-1] - positions[0]) / len(gaps)
+    astray = positions - positions[0] - np.arange(len(frames))[:, None] * step
+    if np.abs(astray @ normal).max() > ROUNDING * gaps.mean():
+        usual = np.sort(gaps)[(len(gaps) - 1) // 2]
+        k = np.abs(gaps - usual).argmax()
+        raise ReadError(
+            f"the gap between {frames[k].name} and {frames[k + 1].name} is {gaps[k]:.4g} mm, where "
+            f"others are {usual:.4g} mm. A slice is missing or the spacing is uneven: restore it, "
+            "or keep an evenly spaced part."
+        )
+    if np.abs(astray @ np.linalg.pinv(plane)).max() > 0.5:
+        raise ReadError("its slices shift unevenly within their plane, so they form no grid.")
+    return frames, np.vstack([step, plane])  # with gantry tilt, `step` is not along the normal
+
+
+def _real_values(frames: list[Frame], shape: tuple[int, ...]) -> tuple[Array, Array | None]:
+    scales, by_file = [], defaultdict(list)
+    for index, frame in enumerate(frames):
+        with naming(frame.path.name):
+            scales.append(dicom.rescale(frame.dataset, frame.number))
+        by_file[frame.path].append(index)
+    slopes, intercepts = np.abs(scales).T
+    fits_float32 = (
+        all(frame.dataset.BitsAllocated <= 16 for frame in frames)
+        and not np.any(np.mod(scales, 1))
+        and (slopes * 2**16 + intercepts).max() < 2**24
+    )
+    pixels, padding = np.empty(shape, np.float32 if fits_float32 else np.float64), None
+    for path, indices in by_file.items():
+        dataset = frames[indices[0]].dataset
+        with naming(path.name):
+            stored = dicom.decode(dataset)
+            for index in indices:
+                plane = stored[frames[index].number]
+                dicom.write_real_values(dataset, plane, scales[index], pixels[index])
+                if (declared := dicom.declared_padding(dataset, plane)) is not None:
+                    padding = np.zeros(shape, bool) if padding is None else padding
+                    padding[index] = declared
+    if padding is not None:
+        padding.flags.writeable = False  # spares a copy
+    return pixels, padding

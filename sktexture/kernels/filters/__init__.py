@@ -1,0 +1,1 @@
+"""Convolution, interpolation and filling."""

@@ -1,0 +1,1 @@
+"""Grey levels, and the statistics and matrices made of them."""

@@ -1,0 +1,84 @@
+"""The six texture families of one binned ROI, under IBSI's ways of aggregating."""
+
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from sktexture.image import Array
+from sktexture.kernels.region import Region, as_volume
+from sktexture.kernels.texture.cooccurrence import cooccurrence_features
+from sktexture.kernels.texture.levels import PLANE_STEPS, VOLUME_STEPS, Levels, lay_out
+from sktexture.kernels.texture.neighbourhoods import neighbourhood_features
+from sktexture.kernels.texture.runs import run_features
+from sktexture.kernels.texture.zones import edge_distances, zone_features
+
+
+class Aggregation(NamedTuple):
+    """Which pixels are neighbours, and which matrices are added up before features are averaged."""
+
+    across_slices: bool
+    per_slice: bool
+    merge_directions: bool
+
+
+AGGREGATIONS = {
+    f"{scope}_{directions}": Aggregation(scope == "3D", scope == "2D", directions == "comb")
+    for scope in ("2D", "2_5D", "3D")
+    for directions in ("avg", "comb")
+}
+
+
+class Texture:
+    """A binned ROI, laid out once. Each family has one row of features per matrix."""
+
+    def __init__(
+        self, region: Region, levels: Levels, aggregation: Aggregation, reach: int = 1
+    ) -> None:
+        self._region, self._merge = region, aggregation.merge_directions
+        self._across = aggregation.across_slices and region.inside.ndim == 3
+        self._steps = VOLUME_STEPS if self._across else PLANE_STEPS
+        self._grid = lay_out(region.inside, levels, reach)
+        self._parts = self._grid.parts(aggregation.per_slice)
+
+    def cooccurrence(self, distance: int = 1) -> Array:
+        """Return the GLCM features; NaN for a matrix without pairs."""
+        found = cooccurrence_features(*self._matrices(distance))
+        return found.reshape(-1, found.shape[2])
+
+    def runs(self) -> Array:
+        """Return the GLRLM features."""
+        found = run_features(*self._matrices(1), max(self._region.inside.shape))
+        return found.reshape(-1, found.shape[2])
+
+    @cached_property
+    def neighbourhoods(self) -> tuple[Array, Array]:
+        """The NGTDM features, NaN where no pixel has a neighbour, and the NGLDM features."""
+        grid = self._grid
+        return neighbourhood_features(
+            grid.levels, grid.spans, self._parts, grid.offsets(self._steps), grid.n_levels
+        )
+
+    @cached_property
+    def zones(self) -> tuple[Array, Array]:
+        """The GLSZM and the GLDZM features. Distances are to the edge before re-segmentation."""
+        inside, (outline, corner) = self._region.inside, self._region.outline()
+        distances = edge_distances(as_volume(outline), self._across).reshape(outline.shape)
+        own_box = tuple(
+            slice(start, start + n) for start, n in zip(corner, inside.shape, strict=True)
+        )
+        offsets = self._grid.offsets(self._steps)
+        return zone_features(self._grid, self._parts, offsets, distances[own_box][inside])
+
+    def _matrices(self, distance: int) -> tuple[Array, Array, Array, Array, int]:
+        grid = self._grid
+        offsets = grid.offsets(self._steps, distance).reshape((1, -1) if self._merge else (-1, 1))
+        return grid.levels, grid.spans, self._parts, offsets, grid.n_levels
+
+
+def mean_of_defined(rows: Array) -> Array:
+    """Average the matrices that have features; NaN if none has."""
+    if len(rows) == 1:
+        return rows[0]
+    defined = rows[~np.isnan(rows[:, 0])]
+    return defined.sum(axis=0) / (len(defined) or np.nan)

@@ -1,0 +1,169 @@
+"""Plots of a study's results."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.metrics import ConfusionMatrixDisplay, roc_curve
+
+from sktexture.evaluation.metrics import auc
+from sktexture.evaluation.results import Comparison, Performance
+from sktexture.plots.display import Display, literal, make_axes
+
+
+def plot_roc(result: Performance | Comparison, *, ax: Any = None) -> Display:
+    """Draw the ROC curve of each model and of the baseline: the positive class against the rest.
+
+    Parameters
+    ----------
+    result : Evaluation, Performance or Comparison
+    ax : matplotlib axes, optional
+
+    Returns
+    -------
+    Display
+
+    Examples
+    --------
+    >>> import sktexture as skt
+    >>> study = skt.simulate_study(10, size=16)
+    >>> result = skt.evaluate(skt.make_texture_pipeline(), study.images, study.target, study.groups)
+    >>> plot_roc(result).ax_.get_ylabel()
+    'Sensitivity for grainy'
+    """
+    models: dict[str, Performance] = {}
+    models |= (
+        result.results
+        if isinstance(result, Comparison)
+        else {getattr(result, "name", "model"): result}
+    )
+    first = next(iter(models.values()))
+    curves: list[tuple[str, Performance, dict[str, str]]] = [
+        (name, model, {}) for name, model in models.items()
+    ]
+    if first.baseline is not None:
+        curves.append(("size and mean", first.baseline, {"color": "0.35", "linestyle": "--"}))
+    (ax,), display = make_axes(ax, 1, (4.2, 4.2))
+    ax.plot([0, 1], [0, 1], color="0.8", linewidth=1)
+    for name, model, style in curves:
+        cases = model.predictions
+        false, true, _ = roc_curve(cases["label"] == model.positive_class, cases["score"])
+        ax.plot(false, true, label=f"{literal(name)}, AUC {np.trapezoid(true, false):.2f}", **style)
+    ax.set(
+        xlabel="1 - specificity",
+        ylabel=f"Sensitivity for {literal(first.positive_class)}",
+        aspect=1,
+    )
+    ax.legend(loc="lower right")
+    return display
+
+
+def plot_confusion_matrix(result: Performance, *, ax: Any = None) -> Display:
+    """Draw the counts of true against predicted classes.
+
+    Parameters
+    ----------
+    result : Evaluation or Performance
+    ax : matplotlib axes, optional
+
+    Returns
+    -------
+    Display
+
+    Examples
+    --------
+    >>> import sktexture as skt
+    >>> study = skt.simulate_study(10, size=16)
+    >>> result = skt.evaluate(skt.make_texture_pipeline(), study.images, study.target, study.groups)
+    >>> plot_confusion_matrix(result).ax_.get_xlabel()
+    'Predicted label'
+    """
+    (ax,), display = make_axes(ax, 1, (4.2, 4.2))
+    labels = [literal(name) for name in result.classes]
+    ConfusionMatrixDisplay(result.confusion_matrix.to_numpy(), display_labels=labels).plot(
+        ax=ax, cmap="Blues", colorbar=False, values_format="d", im_kw={"vmin": 0}
+    )
+    if sum(map(len, labels)) > 30:
+        ax.tick_params("x", labelrotation=90)
+    return display
+
+
+def plot_calibration(result: Performance, *, ax: Any = None) -> Display:
+    """Draw the observed share of the positive class against its predicted probability.
+
+    Parameters
+    ----------
+    result : Evaluation or Performance
+        Of a model that gives probabilities.
+    ax : matplotlib axes, optional
+
+    Returns
+    -------
+    Display
+
+    Examples
+    --------
+    >>> import sktexture as skt
+    >>> study = skt.simulate_study(10, size=16)
+    >>> result = skt.evaluate(skt.make_texture_pipeline(), study.images, study.target, study.groups)
+    >>> plot_calibration(result).ax_.get_ylabel()
+    'Observed share'
+    """
+    if result.calibration is None:
+        raise ValueError("The model gives no probabilities. Wrap it in CalibratedClassifierCV.")
+    (ax,), display = make_axes(ax, 1, (4.2, 4.2))
+    ax.plot([0, 1], [0, 1], color="0.8", linewidth=1)
+    ax.plot(result.calibration["predicted"], result.calibration["observed"], marker="o")
+    ax.set(
+        xlabel=f"Predicted probability of {literal(result.positive_class)}",
+        ylabel="Observed share",
+        aspect=1,
+    )
+    return display
+
+
+def plot_features(features: Any, y: Any, *, n_features: int = 6, ax: Any = None) -> Display:
+    """Draw, by class, the features that best separate the classes on their own.
+
+    They are chosen on all cases, so the plot describes the data and tests nothing.
+
+    Parameters
+    ----------
+    features : DataFrame or array of shape (n_cases, n_features)
+    y : array of shape (n_cases,)
+    n_features : int, default=6
+    ax : matplotlib axes, or one per feature, optional
+
+    Returns
+    -------
+    Display
+
+    Examples
+    --------
+    >>> table = {"noise": [1, 2, 1, 2], "signal": [1, 2, 8, 9]}
+    >>> plot_features(table, ["a", "a", "b", "b"], n_features=1).ax_.get_title()
+    'signal'
+    """
+    table = pd.DataFrame(features)
+    classes, truth = np.unique(y, return_inverse=True)
+
+    def separation(column: pd.Series) -> float:
+        values = np.column_stack([column.fillna(column.median())] * 2)
+        return max(abs(auc(truth == k, values)[0] - 0.5) for k in range(len(classes)))
+
+    best = table.dropna(axis=1, how="all").apply(separation).nlargest(n_features).index
+    axes, display = make_axes(ax, len(best), (3.2, 2.8), n_columns=3)
+    rng = np.random.default_rng(0)
+    for own, name in zip(axes, best, strict=True):
+        groups = [table[name][truth == k].dropna() for k in range(len(classes))]
+        own.boxplot(groups, showfliers=False, widths=0.6, medianprops={"color": "black"})
+        for position, values in enumerate(groups, 1):
+            own.plot(
+                position + rng.uniform(-0.22, 0.22, len(values)), values, ".", alpha=0.35, ms=4
+            )
+        labels = [literal(label) for label in classes]
+        own.set_xticks(
+            range(1, len(classes) + 1), labels, rotation=30 * (sum(map(len, labels)) > 26)
+        )
+        own.set_title(literal(name), fontsize="medium")
+    return display

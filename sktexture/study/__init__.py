@@ -1,1 +1,0 @@
-"""Evaluation, plots and the report."""

@@ -1,0 +1,48 @@
+"""A tour of the library that needs no download."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from sktexture.datasets.samples import load_head_ct, simulate_study
+from sktexture.evaluation.evaluate import compare
+from sktexture.evaluation.results import format_interval
+from sktexture.io.files import whole_or_nothing
+from sktexture.pipelines import make_lung_density_pipeline, make_osteosarcoma_pipeline
+from sktexture.plots.images import plot_denoising
+from sktexture.preprocessing.denoiser import denoise_lpgpca
+from sktexture.preprocessing.noise import estimate_noise
+from sktexture.report.writing import check_free, write_report
+
+
+def run_demo(folder: Path, overwrite: bool, n_jobs: int | None) -> Iterator[str]:
+    """Denoise a real head CT, classify a simulated cohort, and yield the lines to print."""
+    check_free(folder, overwrite)
+    yield "Denoising part of a real head CT (the first run compiles for about 15 s) ..."
+    head = load_head_ct().crop(np.s_[96:416, 96:416])
+    noise, figure = estimate_noise(head), Figure(figsize=(11, 4), layout="constrained")
+    plot_denoising(
+        head, denoise_lpgpca(head, n_jobs=n_jobs), window=(-10, 80), ax=figure.subplots()
+    )
+    yield f"  The noise is {noise.kind}, about {noise.sigma:.1f} HU."
+
+    study = simulate_study(60, size=96, effect=1.5)
+    yield f"\nClassifying {len(study.images)} simulated lesions, in folds grouped by patient ..."
+    models = {
+        "lung paper": make_lung_density_pipeline(),
+        "bone paper": make_osteosarcoma_pipeline().set_params(features__n_levels=2),
+    }
+    comparison = compare(models, study.images, study.target, study.groups, n_jobs=n_jobs)
+    rows = {**comparison.results, "size and mean": comparison["lung paper"].baseline}
+    for name, result in rows.items():
+        assert result is not None
+        yield f"  {name:14} AUC {format_interval(result.metrics.loc['auc'])}"
+
+    with whole_or_nothing(folder / "denoising.png", overwrite) as picture:
+        figure.savefig(picture)
+        page = write_report(
+            comparison, folder, title="Demo on simulated lesions", overwrite=overwrite
+        )
+    yield f"\nSaved {folder / 'denoising.png'} and {page}"

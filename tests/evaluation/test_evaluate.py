@@ -1,0 +1,209 @@
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import ball
+from hypothesis import given
+from hypothesis import strategies as st
+from imblearn.over_sampling import SMOTE
+from imblearn.pipeline import make_pipeline as make_imbalanced_pipeline
+from sklearn import metrics
+from sklearn.compose import make_column_transformer
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GroupKFold, KFold, PredefinedSplit, cross_val_predict
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.svm import SVC
+
+import sktexture as skt
+from sktexture.evaluation.cohort import permuted_labels
+from sktexture.evaluation.metrics import auc
+from sktexture.exceptions import LeakageWarning, StudyError
+
+
+def run(study, model=None, **options):
+    arguments = {"X": study.images, "y": study.target, "groups": study.groups} | options
+    return skt.evaluate(model or skt.make_texture_pipeline(), **arguments)
+
+
+@given(st.integers(0, 2**32))
+def test_weighted_auc_with_ties_equals_scikit_learn(seed):
+    rng = np.random.default_rng(seed)
+    truth, score, weights = np.arange(20) % 2, rng.integers(0, 4, 20), rng.integers(1, 4, (1, 20))
+    expected = metrics.roc_auc_score(truth, score, sample_weight=weights[0])
+    assert auc(truth, np.c_[-score, score], weights)[0] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("positive", [None, "fine"])
+def test_the_result_equals_scikit_learn_on_the_same_folds(positive):
+    study = skt.simulate_study(20, size=24, effect=0.6)
+    model = skt.make_texture_pipeline().set_params(logistic=SVC())
+    result = run(study, model, pos_label=positive)
+    cases, y = result.predictions, study.target
+    assert result.positive_class == (positive or "grainy")
+    assert (cases.groupby("patient").fold.nunique() == 1).all()
+    folds = PredefinedSplit(cases.fold)
+    predicted = cross_val_predict(model, study.images, y, cv=folds)
+    scores = cross_val_predict(model, study.images, y, cv=folds, method="decision_function")
+    np.testing.assert_allclose(cases.score, -scores if positive else scores)
+    recalls = metrics.recall_score(y, predicted, average=None)[:: 1 if positive else -1]
+    expected = [metrics.roc_auc_score(y, scores), np.mean(y == predicted), recalls.mean(), *recalls]
+    np.testing.assert_allclose(result.metrics.estimate, expected)
+    np.testing.assert_array_equal(result.confusion_matrix, metrics.confusion_matrix(y, predicted))
+    assert result.calibration is None
+    assert result.metrics.eval("0 <= low <= estimate <= high <= 1").all()
+
+
+def test_meaningless_labels_on_near_copies_find_nothing():
+    model = skt.make_texture_pipeline().set_params(logistic=KNeighborsClassifier(3))
+    for seed in range(4):
+        study = skt.simulate_study(24, images_per_patient=4, size=24, effect=0, random_state=seed)
+        result = run(study, model)
+        assert result.metrics.low["auc"] < 0.5 < result.metrics.high["auc"]
+        assert not result.beats_baseline
+    assert run(study, model, groups=None).metrics.low["auc"] > 0.6  # the leak that groups prevent
+
+
+def test_copies_of_a_patients_images_do_not_narrow_the_interval(rng):
+    y = np.arange(40) % 2
+    X = rng.normal(y[:, None], 1, (40, 2))
+    once, often = (
+        skt.evaluate(LogisticRegression(), X.repeat(n, 0), y.repeat(n), np.arange(40).repeat(n))
+        for n in (1, 6)
+    )
+    assert often.baseline is None
+    np.testing.assert_allclose(often.metrics.loc["auc"], once.metrics.loc["auc"], atol=0.03)
+
+
+def test_a_perfect_result_on_few_patients_is_not_certain():
+    y = np.arange(10) % 2
+    table = skt.evaluate(LogisticRegression(), 9.0 * y[:, None], y).metrics
+    assert table.loc["sensitivity"].tolist() == pytest.approx(
+        [1, 0.5655, 1], abs=1e-4
+    )  # Wilson, 5/5
+
+
+def test_a_signal_that_is_only_size_does_not_beat_the_baseline(rng):
+    y = np.arange(40) % 2
+    sides = rng.integers(8, 14, 40) + 8 * y
+    images = [skt.Image(rng.random((side, side)), ball(side, side)) for side in sides]
+    result = skt.evaluate(skt.make_texture_pipeline(), images, y)
+    assert result.metrics.estimate["auc"] > 0.9
+    assert result.beats_baseline is False
+    assert "not shown to beat" in result.verdict
+
+
+def test_identical_images_share_a_fold(cohort):
+    images = list(cohort.images)
+    for source, copy in [(0, 8), (2, 14), (4, 24), (6, 30)]:
+        images[copy] = images[copy].replace(pixels=images[source].pixels.astype(float))
+    with pytest.warns(LeakageWarning, match="simulated-004-0"):
+        result = run(cohort, X=images)
+    folds = result.predictions.set_index("id").fold
+    assert [folds[pair].nunique() for pair in result.duplicates] == [1] * 4
+
+
+def test_a_search_is_nested_and_grouped(cohort):
+    seen = []
+
+    class Spy(LogisticRegression):
+        def fit(self, X, y):
+            self.patients_ = set(X[:, 0])
+            return super().fit(X, y)
+
+        def predict_proba(self, X):
+            seen.append(self.patients_ & set(X[:, 0]))
+            return super().predict_proba(X)
+
+    X = np.c_[pd.factorize(cohort.groups)[0], cohort.target == "fine"]
+    result = run(cohort, Spy(), X=X, param_grid={"C": [1e-9, 10]})
+    assert result.best_params == [{"C": 10}] * 5
+    assert len(seen) == 6 * 2 * 3 + 5
+    assert not any(seen)
+
+
+def test_selection_frequency_with_smote_and_clinical_columns(cohort, rng):
+    X = pd.DataFrame(
+        {"site": "north", "image": cohort.images, "shoe": rng.normal(size=40), "one": 1}
+    )
+    columns = make_column_transformer(
+        (skt.GLCMExtractor("correlation"), "image"),
+        ("passthrough", ["shoe", "one"]),
+        verbose_feature_names_out=False,
+    )
+    model = make_imbalanced_pipeline(columns, SMOTE(), skt.StatTestSelector(0.001), SVC())
+    result = run(cohort, model, X=X)
+    assert result.selection_frequency.to_dict() == {"glcm_correlation_d1": 1, "shoe": 0, "one": 0}
+    assert result.baseline is not None
+
+
+def test_three_classes(rng):
+    y = np.array(list("abc") * 15)
+    X = rng.normal(np.c_[y == "a", y == "b"], 0.6)
+    result = skt.evaluate(LogisticRegression(), X, y, pos_label="b")
+    cases = result.predictions
+    expected = metrics.roc_auc_score(y, cases.filter(like="score_"), multi_class="ovr")
+    assert result.metrics.estimate["auc"] == pytest.approx(expected)
+    assert result.metrics.estimate["specificity"] == np.mean(cases.predicted[y != "b"] != "b")
+    assert result.calibration.observed.is_monotonic_increasing
+
+
+def test_an_external_test_set(cohort):
+    other = skt.simulate_study(10, size=32, effect=2, random_state=1)
+    result = run(cohort, test=(other.images, other.target))
+    expected = (
+        skt.make_texture_pipeline().fit(cohort.images, cohort.target).predict_proba(other.images)
+    )
+    np.testing.assert_allclose(result.external.predictions.score, expected[:, 1])
+    assert result.external.baseline_difference.estimate > 0
+    with pytest.raises(StudyError, match="in both the training and the test set"):
+        run(cohort, test=other)
+    with pytest.raises(StudyError, match="identical to training case"):
+        run(cohort, test=(cohort.images[:4], cohort.target[:4]))
+    with pytest.raises(StudyError, match="spelt alike"):
+        run(cohort, test=(other.images, np.char.upper(other.target.astype(str))))
+
+
+def test_permutations(cohort, rng):
+    X = skt.GLCMExtractor().fit_transform(cohort.images)
+    assert run(cohort, LogisticRegression(), X=X, n_permutations=19).permutation_pvalue == 0.05
+    noise = rng.normal(size=(20, 3)).repeat(2, axis=0)
+    assert run(cohort, LogisticRegression(), X=noise, n_permutations=19).permutation_pvalue > 0.1
+    units, y = np.array([0, 0, 1, 1, 2, 3]), np.array([0, 1, 1, 1, 0, 1])
+    assert sorted(permuted_labels(y, units, rng)) == sorted(y)
+
+
+def test_models_are_compared_on_the_same_folds_with_any_jobs(cohort):
+    models = {
+        "texture": skt.make_texture_pipeline(),
+        "mean": make_pipeline(skt.HistogramStats("mean"), SVC()),
+    }
+    serial, parallel = (
+        skt.compare(models, cohort.images, cohort.target, cohort.groups, n_jobs=n) for n in (1, 2)
+    )
+    pd.testing.assert_frame_equal(serial.metrics, parallel.metrics)
+    assert serial["texture"].predictions.fold.equals(serial["mean"].predictions.fold)
+    aucs = serial.metrics.estimate.xs("auc", level="metric")
+    assert serial.differences.estimate.iloc[0] == pytest.approx(aucs["texture"] - aucs["mean"])
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"y": ["a"] * 40}, "one class"),
+        ({"y": ["a"] * 38 + ["typo"] * 2}, "'typo' has 1 patient, too few for 5 folds"),
+        ({"y": np.linspace(0, 1, 40)}, "continuous"),
+        ({"y": [None] + ["a"] * 39}, "missing for case 0"),
+        ({"y": ["a", "b"] * 15 + [np.nan] * 10}, "y is missing for case 30"),
+        ({"groups": [1, 2]}, "2 values but X has 40"),
+        ({"pos_label": "graney"}, "'graney' is not one of"),
+        ({"cv": KFold(3)}, "both sides"),
+    ],
+)
+@pytest.mark.filterwarnings("ignore:The groups parameter")
+def test_refusals(options, message, cohort):
+    with pytest.raises(StudyError, match=message):
+        run(cohort, **options)
+
+
+def test_a_grouped_splitter_is_accepted(cohort):
+    assert run(cohort, cv=GroupKFold(4)).predictions.fold.max() == 4
