@@ -4,11 +4,42 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 
 class SktextureError(ValueError):
-    """Input that cannot be used. The message names the case and the fix."""
+    """Input that cannot be used. The message names the case and the fix.
+
+    Attributes
+    ----------
+    case : str or None
+        The image or file at fault, with which the message starts.
+    reason : str
+        The rest of the message.
+    """
+
+    case: str | None = None
+
+    @property
+    def reason(self) -> str:
+        """What is wrong, and the fix."""
+        return super().__str__()
+
+    def about(self, case: object, known_as: object = None) -> Self:
+        """Return this error for `case`. It keeps an earlier name, unless that is `known_as`."""
+        named = type(self)(reason_of(self, known_as))
+        named.case = str(case)
+        return named
+
+    def __str__(self) -> str:
+        return f"{self.case}: {self.reason}" if self.case else self.reason
+
+
+def reason_of(error: Exception, case: object) -> str:
+    """Return an error's message, without the name of `case`."""
+    if isinstance(error, SktextureError) and error.case == str(case):
+        return error.reason
+    return str(error)
 
 
 class ImageError(SktextureError):

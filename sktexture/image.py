@@ -127,7 +127,7 @@ class Image:
         try:
             checked = self._checked_fields()
         except ImageError as error:
-            raise ImageError(f"{self.name or 'Image'}: {error}") from None
+            raise error.about(self.name or "Image") from None
         for field, value in checked.items():
             object.__setattr__(self, field, value)
 

@@ -124,7 +124,7 @@ class _Cached:
             loaded = image.load()
             result = self.function(loaded)
         if isinstance(image, FileImage) and self.key_for(image) != key:
-            raise CacheError(f"{image.path} changed while it was being read. Run again.")
+            raise CacheError(f"{image.files.path} changed while it was being read. Run again.")
         if isinstance(result, Image):
             entry = _Entry("unchanged" if result is loaded else "image", None, notes)
         else:
@@ -201,5 +201,7 @@ class CachedImage(LazyImage):
         while isinstance(origin, CachedImage):
             origin = origin.parent
         if image.source is not None and isinstance(origin, FileImage):
-            image = image.replace(source=Path(origin.path))  # a copy elsewhere may have filled it
+            image = image.replace(
+                source=Path(origin.files.path)
+            )  # a copy elsewhere may have filled it
         return image.replace(name=self.name)

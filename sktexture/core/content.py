@@ -29,13 +29,11 @@ def digest(*parts: object) -> str:
 def content_key(image: Image) -> str:
     """Return a key that changes with the pixels, masks, spacing or geometry, but not the name."""
     if isinstance(image, FileImage):
-        paths = [path for path in (image.path, image.mask_path) if path]
-        if not any(path.lower().endswith(_IN_TWO_FILES) for path in paths):
+        fields = dataclasses.asdict(image.files)
+        paths = {role: fields[role] for role in ("path", "mask") if fields[role]}
+        if not any(path.lower().endswith(_IN_TWO_FILES) for path in paths.values()):
             try:
-                return digest(
-                    [_path_digest(path) for path in paths],
-                    np.ravel(np.array(image.label, object)).tolist(),
-                )
+                return digest(fields | {role: _path_digest(path) for role, path in paths.items()})
             except OSError:
                 pass  # loading it will name the cause
     image = image.load()

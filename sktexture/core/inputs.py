@@ -14,7 +14,7 @@ from sklearn.utils.validation import validate_data
 
 from sktexture.exceptions import ImageError, TableInputWarning
 from sktexture.image import Array, Image, format_shape
-from sktexture.io import FileImage
+from sktexture.io import FileImage, ImageSource
 from sktexture.io.picture import looks_like_colour
 
 MAX_TABLE_COLUMNS = 10
@@ -68,7 +68,7 @@ def as_image(item: Any) -> Image:
     if isinstance(item, Image):
         return item
     if isinstance(item, str | os.PathLike):
-        return FileImage(item)
+        return FileImage(ImageSource.of(item), str(item))
     pixels = np.asanyarray(item)
     if looks_like_colour(pixels):
         raise ImageError(

@@ -23,6 +23,7 @@ from sktexture.exceptions import (
     hold_notes,
     note,
     notes_are_held,
+    reason_of,
 )
 from sktexture.image import Image, LazyImage
 
@@ -95,7 +96,7 @@ def attempt(function: Callable[[Image], Result], image: Image) -> Result | Sktex
     try:
         return function(image)
     except SktextureError as error:
-        return type(error)(str(error).removeprefix(f"{case_name(0, image)}: "))
+        return type(error)(reason_of(error, case_name(0, image)))
 
 
 def _division_of_labour(n_jobs: int | None, images: list[Image]) -> tuple[int, int]:
@@ -128,8 +129,7 @@ def _run_case(
         with hold_notes() as notes:
             return function(image), notes
     except SktextureError as error:
-        reason = str(error).removeprefix(f"{image.name}: ")
-        raise type(error)(f"{case_name(index, image)}: {reason}") from error.__cause__
+        raise error.about(case_name(index, image), known_as=image.name) from error.__cause__
 
 
 def _warn_once_per_kind(notes: Iterable[list[Note]], images: list[Image]) -> None:

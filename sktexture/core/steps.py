@@ -13,7 +13,6 @@ from sktexture.core.cache import cached, check_memory
 from sktexture.core.inputs import Batch, as_column, read_batch
 from sktexture.core.parallel import map_images
 from sktexture.image import Array, Image
-from sktexture.kernels.region import Region
 
 Result = TypeVar("Result")
 # How attributes start that say how a step runs, or that scikit-learn keeps for itself.
@@ -41,23 +40,23 @@ class PerImageTransformer(TransformerMixin, BaseEstimator):
         self
         """
         check_memory(self.memory)
-        self._check_params()
+        self.check_params()
         batch = read_batch(self, X, reset=True)
-        self._learn(batch.images)
+        self.learn(batch.images)
         self._table_width = batch.table_width
         return self
 
-    def _check_params(self) -> None:
+    def check_params(self) -> None:
         """Raise ValueError for a parameter that cannot be used."""
 
-    def _learn(self, images: list[Image]) -> None:
+    def learn(self, images: list[Image]) -> None:
         """Set the fitted attributes. The images may still be on disk."""
 
     def _read_fitted(self, X: Any) -> Batch:
         check_is_fitted(self)
         return read_batch(self, X, reset=False)
 
-    def _map(self, function: Callable[[Image], Result], images: list[Image]) -> list[Result]:
+    def map(self, function: Callable[[Image], Result], images: list[Image]) -> list[Result]:
         """Apply a plain function, or a method of this step, to each loaded image."""
         identity: tuple[Any, ...] = (function.__module__, function.__qualname__)
         if getattr(function, "__self__", None) is self:
@@ -102,7 +101,7 @@ class ImageStep(PerImageTransformer):
         object array of Image, of shape (n_images, 1)
         """
         batch = self._read_fitted(X)
-        images = self._map(self._apply, batch.images)
+        images = self.map(self.apply, batch.images)
         if batch.table_width is None:
             return as_column(images)
         table = np.full((len(images), batch.table_width), np.nan)
@@ -115,7 +114,7 @@ class ImageStep(PerImageTransformer):
         """Return the name of the image column: the input's, or "image"."""
         return self._checked_input_names(input_features)
 
-    def _apply(self, image: Image) -> Image:
+    def apply(self, image: Image) -> Image:
         raise NotImplementedError
 
 
@@ -135,18 +134,15 @@ class Extractor(PerImageTransformer):
         float64 array of shape (n_images, n_features)
         """
         images = self._read_fitted(X).images
-        return np.array(self._map(self._extract_image, images), dtype=np.float64)
+        return np.array(self.map(self.extract, images), dtype=np.float64)
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         """Return the column names, which depend on the parameters alone."""
         self._checked_input_names(input_features)
-        return np.array(self._column_names(), dtype=object)
+        return np.array(self.feature_names(), dtype=object)
 
-    def _extract_image(self, image: Image) -> Array:
-        return self._extract(Region(image))
-
-    def _extract(self, region: Region) -> Array:
+    def extract(self, image: Image) -> Array:
         raise NotImplementedError
 
-    def _column_names(self) -> list[str]:
+    def feature_names(self) -> list[str]:
         raise NotImplementedError

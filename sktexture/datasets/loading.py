@@ -12,7 +12,7 @@ from sklearn.utils import Bunch
 
 from sktexture.datasets.folders import list_class_folders
 from sktexture.exceptions import ReadWarning, StudyError
-from sktexture.io import FileImage
+from sktexture.io import FileImage, ImageSource
 from sktexture.io.table import cell_text, read_table
 from sktexture.io.table_numbers import with_numbers
 
@@ -110,9 +110,11 @@ def load_study(
     ids = _case_ids(cases)
     images = [
         FileImage(
-            _locate(case["path"], folder),
-            _locate(case["mask"], folder) if case.get("mask") else None,
-            (case.get("mask_label", mask_label) or None) if case.get("mask") else None,
+            ImageSource.of(
+                _locate(case["path"], folder),
+                _locate(case["mask"], folder) if case.get("mask") else None,
+                (case.get("mask_label", mask_label) or None) if case.get("mask") else None,
+            ),
             name,
         )
         for name, case in zip(ids, cases.to_dict("records"), strict=True)

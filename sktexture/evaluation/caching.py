@@ -32,7 +32,7 @@ def cache_pays(images: list[Image] | None, models: Any) -> bool:
 
 def _has_costly_step(part: Any) -> bool:
     if hasattr(part, "get_params") and not isinstance(part, type):
-        return getattr(part, "_is_costly", False) or _has_costly_step(part.get_params(deep=False))
+        return getattr(part, "is_costly", False) or _has_costly_step(part.get_params(deep=False))
     if isinstance(part, Mapping):
         part = list(part.values())
     return isinstance(part, list | tuple) and any(map(_has_costly_step, part))

@@ -121,7 +121,7 @@ class GLCMExtractor(GreyLevelExtractor):
         if self.window is None:
             raise ValueError("Maps need a window. Set window=5, for instance.")
         region = self._checked_region(as_image(image).load())
-        names = self._column_names()
+        names = self.feature_names()
         maps = [np.full(region.image.pixels.shape, np.nan) for _ in names]
         centres = (slice(self.window // 2, -(self.window // 2)),) * 2
         for index, usable, columns in self._window_values(region, self.window):
@@ -130,11 +130,11 @@ class GLCMExtractor(GreyLevelExtractor):
         return dict(zip(names, maps, strict=True))
 
     @property
-    def _is_costly(self) -> bool:
+    def is_costly(self) -> bool:
         return self.window is not None
 
-    def _check_params(self) -> None:
-        super()._check_params()
+    def check_params(self) -> None:
+        super().check_params()
         ways = (*_IBSI_NAME, *(AGGREGATIONS if self.window is None else ()))
         check_option(self.aggregation, "aggregation", ways)
         self._distances = np.ravel(self.distances).tolist()
@@ -150,7 +150,7 @@ class GLCMExtractor(GreyLevelExtractor):
         self._features = check_options(self.features, "features", offered)
         self._columns = np.array([offered.index(feature) for feature in self._features])
 
-    def _column_names(self) -> list[str]:
+    def feature_names(self) -> list[str]:
         angles = [f"_a{angle}" for angle in _ANGLES] if self.aggregation == "none" else [""]
         return [
             f"glcm_{feature}_d{distance}{angle}"
@@ -159,7 +159,7 @@ class GLCMExtractor(GreyLevelExtractor):
             for angle in angles
         ]
 
-    def _extract(self, region: Region) -> Array:
+    def measure(self, region: Region) -> Array:
         if self.window is not None:
             return self._window_means(region, self.window)
         if region.inside.ndim == 3 and self.aggregation == "none":
@@ -185,7 +185,7 @@ class GLCMExtractor(GreyLevelExtractor):
         return row.ravel()
 
     def _window_means(self, region: Region, window: int) -> Array:
-        total, count = np.zeros(len(self._column_names())), 0
+        total, count = np.zeros(len(self.feature_names())), 0
         for _, usable, columns in self._window_values(region, window):
             total += [values.sum(where=usable) for values in columns]
             count += int(usable.sum())

@@ -24,15 +24,15 @@ class RangeExtractor(Extractor):
     intensity_range: Any
     _named_ranges: tuple[str | None, ...] = ("roi", "fit")
 
-    def _check_params(self) -> None:
+    def check_params(self) -> None:
         check_range(self.intensity_range, "intensity_range", self._named_ranges)
 
-    def _learn(self, images: list[Image]) -> None:
+    def learn(self, images: list[Image]) -> None:
         given = self.intensity_range
         self.intensity_range_: tuple[float, float] | None = None
         self._learned_range, self._hounsfield = isinstance(given, str) and given == "fit", None
         if self._learned_range:
-            lows, highs, units = zip(*self._map(_range_and_unit, images), strict=True)
+            lows, highs, units = zip(*self.map(_range_and_unit, images), strict=True)
             if True in units and False in units:
                 ct, other = (case_name(k := units.index(u), images[k]) for u in (True, False))
                 raise UnitError(f"{ct} is in Hounsfield units but {other} is not. {_UNIT_FIX}")
@@ -41,8 +41,12 @@ class RangeExtractor(Extractor):
         elif not (given is None or isinstance(given, str)):
             self.intensity_range_ = (float(given[0]), float(given[1]))
 
-    def _extract_image(self, image: Image) -> Array:
-        return self._extract(self._checked_region(image))
+    def extract(self, image: Image) -> Array:
+        return self.measure(self._checked_region(image))
+
+    def measure(self, region: Region) -> Array:
+        """Return the features of an ROI that has been checked."""
+        raise NotImplementedError
 
     def _checked_region(self, image: Image) -> Region:
         region = Region(image)
@@ -73,8 +77,8 @@ class GreyLevelExtractor(RangeExtractor):
     bin_width: float | None
     _max_levels = MAX_TEXTURE_LEVELS
 
-    def _check_params(self) -> None:
-        super()._check_params()
+    def check_params(self) -> None:
+        super().check_params()
         check_count(self.levels, "levels", 2)
         if self.levels > self._max_levels:
             raise ValueError(

@@ -85,16 +85,16 @@ class HistogramStats(GreyLevelExtractor):
         self.memory = memory
         self.verbose = verbose
 
-    def _check_params(self) -> None:
-        super()._check_params()
+    def check_params(self) -> None:
+        super().check_params()
         offered = dict.fromkeys([*PAPER_FEATURES, *own_names("stat"), *own_names("ih")])
         self._features = check_options(self.features, "features", offered)
         self._beyond_the_paper = not set(self._features) <= set(PAPER_FEATURES)
 
-    def _column_names(self) -> list[str]:
+    def feature_names(self) -> list[str]:
         return [f"hist_{feature}" for feature in self._features]
 
-    def _extract(self, region: Region) -> Array:
+    def measure(self, region: Region) -> Array:
         levels = self._quantise(region)
         mean, variance, skewness, _ = shape_moments(region.values)
         energy, entropy = level_spread(levels.of_pixels, levels.n_levels)

@@ -102,7 +102,7 @@ class IBSIExtractor(GreyLevelExtractor):
     ((1, 174), 1680)
     """
 
-    _is_costly = True
+    is_costly = True
 
     def __init__(
         self,
@@ -131,8 +131,8 @@ class IBSIExtractor(GreyLevelExtractor):
         self.memory = memory
         self.verbose = verbose
 
-    def _check_params(self) -> None:
-        super()._check_params()
+    def check_params(self) -> None:
+        super().check_params()
         check_option(self.aggregation, "aggregation", (None, *AGGREGATIONS))
         check_range(self.ivh_range, "ivh_range", (None,))
         if self.ivh_levels is not None:
@@ -145,12 +145,12 @@ class IBSIExtractor(GreyLevelExtractor):
             dict.fromkeys(f for name in names for f in _OTHER_NAMES.get(name, [name]))
         )
 
-    def _learn(self, images: list[Image]) -> None:
-        super()._learn(images)
+    def learn(self, images: list[Image]) -> None:
+        super().learn(images)
         ivh_is_open = "ivh" in self.families_ and not (self.ivh_levels or self.ivh_bin_width)
         scope_is_open = self.aggregation is None and set(self.families_) & set(TEXTURE_FAMILIES)
         kinds = (
-            self._map(_kind_of, images)
+            self.map(_kind_of, images)
             if ivh_is_open or scope_is_open or self.families is None
             else []
         )
@@ -163,13 +163,13 @@ class IBSIExtractor(GreyLevelExtractor):
         if ivh_is_open and not all(kind.whole_numbers for kind in kinds):
             self.ivh_levels_ = _ARBITRARY_UNIT_LEVELS
 
-    def _column_names(self) -> list[str]:
+    def feature_names(self) -> list[str]:
         scope = self.aggregation_.rpartition("_")[0]
         endings = dict.fromkeys(TEXTURE_FAMILIES, f"_{scope}")
         endings["cm"] = endings["rlm"] = f"_{self.aggregation_}"
         return [tag + endings.get(family, "") for family in self.families_ for tag in tags(family)]
 
-    def _extract(self, region: Region) -> Array:
+    def measure(self, region: Region) -> Array:
         prepared, row = _Prepared(self, region), []
         for family in self.families_:
             if family in _IN_MILLIMETRES and not _is_measurable(region.image):

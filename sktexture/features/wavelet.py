@@ -103,8 +103,8 @@ class WaveletEnergyExtractor(RangeExtractor):
         self.memory = memory
         self.verbose = verbose
 
-    def _check_params(self) -> None:
-        super()._check_params()
+    def check_params(self) -> None:
+        super().check_params()
         if self.wavelet not in pywt.wavelist(kind="discrete"):
             raise ValueError(
                 f"wavelet must be a name from pywt.wavelist(kind='discrete'), such as 'db4' or "
@@ -118,14 +118,14 @@ class WaveletEnergyExtractor(RangeExtractor):
             self.statistics, "statistics", ("energy", "mean", "variance")
         )
 
-    def _column_names(self) -> list[str]:
+    def feature_names(self) -> list[str]:
         in_3d = [code.replace("a", "L").replace("d", "H") for code in band_codes(3)]
         names = in_3d if self.dimensions == 3 else ["H", "V", "D"]
         bands = [f"{band}{level + 1}" for level in range(self.n_levels) for band in names]
         bands += [f"A{self.n_levels}"] if self.approximation else []
         return [f"wavelet_{statistic}_{band}" for statistic in self._statistics for band in bands]
 
-    def _extract(self, region: Region) -> Array:
+    def measure(self, region: Region) -> Array:
         if region.inside.ndim < self.dimensions:
             raise ImageError("dimensions=3 needs a volume, but this is 2-D. Use dimensions=2.")
         self._note_if_small(region.inside.shape[-self.dimensions :])

@@ -37,15 +37,15 @@ def naming(name: object) -> Iterator[None]:
     try:
         yield
     except SktextureError as error:
-        own_name = f"{Path(str(name)).name}: "
-        raise type(error)(f"{name}: {str(error).removeprefix(own_name)}") from error.__cause__
+        raise error.about(name, known_as=Path(str(name)).name) from error.__cause__
     except (MemoryError, ImportError):
         raise
     except OSError as error:
         problem = error.strerror or f"it is truncated or damaged ({error}). Copy it again"
-        raise ReadError(f"{name}: {problem}.") from error
+        raise ReadError(f"{problem}.").about(name) from error
     except Exception as error:
-        raise ReadError(f"{name}: it is truncated, damaged or unsupported ({error}).") from error
+        problem = f"it is truncated, damaged or unsupported ({error})."
+        raise ReadError(problem).about(name) from error
 
 
 def refuse_existing(path: Path, overwrite: bool = False) -> None:

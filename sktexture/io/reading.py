@@ -3,7 +3,6 @@
 Each format's library is imported on first use: together they take a second to import.
 """
 
-import os
 import zipfile
 from pathlib import Path
 from typing import Any
@@ -11,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from sktexture.exceptions import MissingFileError, ReadError, ReadWarning, note
-from sktexture.image import Array, Image, LazyImage, check_size
+from sktexture.image import Array, Image, check_size
 from sktexture.io import picture
 from sktexture.io.files import PathLike, first_bytes, naming, visible_files
 from sktexture.io.geometry import Scan, add_aligned, both_grids
@@ -75,29 +74,6 @@ def read_image(path: PathLike, mask: PathLike | None = None, label: Label = None
             roi = _read_roi(Path(mask), label, scan)
             roi.flags.writeable = False  # spares a copy
     return scan.image.replace(name=str(path), mask=roi, padding=padding)
-
-
-class FileImage(LazyImage):
-    """An image that is read from its files whenever it is used."""
-
-    path: str
-    mask_path: str | None
-    label: Label
-
-    def __init__(
-        self,
-        path: PathLike,
-        mask: PathLike | None = None,
-        label: Label = None,
-        name: str | None = None,
-    ) -> None:
-        super().__init__(name or str(path))
-        mask_path = mask and os.path.abspath(mask)
-        vars(self).update(path=os.path.abspath(path), mask_path=mask_path, label=label)
-
-    def load(self) -> Image:
-        """Read the files."""
-        return read_image(self.path, self.mask_path, self.label).replace(name=self.name)
 
 
 def format_of(path: Path) -> str | None:

@@ -39,7 +39,7 @@ class InscribedRectangleCropper(ImageStep):
         self.memory = memory
         self.verbose = verbose
 
-    def _apply(self, image: Image) -> Image:
+    def apply(self, image: Image) -> Image:
         if image.pixels.ndim == 3:
             raise ImageError(
                 "a rectangle is cut from a 2-D image, not a volume. Put LargestSliceSelector first."

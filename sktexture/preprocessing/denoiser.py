@@ -66,7 +66,7 @@ class LPGPCADenoiser(ImageStep):
     True
     """
 
-    _is_costly = True
+    is_costly = True
 
     def __init__(
         self,
@@ -93,7 +93,7 @@ class LPGPCADenoiser(ImageStep):
         self.memory = memory
         self.verbose = verbose
 
-    def _check_params(self) -> None:
+    def check_params(self) -> None:
         if self.sigma is not None:
             check_positive(self.sigma, "sigma", or_zero=True)
         check_option(self.method, "method", ("collaborative", "paper"))
@@ -120,7 +120,7 @@ class LPGPCADenoiser(ImageStep):
         settings = preset._replace(block=block or preset.block, window=window or preset.window)
         return partial(paper.find_noise, settings=settings, n_stages=self.n_stages)
 
-    def _apply(self, image: Image) -> Image:
+    def apply(self, image: Image) -> Image:
         pixels = denoise_slices(image, self.sigma, self._noise_finder(), spare_threads())
         return image.replace(pixels=pixels)
 

@@ -41,10 +41,10 @@ class LargestSliceSelector(ImageStep):
         self.memory = memory
         self.verbose = verbose
 
-    def _check_params(self) -> None:
+    def check_params(self) -> None:
         check_count(self.axis, "axis", 0, 2)
 
-    def _apply(self, image: Image) -> Image:
+    def apply(self, image: Image) -> Image:
         if image.pixels.ndim == 2:
             return image
         if image.mask is None:

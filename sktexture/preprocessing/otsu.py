@@ -66,14 +66,14 @@ class OtsuROIMasker(ImageStep):
         self.memory = memory
         self.verbose = verbose
 
-    def _check_params(self) -> None:
+    def check_params(self) -> None:
         check_option(self.foreground, "foreground", ("bright", "dark"))
         check_option(self.keep, "keep", ("all", "largest", "center"))
         check_option(self.existing, "existing", ("narrow", "keep"))
         if self.background is not None:
             check_scalar(self.background, "background", Real)
 
-    def _apply(self, image: Image) -> Image:
+    def apply(self, image: Image) -> Image:
         if self.existing == "keep" and image.mask is not None:
             return image
         region = Region(image)

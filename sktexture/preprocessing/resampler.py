@@ -57,7 +57,7 @@ class Resampler(ImageStep):
            [0., 1., 3., 4.]])
     """
 
-    _is_costly = True
+    is_costly = True
 
     def __init__(
         self,
@@ -78,7 +78,7 @@ class Resampler(ImageStep):
         self.memory = memory
         self.verbose = verbose
 
-    def _check_params(self) -> None:
+    def check_params(self) -> None:
         check_option(self.interpolation, "interpolation", ORDERS)
         if self.margin is not None:
             check_positive(self.margin, "margin", or_zero=True)
@@ -90,12 +90,12 @@ class Resampler(ImageStep):
             for size in np.ravel(self.spacing):
                 check_positive(size, "spacing")
 
-    def _learn(self, images: list[Image]) -> None:
+    def learn(self, images: list[Image]) -> None:
         self.spacing_: tuple[float, ...] | None
         if not isinstance(self.spacing, str):
             self.spacing_ = tuple(float(size) for size in np.ravel(self.spacing))
             return
-        spacings = self._map(_spacing_of, images)
+        spacings = self.map(_spacing_of, images)
         kinds = [len(spacing or ()) for spacing in spacings]
         if len(set(kinds)) > 1:
             low, high = (case_name(k := kinds.index(f(kinds)), images[k]) for f in (min, max))
@@ -106,7 +106,7 @@ class Resampler(ImageStep):
             )
         self.spacing_ = tuple(np.median(np.array(spacings), axis=0).tolist()) if kinds[0] else None
 
-    def _apply(self, image: Image) -> Image:
+    def apply(self, image: Image) -> Image:
         old, new = image.spacing, self.spacing_
         if old is None and new is None:
             return image

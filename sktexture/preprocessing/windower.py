@@ -65,7 +65,7 @@ class IntensityWindower(ImageStep):
         self.memory = memory
         self.verbose = verbose
 
-    def _check_params(self) -> None:
+    def check_params(self) -> None:
         check_option(self.outside, "outside", ("clip", "exclude"))
         low = -np.inf if self.low is None else check_scalar(self.low, "low", Real)
         high = np.inf if self.high is None else check_scalar(self.high, "high", Real)
@@ -75,7 +75,7 @@ class IntensityWindower(ImageStep):
             check_positive(self.n_sigmas, "n_sigmas")
         self._window = (float(low), float(high))
 
-    def _apply(self, image: Image) -> Image:
+    def apply(self, image: Image) -> Image:
         region, (low, high) = Region(image), self._window
         within = (low <= region.values) & (region.values <= high)
         if self.n_sigmas is not None and within.any():

@@ -16,7 +16,7 @@ from sktexture.core.parallel import attempt, map_images
 from sktexture.core.steps import ImageStep
 from sktexture.datasets.folders import list_images
 from sktexture.evaluation.survey import cached_summarise
-from sktexture.exceptions import SktextureError, StudyError
+from sktexture.exceptions import SktextureError, StudyError, reason_of
 from sktexture.image import Image
 from sktexture.io import read_image, write_image
 from sktexture.io.files import refuse_existing, whole_or_nothing
@@ -72,9 +72,9 @@ def extract_table(
     values[list(results)] = list(results.values())
     columns = {
         "id": study.ids,
-        "image": [image.path for image in images],
-        "mask": [image.mask_path for image in images],
-        "mask_label": [image.label for image in images],
+        "image": [image.files.path for image in images],
+        "mask": [image.files.mask for image in images],
+        "mask_label": [image.files.label for image in images],
         "label": study.target,
         "patient": study.groups,
         "error": [str(errors[row]) if row in errors else None for row in range(len(images))],
@@ -113,7 +113,7 @@ def denoise_files(
             try:
                 _denoise_file(path, name if path.is_dir() else _written_name(name), denoiser, False)
             except (SktextureError, FileExistsError) as error:
-                failures.append(f"{path}: {str(error).removeprefix(f'{path}: ')}")
+                failures.append(f"{path}: {reason_of(error, path)}")
     return failures
 
 

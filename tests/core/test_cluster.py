@@ -41,7 +41,7 @@ def spied(images, folder, fatal=False):
                 os.kill(os.getpid(), signal.SIGKILL)
             return super().load()
 
-    return [Spied(image.path, image.mask_path, name=image.name) for image in images]
+    return [Spied(image.files, image.name) for image in images]
 
 
 @pytest.mark.parametrize("fatal", [False, True])
