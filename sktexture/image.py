@@ -17,6 +17,9 @@ Array = NDArray[Any]
 Box = tuple[slice, ...]
 
 MAX_PIXELS = 600_000_000
+# Sizes that differ by less than this share are one size. Headers hold them to about six digits.
+SAME_SIZE = 1e-5
+_CLEARLY_COARSER = 1.5
 
 
 def check_size(shape: Sequence[int]) -> None:
@@ -41,6 +44,20 @@ def bounding_box(mask: Array) -> Box | None:
     first = bounding_box(np.logical_or.reduce(mask.reshape(len(mask), -1), axis=1))
     rest = first and bounding_box(np.logical_or.reduce(mask[first], axis=0))
     return first and rest and first + rest
+
+
+def as_volume(array: Array) -> Array:
+    """View a 2-D array as a volume of one slice."""
+    return array if array.ndim == 3 else array[None]
+
+
+def coarsest_axis(spacing: Sequence[float] | None) -> int | None:
+    """Return the axis of a volume that is clearly coarser than both others, if there is one."""
+    if spacing is None or len(spacing) != 3:
+        return None
+    _, middle, largest = sorted(spacing)
+    is_clear = largest >= _CLEARLY_COARSER * middle * (1 - SAME_SIZE)
+    return list(spacing).index(largest) if is_clear else None
 
 
 @dataclass(frozen=True)
@@ -100,6 +117,11 @@ class Image:
     spacing_source : str, optional
         The DICOM attribute that gave the spacing. ImagerPixelSpacing is measured at the detector,
         so anatomy is somewhat smaller.
+    slice_axis : 0, 1 or 2, optional
+        The axis across the acquired slices. By default the one whose spacing is at least 1.5 times
+        that of both others, else 0. It is 0 in a 2-D image.
+    modality : str, optional
+        The DICOM Modality, such as "CT" or "MR". None means unknown.
 
     Examples
     --------
@@ -122,6 +144,8 @@ class Image:
     outline: Array | None = None
     source: Path | None = None
     spacing_source: str | None = None
+    slice_axis: int = None  # type: ignore[assignment]  # settled in __post_init__
+    modality: str | None = None
 
     def __post_init__(self) -> None:
         try:
@@ -139,12 +163,19 @@ class Image:
             mask = _checked_mask(shown if mask is None else shown & mask, pixels.shape, "mask")
         if self.geometry is not None and self.spacing is None:
             raise ImageError("a geometry needs a spacing. Give both, or neither.")
+        if self.slice_axis not in (None, 0, 1, 2):
+            raise ImageError(f"slice_axis is {self.slice_axis!r}. Give 0, 1 or 2.")
+        spacing = _checked_spacing(self.spacing, pixels.ndim)
+        stated = self.slice_axis is not None and pixels.ndim == 3
+        slice_axis = int(self.slice_axis) if stated else coarsest_axis(spacing)
         return {
             "pixels": pixels,
             "mask": mask,
             "padding": _checked_mask(self.padding, pixels.shape, "padding"),
             "outline": _checked_mask(self.outline, pixels.shape, "outline"),
-            "spacing": _checked_spacing(self.spacing, pixels.ndim),
+            "spacing": spacing,
+            "slice_axis": slice_axis or 0,
+            "_slice_axis_is_known": slice_axis is not None,
             "hounsfield": False if pixels.dtype == np.uint8 else self.hounsfield,
         }
 
@@ -176,7 +207,7 @@ class Image:
         """Return a copy with the given fields changed. A new mask drops the old outline."""
         if "mask" in changes:
             changes.setdefault("outline", None)
-        return dataclasses.replace(self.load(), **changes)
+        return _rebuild(self.load()._fields() | changes)
 
     def crop(self, box: Box) -> "Image":
         """Return the part inside `box`, one slice per axis, at its place in the patient."""
@@ -206,6 +237,64 @@ class Image:
             lambda array: array.squeeze(axis), spacing=spacing, geometry=geometry
         )
 
+    def slices_first(self) -> "Image":
+        """Return a view with the acquired slices along axis 0, upright as a viewer shows them.
+
+        Coronal and sagittal slices of a placed volume have the head at the top. An image whose
+        `slice_axis` is 0, and so any 2-D image, is returned as it is.
+
+        Examples
+        --------
+        >>> stack = Image(np.zeros((64, 32, 5)), spacing=(0.5, 0.5, 4))
+        >>> stack.slice_axis, stack.slices_first()
+        (2, Image(5 x 64 x 32, spacing 4 x 0.5 x 0.5 mm))
+        >>> stack.from_slices_first(stack.slices_first().pixels).shape
+        (64, 32, 5)
+        """
+        image = self.load()
+        return image if image.slice_axis == 0 else image.turned(*image._turn_to_slices())
+
+    def to_slices_first(self, array: Array) -> Array:
+        """View an array that has this image's axes with the axes of `slices_first`."""
+        image = self.load()
+        if image.slice_axis == 0:
+            return array
+        order, signs = image._turn_to_slices()
+        return array.transpose(order)[_flips(signs)]
+
+    def from_slices_first(self, array: Array) -> Array:
+        """View an array that has the axes of `slices_first` with this image's axes."""
+        image = self.load()
+        if image.slice_axis == 0:
+            return array
+        order, signs = image._turn_to_slices()
+        return array[_flips(signs)].transpose(np.argsort(order))
+
+    def _turn_to_slices(self) -> tuple[list[int], list[int]]:
+        rows, columns = (axis for axis in range(3) if axis != self.slice_axis)
+        head_down = self.geometry is not None and self.geometry.directions[rows][2] > 0
+        return [self.slice_axis, rows, columns], [1, -1 if head_down else 1, 1]
+
+    def turned(self, order: Sequence[int], signs: Sequence[int]) -> "Image":
+        """Return a view with the axes in `order`, each then reversed if its sign is -1."""
+        image, order = self.load(), list(order)
+        geometry, spacing = image.geometry, image.spacing
+        if geometry is not None and spacing is not None:
+            to_far_end = np.zeros(len(order))
+            extents = (np.array(image.pixels.shape) - 1) * spacing
+            to_far_end[order] = np.less(signs, 0) * extents[order]
+            directions = np.array(geometry.directions)[order] * np.array(signs)[:, None] + 0.0
+            geometry = Geometry(
+                geometry.moved(to_far_end).origin, tuple(map(tuple, directions.tolist()))
+            )
+        slice_axis = image._fields()["slice_axis"]
+        return image.map_arrays(
+            lambda array: array.transpose(order)[_flips(signs)],
+            spacing=spacing and tuple(spacing[axis] for axis in order),
+            geometry=geometry,
+            slice_axis=None if slice_axis is None else order.index(slice_axis),
+        )
+
     def map_arrays(self, function: Callable[[Array], Array], **changes: Any) -> "Image":
         """Return a copy with `function` applied to the pixels and to every mask."""
         fields = self.load()._fields()
@@ -213,7 +302,9 @@ class Image:
         return _rebuild(fields | arrays | changes)
 
     def _fields(self) -> dict[str, Any]:
-        return {field.name: getattr(self, field.name) for field in dataclasses.fields(Image)}
+        fields = {field.name: getattr(self, field.name) for field in dataclasses.fields(Image)}
+        # An axis that is 0 only for want of a better one stays open, for a later spacing to settle.
+        return fields if vars(self)["_slice_axis_is_known"] else fields | {"slice_axis": None}
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _rebuild, (self._fields(),)  # unpickled arrays must be frozen again
@@ -260,6 +351,10 @@ for _field in {field.name for field in dataclasses.fields(Image)} - {"name"} | {
 
 def _rebuild(fields: dict[str, Any]) -> Image:
     return Image(**fields)
+
+
+def _flips(signs: Sequence[int]) -> Box:
+    return tuple(slice(None, None, sign) for sign in signs)
 
 
 def _checked_pixels(pixels: ArrayLike) -> Array:

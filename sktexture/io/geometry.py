@@ -1,13 +1,23 @@
 """One axis order for every format, and placing a mask on an image by their geometries."""
 
 import itertools
+import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from sktexture.exceptions import ReadError
-from sktexture.image import Array, Geometry, Image, format_shape
+from sktexture.image import (
+    SAME_SIZE,
+    Array,
+    Geometry,
+    Image,
+    as_volume,
+    coarsest_axis,
+    format_shape,
+)
 
 # Slices ascend toward the head, rows toward the back, and columns toward the patient's left.
 LPS_AXES = ((0.0, 0.0, 1.0), (0.0, 1.0, 0.0), (1.0, 0.0, 0.0))
@@ -39,10 +49,31 @@ def placed(pixels: Array, origin: Array, steps: Array, **fields: object) -> Scan
     return Scan(turned, reordered=turned is not image)
 
 
+def stored_slice_axis(spacing: Sequence[float], stated: int | None) -> int | None:
+    """Return the slice axis of a NIfTI or NRRD volume, counted from its slowest stored axis.
+
+    Programs that turn a volume change its stored order and often leave the `stated` axis as it
+    was. So neither is believed against thick slices of square pixels, and the stored order counts
+    only if the pixels are square in its plane alone.
+    """
+    if len(spacing) != 3:
+        return None
+
+    def is_square_across(axis: int) -> bool:
+        return math.isclose(spacing[axis - 1], spacing[axis - 2], rel_tol=100 * SAME_SIZE)
+
+    coarsest = coarsest_axis(spacing)
+    if coarsest is not None and (stated is None or is_square_across(coarsest)):
+        return coarsest
+    if stated is None and is_square_across(0) and not is_square_across(1):
+        return 0
+    return stated
+
+
 def reorient(image: Image, axes: tuple[tuple[float, ...], ...]) -> Image:
     """Swap and flip a placed image's axes, so that they point most nearly along `axes`."""
     assert image.geometry is not None
-    directions, spacing = np.array(image.geometry.directions), np.array(image.spacing)
+    directions = np.array(image.geometry.directions)
     agreement = np.array(axes) @ directions.T
     # At exactly 45 degrees, the choice must follow the direction and not the stored order.
     tie_break = 1e-5 * np.outer(np.arange(len(axes)), np.abs(directions @ [1, 2**0.5, 5**0.5]))
@@ -50,16 +81,7 @@ def reorient(image: Image, axes: tuple[tuple[float, ...], ...]) -> Image:
     signs = np.where(agreement[np.arange(len(axes)), order] < 0, -1, 1)
     if (order == np.arange(len(axes))).all() and (signs > 0).all():
         return image
-    to_far_end = np.zeros(len(axes))
-    to_far_end[order] = (signs < 0) * ((np.array(image.pixels.shape) - 1) * spacing)[order]
-    geometry = Geometry(
-        image.geometry.moved(to_far_end).origin,
-        tuple(map(tuple, (directions[order] * signs[:, None] + 0.0).tolist())),
-    )
-    flips = tuple(slice(None, None, sign) for sign in signs)
-    return image.map_arrays(
-        lambda array: array.transpose(order)[flips], spacing=spacing[order], geometry=geometry
-    )
+    return image.turned(order.tolist(), signs.tolist())
 
 
 def volume_steps(image: Image) -> Array:
@@ -81,8 +103,8 @@ def to_indices(image: Image, points: Array) -> Array:
 def add_aligned(mask: Image, image: Image, roi: Array) -> None:
     """Add the true pixels of `mask` to `roi`, on the image's grid, if the two grids coincide."""
     assert mask.geometry is not None
-    marked = mask.pixels.reshape(-1, *mask.pixels.shape[-2:])
-    target = roi.reshape(-1, *roi.shape[-2:])
+    marked = as_volume(mask.pixels)
+    target = as_volume(roi)
     start = to_indices(image, np.array(mask.geometry.origin))
     steps = volume_steps(mask) @ np.linalg.inv(volume_steps(image))
     if roi.ndim == 2 and len(marked) > 1:  # a slice of the image: count in the mask's own slices

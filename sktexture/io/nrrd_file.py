@@ -9,8 +9,8 @@ import nrrd
 import numpy as np
 
 from sktexture.exceptions import ReadError
-from sktexture.image import Array, Image, check_size
-from sktexture.io.geometry import Scan, placed, volume_steps
+from sktexture.image import Array, Image, as_volume, check_size
+from sktexture.io.geometry import Scan, placed, stored_slice_axis, volume_steps
 from sktexture.io.labels import Label, choose, roi_of
 from sktexture.io.picture import grey_from_colour
 
@@ -23,6 +23,7 @@ _TO_LPS |= {
     "".join(word[0] for word in space.split("-")): signs for space, signs in _TO_LPS.items()
 }
 _MILLIMETRES = {"m": 1000.0, "cm": 10.0, "um": 0.001, "microns": 0.001}
+_SLICE_AXIS = "sktexture_slice_axis"  # NRRD has no field for it. Its fastest axis is 0.
 
 
 def read_nrrd(path: Path) -> Scan:
@@ -78,26 +79,34 @@ def _read(path: Path) -> tuple[dict[str, Any], Array, str]:
 def _scan(header: dict[str, Any], pixels: Array) -> Scan:
     scale = _MILLIMETRES.get(header.get("space units", header.get("units", ["mm"]))[-1], 1.0)
     spacing = header.get("spacings")
+    stated_axis = {"0": 2, "1": 1, "2": 0}.get(header.get(_SLICE_AXIS, ""))
     if "space directions" in header:
         steps = np.array([s for s in header["space directions"] if s is not None], float)[::-1]
         steps = steps[~np.isnan(steps).all(axis=1)] * scale
         signs = _TO_LPS.get(header.get("space", "").lower())
+        spacing = np.linalg.norm(steps, axis=1)
         if signs is not None:
             origin = header.get("space origin", np.zeros(3)) * scale
-            return placed(pixels, origin * signs, steps * signs)
-        spacing = np.linalg.norm(steps, axis=1)
+            axis = stored_slice_axis(spacing.tolist(), stated_axis)
+            return placed(pixels, origin * signs, steps * signs, slice_axis=axis)
     elif spacing is not None:
         spacing = spacing[~np.isnan(spacing)][::-1] * scale
         spacing = np.abs(spacing) if spacing.size == pixels.ndim else None
     pixels = pixels[0] if pixels.ndim == 3 and len(pixels) == 1 else pixels
-    return Scan(Image(pixels, spacing=None if spacing is None else spacing[-pixels.ndim :]))
+    if spacing is None:
+        return Scan(Image(pixels).replace(slice_axis=stated_axis))
+    spacing = spacing[-pixels.ndim :]
+    axis = stored_slice_axis(spacing, stated_axis)
+    return Scan(Image(pixels, spacing=spacing).replace(slice_axis=axis))
 
 
 def write_nrrd(image: Image, path: Path) -> None:
     """Write an image, and as much of its geometry as is known."""
     pixels, header = image.pixels, dict[str, Any]()
+    if pixels.ndim == 3:
+        header[_SLICE_AXIS] = str(2 - image.slice_axis)
     if image.geometry is not None:
-        pixels = pixels.reshape(-1, *pixels.shape[-2:])
+        pixels = as_volume(pixels)
         header["space"] = "left-posterior-superior"
         header["space directions"] = volume_steps(image)[::-1]
         header["space origin"] = image.geometry.origin

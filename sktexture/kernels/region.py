@@ -6,6 +6,7 @@ import numpy as np
 
 from sktexture.exceptions import ImageError
 from sktexture.image import Array, Image, bounding_box
+from sktexture.image import as_volume as as_volume
 
 
 class Region:
@@ -51,8 +52,3 @@ class Region:
         return cut, np.array(
             [own.start - wider.start for own, wider in zip(self.box, box, strict=True)]
         )
-
-
-def as_volume(array: Array) -> Array:
-    """View a 2-D array as a volume of one slice."""
-    return array if array.ndim == 3 else array[None]

@@ -7,7 +7,7 @@ import numpy as np
 from skimage.draw import polygon
 
 from sktexture.exceptions import ReadError
-from sktexture.image import Array, Image
+from sktexture.image import Array, Image, as_volume
 from sktexture.io.dicom import frames as dicom
 from sktexture.io.dicom.series import frames_of
 from sktexture.io.geometry import (
@@ -74,7 +74,7 @@ def structure_roi(dataset: Any, label: Label, image: Image) -> Array:
 
 def _filled(contours: list[Array], image: Image) -> Array:
     roi = np.zeros(image.pixels.shape, bool)
-    volume = roi.reshape(-1, *roi.shape[-2:])
+    volume = as_volume(roi)
     outlines = [to_indices(image, points) for points in contours]
     extents = np.max([np.ptp(outline, axis=0) for outline in outlines], axis=0)
     axis = int((extents * np.linalg.norm(volume_steps(image), axis=1)).argmin())

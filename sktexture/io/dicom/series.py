@@ -131,6 +131,8 @@ def read_dicom(path: Path) -> Scan:
         "hounsfield": dicom.is_hounsfield(first),
         "spacing_source": source,
         "source": path.absolute(),
+        "slice_axis": 0,
+        "modality": str(first.get("Modality") or "") or None,
     }
     if steps is not None:
         return placed(pixels, np.array(frames[0].position), steps, padding=padding, **fields)

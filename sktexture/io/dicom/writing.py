@@ -45,7 +45,7 @@ _WINDOW = ("WindowCenter", "WindowWidth")
 
 @config.disable_value_validation()  # its warnings would quote the patient's details
 def write_dicom(image: Image, path: Path, as_folder: bool) -> None:
-    """Write one file, or a folder with a file per slice, in the source's own slicing."""
+    """Write one file, or a folder with a file per slice, in the acquired plane."""
     if image.pixels.ndim == 3 and as_folder and not image.spacing:
         raise ImageError("A DICOM series needs a spacing. Give one, or write a single .dcm file.")
     if not np.isfinite(image.pixels).all():
@@ -125,11 +125,11 @@ def _sliced_like(image: Image, source: Frame | None) -> Image:
         return image
     if image.geometry is None:
         steps = np.array(LPS_AXES) * np.array(image.spacing)[:, None]
-        return image.replace(geometry=placed(image.pixels, np.zeros(3), steps).image.geometry)
-    if source is not None and source.is_placed:
+        image = image.replace(geometry=placed(image.pixels, np.zeros(3), steps).image.geometry)
+    elif source is not None and source.is_placed:
         down, right = source.plane_steps() / np.array(source.spacing)[:, None]
         image = reorient(image, tuple(map(tuple, (np.cross(right, down), down, right))))
-    return image
+    return image.slices_first()
 
 
 def _stored_values(image: Image) -> tuple[Array, dict[str, Any]]:
