@@ -252,14 +252,14 @@ class Image:
         (64, 32, 5)
         """
         image = self.load()
-        return image if image.slice_axis == 0 else image.turned(*image._turn_to_slices())
+        return image if image.slice_axis == 0 else image.turned(*image.turn_to_slices())
 
     def to_slices_first(self, array: Array) -> Array:
         """View an array that has this image's axes with the axes of `slices_first`."""
         image = self.load()
         if image.slice_axis == 0:
             return array
-        order, signs = image._turn_to_slices()
+        order, signs = image.turn_to_slices()
         return array.transpose(order)[_flips(signs)]
 
     def from_slices_first(self, array: Array) -> Array:
@@ -267,13 +267,16 @@ class Image:
         image = self.load()
         if image.slice_axis == 0:
             return array
-        order, signs = image._turn_to_slices()
+        order, signs = image.turn_to_slices()
         return array[_flips(signs)].transpose(np.argsort(order))
 
-    def _turn_to_slices(self) -> tuple[list[int], list[int]]:
-        rows, columns = (axis for axis in range(3) if axis != self.slice_axis)
-        head_down = self.geometry is not None and self.geometry.directions[rows][2] > 0
-        return [self.slice_axis, rows, columns], [1, -1 if head_down else 1, 1]
+    def turn_to_slices(self) -> tuple[list[int], list[int]]:
+        """Return the arguments with which `turned` makes `slices_first` of a volume."""
+        image = self.load()
+        across, geometry = image.slice_axis, image.geometry
+        rows, columns = (axis for axis in range(3) if axis != across)
+        head_down = across != 0 and geometry is not None and geometry.directions[rows][2] > 0
+        return [across, rows, columns], [1, -1 if head_down else 1, 1]
 
     def turned(self, order: Sequence[int], signs: Sequence[int]) -> "Image":
         """Return a view with the axes in `order`, each then reversed if its sign is -1."""

@@ -10,8 +10,8 @@ from sktexture.core.inputs import as_image
 from sktexture.core.parameters import check_count, check_option, check_options
 from sktexture.exceptions import ImageError, UndefinedFeatureWarning, note
 from sktexture.features.grey_levels import GreyLevelExtractor
-from sktexture.image import Array, format_shape
-from sktexture.kernels.region import Region, as_volume
+from sktexture.image import Array, as_volume, format_shape
+from sktexture.kernels.region import Region
 from sktexture.kernels.texture.cooccurrence import FEATURES
 from sktexture.kernels.texture.cooccurrence_maps import MAP_FEATURES, whole_windows, window_maps
 from sktexture.kernels.texture.levels import PLANE_STEPS
@@ -56,7 +56,7 @@ class GLCMExtractor(GreyLevelExtractor):
         aggregations of `IBSIExtractor` work too.
     window : odd int, optional
         Compute the seven features above in every window of this side that lies inside the ROI, and
-        average them. In a volume the windows lie within slices. See `maps`.
+        average them. In a volume the windows lie within the acquired slices. See `maps`.
     n_jobs : int, optional
         Number of images worked on at once. -1 uses all cores.
     memory : path or joblib.Memory, optional
@@ -124,9 +124,10 @@ class GLCMExtractor(GreyLevelExtractor):
         names = self.feature_names()
         maps = [np.full(region.image.pixels.shape, np.nan) for _ in names]
         centres = (slice(self.window // 2, -(self.window // 2)),) * 2
+        stacks = [as_volume(region.image.to_slices_first(own[region.box])) for own in maps]
         for index, usable, columns in self._window_values(region, self.window):
-            for own_map, values in zip(maps, columns, strict=True):
-                np.copyto(as_volume(own_map[region.box])[index][centres], values, where=usable)
+            for stack, values in zip(stacks, columns, strict=True):
+                np.copyto(stack[index][centres], values, where=usable)
         return dict(zip(names, maps, strict=True))
 
     @property
@@ -205,9 +206,10 @@ class GLCMExtractor(GreyLevelExtractor):
         levels = self._quantise(region)
         volume = np.zeros(region.inside.shape, np.uint16)
         volume[region.inside] = levels.of_pixels
+        stack = as_volume(region.image.to_slices_first(volume))
         each = [np.array([step[1:]]) for step in PLANE_STEPS]
         columns = {"mean": [each], "merge": [[np.vstack(each)]], "none": [[one] for one in each]}
-        for index, plane in enumerate(as_volume(volume)):
+        for index, plane in enumerate(np.ascontiguousarray(stack)):
             usable = whole_windows(plane > 0, window)
             if not usable.any():
                 continue

@@ -15,25 +15,14 @@ from sktexture.io import picture
 from sktexture.io.files import PathLike, first_bytes, naming, visible_files
 from sktexture.io.geometry import Scan, add_aligned, both_grids
 from sktexture.io.labels import Label, roi_of
+from sktexture.io.suffixes import SUFFIXES, ending_of, named_format
+from sktexture.padding import corner_plateau
 
 _SIGNATURES = {
     "picture": (b"\x89PNG", b"\xff\xd8\xff", b"II*\0", b"MM\0*", b"II+\0", b"MM\0+", b"BM"),
     "nrrd": (b"NRRD",),
     "numpy": (b"\x93NUMPY",),
 }
-_BY_SUFFIX = {"nifti": (".nii", ".nii.gz", ".hdr", ".img", ".img.gz"), "numpy": (".npz",)}
-_IMAGE_SUFFIXES = (
-    ".png",
-    ".jpg",
-    ".jpeg",
-    ".tif",
-    ".tiff",
-    ".bmp",
-    ".dcm",
-    ".nrrd",
-    ".npy",
-    ".mha",
-)
 _LOWEST_HOUNSFIELD = -1024
 
 
@@ -88,9 +77,8 @@ def format_of(path: Path) -> str | None:
     for name, signatures in _SIGNATURES.items():
         if start.startswith(signatures):
             return name
-    for name, suffixes in _BY_SUFFIX.items():
-        if path.name.lower().endswith(suffixes):
-            return name
+    if named_format(path) == "nifti" or ending_of(path) == ".npz":  # packed, or with no signature
+        return named_format(path)
     from sktexture.io.dicom.frames import is_dicom
 
     return "dicom" if is_dicom(start) else None
@@ -98,9 +86,9 @@ def format_of(path: Path) -> str | None:
 
 def is_image_file(path: Path) -> bool:
     """Whether a file is an image, or is named like one and so must not be passed over."""
-    if path.name.upper() == "DICOMDIR" or path.suffix.lower() == ".hdr":
+    if path.name.upper() == "DICOMDIR" or ending_of(path) == ".hdr":
         return False
-    return path.suffix.lower() in _IMAGE_SUFFIXES or format_of(path) is not None
+    return ending_of(path) in SUFFIXES or format_of(path) is not None
 
 
 def _read_scan(path: Path, as_mask: bool = False) -> Scan:
@@ -136,7 +124,7 @@ def _read_numpy(path: Path) -> Array:
         array = np.lib.format.read_array(file)
         return picture.grey_from_colour(array) if picture.looks_like_colour(array) else array
 
-    if path.suffix.lower() != ".npz":
+    if ending_of(path) != ".npz":
         with path.open("rb") as file:
             return checked(file)
     with zipfile.ZipFile(path) as archive:
@@ -149,16 +137,13 @@ def _read_numpy(path: Path) -> Array:
 
 def _padding(image: Image) -> Array | None:
     """Return the declared padding, or else a plateau below air that reaches the corners."""
-    pixels = image.pixels
     if image.padding is not None or image.hounsfield is False:
         return image.padding
-    corners = pixels[np.ix_(*[[0, -1]] * pixels.ndim)]
-    lowest = corners.min()
-    if not lowest < _LOWEST_HOUNSFIELD or np.mean(corners == lowest) < 0.5 or pixels.min() < lowest:
+    plateau = corner_plateau(image.pixels, below=_LOWEST_HOUNSFIELD)
+    if plateau is None or plateau.all():
         return None
-    plateau = pixels == lowest
-    plateau.flags.writeable = False
-    return None if plateau.all() else plateau
+    plateau.flags.writeable = False  # spares a copy
+    return plateau
 
 
 def _read_roi(path: Path, label: Label, scan: Scan) -> Array:

@@ -5,6 +5,7 @@ import io
 import re
 import zipfile
 from collections.abc import Callable, Iterator
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
@@ -86,21 +87,34 @@ def _sheets(path: Path, chosen: str | None) -> dict[str, Rows]:
         if sum(member.file_size for member in zipfile.ZipFile(file).infolist()) > MAX_TABLE_BYTES:
             raise SizeLimitError(f"unpacked, it is over the limit of {MAX_TABLE_BYTES:,} bytes.")
         workbook = openpyxl.load_workbook(file, data_only=True)
-    if chosen is not None and chosen not in workbook.sheetnames:
-        raise StudyError(f"it has no sheet {chosen!r}, only {workbook.sheetnames}.")
-    shown = [sheet for sheet in workbook.worksheets if sheet.sheet_state == "visible"]
-    return {sheet.title: list(_cells(sheet)) for sheet in ([workbook[chosen]] if chosen else shown)}
+        if chosen is not None and chosen not in workbook.sheetnames:
+            raise StudyError(f"it has no sheet {chosen!r}, only {workbook.sheetnames}.")
+        shown = [sheet.title for sheet in workbook.worksheets if sheet.sheet_state == "visible"]
+        # Only a streamed workbook can skip empty rows, and only a loaded one knows merged cells.
+        with closing(openpyxl.load_workbook(file, read_only=True, data_only=True)) as streamed:
+            return {
+                name: list(_rows(workbook[name], *_filled_extent(streamed[name])))
+                for name in ([chosen] if chosen else shown)
+            }
 
 
-def _cells(sheet: Any) -> Iterator[list[str]]:
+def _filled_extent(streamed_sheet: Any) -> tuple[int, int]:
+    """Return the last row and column with a value. Mere formatting often reaches row 1,048,576."""
+    streamed_sheet.reset_dimensions()
+    n_rows = n_columns = 1
+    for number, row in enumerate(streamed_sheet.iter_rows(values_only=True), 1):
+        if row.count(None) < len(row):
+            last = max(column for column, value in enumerate(row, 1) if value is not None)
+            n_rows, n_columns = number, max(n_columns, last)
+    return n_rows, n_columns
+
+
+def _rows(sheet: Any, n_rows: int, n_columns: int) -> Iterator[list[str]]:
     merged = {
         (row, area.min_col): area.start_cell
         for area in sheet.merged_cells.ranges
         for row in range(area.min_row, area.max_row + 1)
     }
-    # A sheet's own extent includes cells that are only formatted, often to the millionth row.
-    filled = [place for place, cell in sheet._cells.items() if cell.value is not None]
-    n_rows, n_columns = map(max, zip((1, 1), *filled, strict=True))
     for row in sheet.iter_rows(1, n_rows, 1, n_columns):
         yield [_as_shown(merged.get((cell.row, cell.column), cell)) for cell in row]
 

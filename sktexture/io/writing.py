@@ -8,6 +8,7 @@ import PIL.Image
 from sktexture.exceptions import ImageError
 from sktexture.image import Array, Image
 from sktexture.io.files import PathLike, whole_or_nothing
+from sktexture.io.suffixes import WRITTEN, ending_of, named_format
 
 
 def write_image(image: Image, path: PathLike, *, overwrite: bool = False) -> None:
@@ -37,35 +38,36 @@ def write_image(image: Image, path: PathLike, *, overwrite: bool = False) -> Non
     if image.pixels.dtype == bool:
         image = image.replace(pixels=image.pixels.astype(np.uint8))
     path = Path(path).absolute()
-    suffix = ".nii" if path.name.lower().endswith(".nii.gz") else path.suffix.lower()
+    ending = ending_of(path)
+    kind = named_format(path) if ending in WRITTEN else None
     with whole_or_nothing(path, overwrite) as draft:
-        if suffix == ".nii":
+        if kind == "nifti":
             from sktexture.io.nifti import write_nifti
 
             write_nifti(image, draft)
-        elif suffix == ".nrrd":
+        elif kind == "nrrd":
             from sktexture.io.nrrd_file import write_nrrd
 
             write_nrrd(image, draft)
-        elif suffix == ".png":
+        elif kind == "picture":
             _write_png(image, draft)
-        elif suffix in (".tif", ".tiff"):
+        elif kind == "tiff":
             import tifffile
 
             tifffile.imwrite(
                 draft, _narrowed(image.pixels), photometric="minisblack", metadata=None
             )
-        elif suffix == ".npy":
+        elif kind == "numpy":
             with draft.open("wb") as file:
                 np.save(file, image.pixels)
-        elif suffix == ".dcm" or not suffix[1:2].isalpha():  # a series is often named by its UID
+        elif kind == "dicom" or not ending[1:2].isalpha():  # a series is often named by its UID
             from sktexture.io.dicom.writing import write_dicom
 
-            write_dicom(image, draft, as_folder=suffix != ".dcm")
+            write_dicom(image, draft, as_folder=kind is None)
         else:
             raise ImageError(
-                f"{path.name}: '{suffix}' is not written. Use .nii, .nii.gz, .nrrd, .png, .tif, "
-                ".npy, .dcm, or a folder name for a DICOM series."
+                f"{path.name}: '{ending}' is not written. Use {', '.join(WRITTEN)}, "
+                "or a folder name for a DICOM series."
             )
 
 
@@ -91,7 +93,7 @@ def write_mask(image: Image, path: PathLike, *, overwrite: bool = False) -> None
     image = image.load()
     if image.mask is None:
         raise ImageError(f"{image.name or 'The image'} has no mask to write. Give it one.")
-    value = 255 if Path(path).suffix.lower() in (".png", ".tif", ".tiff") else 1
+    value = 255 if named_format(Path(path)) in ("picture", "tiff") else 1
     labels = image.replace(pixels=image.mask * np.uint8(value), padding=None)
     write_image(labels, path, overwrite=overwrite)
 

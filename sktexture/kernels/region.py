@@ -40,6 +40,18 @@ class Region:
                 "Fill them in, or leave them out of the mask."
             )
 
+    def slices_first(self) -> "Region":
+        """Return the same ROI in `Image.slices_first`."""
+        return self if self.image.slice_axis == 0 else Region(self.image.slices_first())
+
+    def in_slice_order(self, of_pixels: Array) -> Array:
+        """Reorder one value per ROI pixel from the order of `values` to that of `slices_first`."""
+        if self.image.slice_axis == 0:
+            return of_pixels
+        placed = np.zeros(self.inside.shape, of_pixels.dtype)
+        placed[self.inside] = of_pixels
+        return self.image.to_slices_first(placed)[self.image.to_slices_first(self.inside)]
+
     def outline(self) -> tuple[Array, Array]:
         """Return the ROI before re-segmentation, in its box, and where `inside` starts in it."""
         outline = self.image.outline

@@ -24,7 +24,7 @@ def plot_denoising(
     Parameters
     ----------
     image : Image, array or path
-        Of a volume, the middle slice is shown.
+        Of a volume, the middle acquired slice is shown.
     denoised : Image or array, optional
         By default the image is denoised with the default settings.
     window : (low, high), optional
@@ -43,12 +43,11 @@ def plot_denoising(
     'Input'
     """
     image = as_image(image).load()
-    index = len(image.pixels) // 2 if image.pixels.ndim == 3 else ...
-    plane = (image if index is ... else image.take_slice(index)).replace(mask=None)
+    plane = _middle_slice(image).replace(mask=None)
     if denoised is None:
         output = denoise_lpgpca(plane)
     elif (output := as_image(denoised).pixels).shape == image.pixels.shape:
-        output = output[index]
+        output = _middle_slice(image.replace(pixels=output)).pixels
     else:
         raise ImageError(f"denoised must have the image's shape, {image.pixels.shape}.")
     removed = plane.pixels.astype(np.float64) - output
@@ -167,10 +166,15 @@ def plot_wavelet_bands(
     return display
 
 
+def _middle_slice(image: Image) -> Image:
+    stack = image.slices_first()
+    return stack if stack.pixels.ndim == 2 else stack.take_slice(len(stack.pixels) // 2)
+
+
 def _best_plane(item: Any) -> Image:
     image = as_image(item).load()
-    if image.pixels.ndim == 3 and image.mask is None:
-        return image.take_slice(len(image.pixels) // 2)
+    if image.mask is None:
+        return _middle_slice(image)
     return LargestSliceSelector().fit_transform([image])[0, 0]
 
 

@@ -32,12 +32,17 @@ class InscribedRectangleCropper(ImageStep):
            [5, 6]])
     """
 
+    keeps_unit = True
+
     def __init__(
         self, *, n_jobs: int | None = None, memory: Any = None, verbose: bool = False
     ) -> None:
         self.n_jobs = n_jobs
         self.memory = memory
         self.verbose = verbose
+
+    def reach(self, image: Image) -> float:
+        return 0
 
     def apply(self, image: Image) -> Image:
         if image.pixels.ndim == 3:

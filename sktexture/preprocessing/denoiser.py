@@ -27,8 +27,8 @@ class LPGPCADenoiser(ImageStep):
     :math:`\lambda / (\lambda + \sigma^2)` with :math:`\lambda` from that first result, and writes
     every block of a group back.
 
-    Volumes are denoised slice by slice. The whole image is denoised, whatever its mask, and padding
-    comes back unchanged. The result is float64.
+    A volume is denoised in its acquired slices (`Image.slice_axis`), one by one. The whole image is
+    denoised, whatever its mask, and padding comes back unchanged. The result is float64.
 
     Parameters
     ----------
@@ -67,6 +67,7 @@ class LPGPCADenoiser(ImageStep):
     """
 
     is_costly = True
+    keeps_unit = True
 
     def __init__(
         self,
@@ -107,6 +108,11 @@ class LPGPCADenoiser(ImageStep):
         if self.n_stages is not None:
             most = paper.MAX_STAGES if self.method == "paper" else len(self._recipe().stages)
             check_count(self.n_stages, "n_stages", 1, most)
+
+    def reach(self, image: Image) -> Array:
+        # A slice's noise, range and padding come from all of it, and from no other slice.
+        across = [axis == image.slice_axis for axis in range(3)]
+        return np.where(across if image.pixels.ndim == 3 else [False, False], 0, np.inf)
 
     def _recipe(self) -> collaborative.Recipe:
         return collaborative.FAST if self.fast else collaborative.DEFAULT

@@ -16,8 +16,9 @@ class LargestSliceSelector(ImageStep):
 
     Parameters
     ----------
-    axis : 0, 1 or 2, default=0
-        In a volume read from a file these are axial, coronal and sagittal.
+    axis : 0, 1 or 2, optional
+        By default an acquired slice is taken, as `Image.slices_first` shows it. In a volume read
+        from a file, 0, 1 and 2 give an axial, a coronal and a sagittal cut.
     n_jobs : int, optional
         Number of images worked on at once. -1 uses all cores.
     memory : path or joblib.Memory, optional
@@ -33,8 +34,15 @@ class LargestSliceSelector(ImageStep):
     array([[3, 4]])
     """
 
+    keeps_unit = True
+
     def __init__(
-        self, axis: int = 0, *, n_jobs: int | None = None, memory: Any = None, verbose: bool = False
+        self,
+        axis: int | None = None,
+        *,
+        n_jobs: int | None = None,
+        memory: Any = None,
+        verbose: bool = False,
     ) -> None:
         self.axis = axis
         self.n_jobs = n_jobs
@@ -42,13 +50,18 @@ class LargestSliceSelector(ImageStep):
         self.verbose = verbose
 
     def check_params(self) -> None:
-        check_count(self.axis, "axis", 0, 2)
+        if self.axis is not None:
+            check_count(self.axis, "axis", 0, 2)
+
+    def reach(self, image: Image) -> float:
+        return 0
 
     def apply(self, image: Image) -> Image:
         if image.pixels.ndim == 2:
             return image
         if image.mask is None:
             raise ImageError("the volume has no mask to choose a slice by. Give it one.")
+        image, axis = (image.slices_first(), 0) if self.axis is None else (image, self.axis)
         region = Region(image)
-        areas = region.inside.sum(axis=tuple({0, 1, 2} - {self.axis}))
-        return image.take_slice(region.box[self.axis].start + int(areas.argmax()), self.axis)
+        areas = region.inside.sum(axis=tuple({0, 1, 2} - {axis}))
+        return image.take_slice(region.box[axis].start + int(areas.argmax()), axis)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from sktexture.core.inputs import as_image
-from sktexture.image import Array
+from sktexture.image import Array, as_volume
 from sktexture.kernels.denoise.slices import estimate_slices
 
 
@@ -36,7 +36,7 @@ class NoiseEstimate:
 
 
 def estimate_noise(image: Any) -> NoiseEstimate:
-    r"""Estimate the strength and kind of an image's noise, slice by slice.
+    r"""Estimate the strength and kind of an image's noise, in each acquired slice.
 
     White noise is :math:`\sqrt{\mathrm{mean}(c^2)}` over the finest cosine coefficients :math:`c`
     of the quietest tenth of the 8 x 8 blocks. If their spectrum does not level off, the noise is
@@ -60,13 +60,13 @@ def estimate_noise(image: Any) -> NoiseEstimate:
     """
     image = as_image(image).load()
     slices = estimate_slices(image)
-    maps = np.empty((len(slices), *image.pixels.shape[-2:]), np.float32)
-    for own, noise in zip(maps, slices, strict=True):
+    maps = np.empty(image.pixels.shape, np.float32)
+    for own, noise in zip(as_volume(image.to_slices_first(maps)), slices, strict=True):
         sides = zip(own.shape, noise.filter_sigmas.shape, strict=True)
         own[:] = noise.filter_sigmas[np.ix_(*(np.arange(n) * cells // n for n, cells in sides))]
     correlated = np.mean([noise.correlated for noise in slices]) > 0.5
     return NoiseEstimate(
         float(np.median([noise.sigma for noise in slices])),
         "correlated" if correlated else "white",
-        maps.reshape(image.pixels.shape),
+        maps,
     )

@@ -47,6 +47,8 @@ class OtsuROIMasker(ImageStep):
            [0, 1, 1]])
     """
 
+    keeps_unit = True
+
     def __init__(
         self,
         foreground: str = "bright",
@@ -72,6 +74,9 @@ class OtsuROIMasker(ImageStep):
         check_option(self.existing, "existing", ("narrow", "keep"))
         if self.background is not None:
             check_scalar(self.background, "background", Real)
+
+    def reach(self, image: Image) -> float:
+        return np.inf  # one threshold comes from the whole ROI
 
     def apply(self, image: Image) -> Image:
         if self.existing == "keep" and image.mask is not None:

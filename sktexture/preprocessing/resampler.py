@@ -9,7 +9,8 @@ from sktexture.core.parameters import check_option, check_positive
 from sktexture.core.steps import ImageStep
 from sktexture.exceptions import ImageError
 from sktexture.image import Image
-from sktexture.kernels.filters.interpolation import ORDERS, resample
+from sktexture.kernels.filters.interpolation import ORDERS
+from sktexture.kernels.filters.resampling import as_meant, resample
 from sktexture.kernels.region import Region
 
 _SPACING_FIX = "Give every image a spacing, as in image.replace(spacing=...), or drop this step."
@@ -19,16 +20,18 @@ class Resampler(ImageStep):
     r"""Interpolate images and their masks to one pixel size.
 
     An axis of :math:`n` pixels of size :math:`s` becomes :math:`\lceil n s / s' \rceil` pixels of
-    size :math:`s'` about the same centre. A new pixel is in the mask if at least half of it is.
-    One that draws on padding, or on NaN outside the ROI, becomes padding. Nothing is smoothed
-    first, as in IBSI.
+    size :math:`s'` about the same centre; a quotient within 0.01 of a whole number is that number.
+    A new pixel is in the mask if at least half of it is. Padding, and NaN outside the ROI, enter no
+    value, and a new pixel is padding if more than half of it is. Nothing is smoothed first, as in
+    IBSI.
 
     Parameters
     ----------
     spacing : "median", float or sequence of float, default="median"
-        The new size in mm: per axis the median of the training images, one size for all axes, or
-        one per axis. Two sizes leave a volume's slices where they are. With "median", a cohort in
-        which no image has a spacing passes through.
+        The new size in mm: one size for all axes, or one per axis. Two sizes are for the rows and
+        columns of a volume's acquired slices, which stay where they are. "median" takes the
+        training images' median across slices, rows and columns, whatever the plane of each. With
+        it, a cohort in which no image has a spacing passes through.
     interpolation : "linear", "cubic" or "nearest", default="linear"
         For the pixels. Masks are interpolated linearly, or with "nearest" like the pixels.
     round_intensities : bool, default=False
@@ -47,6 +50,8 @@ class Resampler(ImageStep):
     ----------
     spacing_ : tuple of float, or None
         The new size; None if no training image had a spacing.
+    slice_axis_ : int or None
+        Which size of a learned `spacing_` is across the slices: as in most training volumes.
 
     Examples
     --------
@@ -58,6 +63,7 @@ class Resampler(ImageStep):
     """
 
     is_costly = True
+    keeps_unit = True
 
     def __init__(
         self,
@@ -91,11 +97,12 @@ class Resampler(ImageStep):
                 check_positive(size, "spacing")
 
     def learn(self, images: list[Image]) -> None:
-        self.spacing_: tuple[float, ...] | None
+        self.spacing_: tuple[float, ...] | None = None
+        self.slice_axis_: int | None = None
         if not isinstance(self.spacing, str):
             self.spacing_ = tuple(float(size) for size in np.ravel(self.spacing))
             return
-        spacings = self.map(_spacing_of, images)
+        spacings, slice_axes = zip(*self.map(_spacing_by_slices, images), strict=True)
         kinds = [len(spacing or ()) for spacing in spacings]
         if len(set(kinds)) > 1:
             low, high = (case_name(k := kinds.index(f(kinds)), images[k]) for f in (min, max))
@@ -104,7 +111,13 @@ class Resampler(ImageStep):
                 if min(kinds)
                 else f"{high} has a pixel spacing but {low} has none. {_SPACING_FIX}"
             )
-        self.spacing_ = tuple(np.median(np.array(spacings), axis=0).tolist()) if kinds[0] else None
+        if kinds[0]:
+            self.slice_axis_ = int(np.bincount(slice_axes).argmax())
+            medians = tuple(map(as_meant, np.median(spacings, axis=0).tolist()))
+            self.spacing_ = _moved(medians, 0, self.slice_axis_)
+
+    def reach(self, image: Image) -> float:
+        return np.inf  # the grid is centred on the whole image, so any crop would move it
 
     def apply(self, image: Image) -> Image:
         old, new = image.spacing, self.spacing_
@@ -116,17 +129,27 @@ class Resampler(ImageStep):
             raise ImageError(f"it has a spacing but the training images had none. {_SPACING_FIX}")
         if len(new) > len(old):
             raise ImageError(f"it is 2-D, but the spacing {new} is for volumes. Give two sizes.")
-        new = new * len(old) if len(new) == 1 else old[: len(old) - len(new)] + new
+        if len(new) == 1:
+            new *= len(old)
+        elif len(new) < len(old):
+            new = _moved((old[image.slice_axis], *new), 0, image.slice_axis)
+        elif self.slice_axis_ is not None:
+            new = _moved(new, self.slice_axis_, image.slice_axis)
         Region(image)  # refuses an empty mask, and NaN in the ROI
         resampled = resample(image, new, ORDERS[self.interpolation], self.margin)
         if resampled.roi_box is None:
             raise ImageError(f"the ROI vanishes at a spacing of {new} mm. Use a finer spacing.")
-        return (
-            resampled.replace(pixels=resampled.pixels.round())
-            if self.round_intensities
-            else resampled
-        )
+        if not self.round_intensities:
+            return resampled
+        # The first rounding makes a value that lies halfway between two whole numbers exactly so.
+        return resampled.replace(pixels=resampled.pixels.round(6).round())
 
 
-def _spacing_of(image: Image) -> tuple[float, ...] | None:
-    return image.spacing
+def _spacing_by_slices(image: Image) -> tuple[tuple[float, ...] | None, int]:
+    return image.spacing and _moved(image.spacing, image.slice_axis, 0), image.slice_axis
+
+
+def _moved(sizes: tuple[float, ...], source: int, target: int) -> tuple[float, ...]:
+    """Move one axis's size to another place, and keep the order of the rest."""
+    rest = sizes[:source] + sizes[source + 1 :]
+    return (*rest[:target], sizes[source], *rest[target:])

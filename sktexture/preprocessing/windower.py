@@ -46,6 +46,8 @@ class IntensityWindower(ImageStep):
     array([[False,  True, False]])
     """
 
+    keeps_unit = True
+
     def __init__(
         self,
         low: float | None = None,
@@ -67,21 +69,31 @@ class IntensityWindower(ImageStep):
 
     def check_params(self) -> None:
         check_option(self.outside, "outside", ("clip", "exclude"))
-        low = -np.inf if self.low is None else check_scalar(self.low, "low", Real)
-        high = np.inf if self.high is None else check_scalar(self.high, "high", Real)
+        for name, end in (("low", self.low), ("high", self.high)):
+            if end is not None:
+                check_scalar(end, name, Real)
+        low, high = self._window()
         if not low < high:
             raise ValueError(f"low must be below high, but they are {low} and {high}.")
         if self.n_sigmas is not None:
             check_positive(self.n_sigmas, "n_sigmas")
-        self._window = (float(low), float(high))
+
+    def _window(self) -> tuple[float, float]:
+        return (
+            -np.inf if self.low is None else float(self.low),
+            np.inf if self.high is None else float(self.high),
+        )
+
+    def reach(self, image: Image) -> float:
+        return 0 if self.n_sigmas is None else np.inf
 
     def apply(self, image: Image) -> Image:
-        region, (low, high) = Region(image), self._window
+        region, (low, high) = Region(image), self._window()
         within = (low <= region.values) & (region.values <= high)
         if self.n_sigmas is not None and within.any():
             mean, variance, _, _ = shape_moments(region.values[within])
-            reach = self.n_sigmas * variance**0.5
-            low, high = max(low, mean - reach), min(high, mean + reach)
+            spread = self.n_sigmas * variance**0.5
+            low, high = max(low, mean - spread), min(high, mean + spread)
             within = (low <= region.values) & (region.values <= high)
         if self.outside == "clip":
             pixels = image.pixels.astype(np.float64)

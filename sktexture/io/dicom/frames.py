@@ -18,6 +18,7 @@ except AttributeError as error:
         "or 'DLFCN' is on the import path, the working directory included. Rename it."
     ) from error
 from pydicom import Dataset, encaps, pixels, uid
+from pydicom.pixels.utils import get_expected_length
 
 _PIXEL_TAGS = (0x7FE00010, 0x7FE00008, 0x7FE00009)
 _UNDEFINED_LENGTH = 0xFFFFFFFF
@@ -97,14 +98,13 @@ def decode(dataset: Dataset) -> Array:
         for frame in encaps.generate_frames(dataset.PixelData, number_of_frames=shape[0]):
             if b"\xff\xd9" not in frame[-16:]:  # some decoders would make up the missing pixels
                 raise ReadError("its compressed pixel data is truncated. Copy it again.")
-    try:
-        stored = pixels.pixel_array(dataset)
-    except ValueError as error:
-        if "less than expected" not in str(error):
-            raise
-        raise ReadError(
-            f"it is truncated: too short for {format_shape(shape)} pixels. Copy it again."
-        ) from None
+    elif syntax in uid.UncompressedTransferSyntaxes:
+        n_bytes = sum(len(dataset[tag].value or b"") for tag in _PIXEL_TAGS if tag in dataset)
+        if n_bytes < get_expected_length(dataset):
+            raise ReadError(
+                f"it is truncated: too short for {format_shape(shape)} pixels. Copy it again."
+            )
+    stored = pixels.pixel_array(dataset)
     for tag in _PIXEL_TAGS:
         dataset.pop(tag, None)
     if dataset.PhotometricInterpretation == "PALETTE COLOR":

@@ -11,6 +11,7 @@ from sktexture.image import Array, Image, check_size
 from sktexture.io.dicom import frames as dicom
 from sktexture.io.files import first_bytes, naming, visible_files
 from sktexture.io.geometry import ROUNDING, Scan, placed
+from sktexture.io.suffixes import named_format
 
 _NOT_IN_SERIES = ("SEG", "RTDOSE")
 
@@ -87,7 +88,7 @@ def _series_among(paths: list[Path]) -> list[list[Frame]]:
         with naming(path.name):
             start = first_bytes(path)
             if not dicom.is_dicom(start):
-                if path.suffix.lower() in (".dcm", ".ima") or not (path.suffix or any(start)):
+                if named_format(path) == "dicom" or not (path.suffix or any(start)):
                     raise ReadError("it is truncated, or not DICOM. Copy it again.")
                 continue
             dataset = dicom.open_dicom(path)

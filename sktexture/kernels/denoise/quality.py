@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from sktexture.image import Array
-from sktexture.kernels.region import as_volume
+from sktexture.image import Array, as_volume
 
 
 def psnr(clean: Array, image: Array, data_range: float, counted: Array) -> float:
@@ -13,7 +12,7 @@ def psnr(clean: Array, image: Array, data_range: float, counted: Array) -> float
 
 
 def ssim(clean: Array, image: Array, data_range: float, counted: Array) -> float:
-    """Return scikit-image's structural similarity, slice by slice; NaN if no window fits."""
+    """Return scikit-image's SSIM of the slices on axis 0; NaN if no window fits."""
     from skimage.metrics import structural_similarity  # slow to import
 
     if min(clean.shape[-2:]) < 7:

@@ -7,18 +7,18 @@ from functools import partial
 import numpy as np
 
 from sktexture.exceptions import ImageError
-from sktexture.image import Array, Image
+from sktexture.image import Array, Image, as_volume
 from sktexture.kernels.denoise.noise import SliceNoise, estimate_slice_noise, white_noise
-from sktexture.kernels.denoise.padding import corner_plateau
 from sktexture.kernels.denoise.tiles import Mapper, Slice, thread_pool
 from sktexture.kernels.filters.filling import mirror_outside
-from sktexture.kernels.region import as_volume
+from sktexture.padding import corner_plateau
 
 # Noise below this share of the intensity range is lost in float32, and is left alone.
 _RESOLUTION = 1e-7
 # Noise far above the range flattens the image all the same, and would underflow.
 _STRONGEST = 1e4
 _PATCH, _MARGIN = 272, 48
+_CORNER = 4  # side of the corners that undeclared padding fills
 
 
 def denoise_slices(
@@ -29,13 +29,15 @@ def denoise_slices(
     clean: Array | None = None,
 ) -> Array:
     """Return the denoised pixels. Threads go to the slices, or to the tiles if slices are few."""
-    result = image.pixels.astype(np.float64, order="C")
+    stack = image.slices_first()
+    result = stack.pixels.astype(np.float64, order="C")
+    clean = None if clean is None else image.to_slices_first(clean)
     planes = as_volume(result)
     across = n_threads if len(planes) >= 4 * n_threads else 1
 
     def denoise(index: int) -> None:
         plane = planes[index]
-        valid = valid_pixels(plane, image, index)
+        valid = valid_pixels(plane, stack, index)
         noise = estimate_slice_noise(plane, valid) if sigma is None else white_noise(sigma)
         low = plane.min(where=valid, initial=np.inf)
         extent = plane.max(where=valid, initial=-np.inf) - low
@@ -52,7 +54,7 @@ def denoise_slices(
 
     with thread_pool(across) as spread:
         list(spread(denoise, range(len(planes))))
-    return result
+    return image.from_slices_first(result)
 
 
 def _normalised(valid: Array, centre: float, unit: float, spread: Mapper, pixels: Array) -> Array:
@@ -74,17 +76,20 @@ def _normalised(valid: Array, centre: float, unit: float, spread: Mapper, pixels
 
 
 def estimate_slices(image: Image) -> list[SliceNoise]:
-    """Return what `denoise_slices` estimates for each slice."""
-    planes = (plane.astype(np.float64, order="C") for plane in as_volume(image.pixels))
-    return [estimate_slice_noise(p, valid_pixels(p, image, k)) for k, p in enumerate(planes)]
+    """Return what `denoise_slices` estimates for each acquired slice."""
+    stack = image.slices_first()
+    planes = (plane.astype(np.float64, order="C") for plane in as_volume(stack.pixels))
+    return [estimate_slice_noise(p, valid_pixels(p, stack, k)) for k, p in enumerate(planes)]
 
 
 def valid_pixels(plane: Array, image: Image, index: int) -> Array:
     """Mark the pixels of a slice that are not padding, whether declared or a plateau."""
     if image.padding is not None:
         valid = ~as_volume(image.padding)[index]
+    elif min(plane.shape) < 4 * _CORNER:
+        valid = np.ones(plane.shape, bool)
     else:
-        plateau = corner_plateau(plane)
+        plateau = corner_plateau(plane, corner_side=_CORNER, connected=True)
         valid = np.ones(plane.shape, bool) if plateau is None else ~plateau
     if not np.isfinite(plane).all(where=valid):
         raise ImageError(

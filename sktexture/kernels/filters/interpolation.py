@@ -1,60 +1,122 @@
-"""Resampling onto a grid that shares its centre with the original, as IBSI aligns it."""
+"""Interpolating an array at the points of a grid, one axis at a time."""
+
+import math
+from collections.abc import Sequence
 
 import numpy as np
 from scipy import ndimage
 
-from sktexture.image import Array, Image, bounding_box, check_size
+from sktexture.image import Array
+from sktexture.kernels.compiling import kernel
 
 ORDERS = {"nearest": 0, "linear": 1, "cubic": 3}
-_SPLINE_REACH = 16  # pixels beyond which a cubic spline's prefilter has died away
+SPLINE_REACH = 16  # pixels beyond which a cubic spline's prefilter has died away
 
 
-def resample(image: Image, spacing: tuple[float, ...], order: int, margin: float | None) -> Image:
-    """Return an image of known spacing at another: all of it, or `margin` mm around its ROI."""
-    old_spacing, old_shape = np.array(image.spacing), np.array(image.pixels.shape)
-    scale = spacing / old_spacing
-    shape = np.ceil(np.round(old_shape / scale, 5)).clip(1, 2.0**62).astype(int)
-    start = (old_shape - 1 - scale * (shape - 1)) / 2
-    if margin is not None:  # the same grid, but only part of it
-        box = image.roi_box if image.outline is None else bounding_box(image.outline)
-        box = box or tuple(slice(0, side) for side in old_shape)
-        around = np.array([(side.start - 1, side.stop) for side in box]).T + np.outer(
-            [-1, 1], margin / old_spacing
-        )
-        first, last = np.clip(
-            [np.floor((around[0] - start) / scale), np.ceil((around[1] - start) / scale)],
-            0,
-            shape - 1,
-        )
-        start, shape = start + first * scale, (last - first + 1).astype(int)
-        low = np.maximum(start.astype(int) - _SPLINE_REACH, 0)
-        image = image.crop(
-            tuple(map(slice, low, (start + shape * scale).astype(int) + _SPLINE_REACH))
-        )
-        start = start - low
-    check_size(shape.tolist())
+def interpolate(array: Array, positions: Sequence[Array], order: int) -> Array:
+    """Return float64 values at ascending `positions`, given in pixels for each axis.
 
-    def interpolate(array: Array, order: int) -> Array:
-        return ndimage.affine_transform(
-            array, scale, start, tuple(shape), np.float64, order, mode="nearest"
-        )
+    The border is repeated. NaN marks a gap: a value beside one comes from its other neighbours.
+    Equal pixels give exactly their value, and so does an axis that is sampled at its own pixels.
+    """
+    if order == 0:
+        positions = [np.floor(own + 0.5) for own in positions]
+    # Axes that shrink go first, so that no stage is larger than the input and the result.
+    for axis in sorted(range(array.ndim), key=lambda a: (_step(positions[a]), a), reverse=True):
+        own, side = positions[axis], array.shape[axis]
+        if _are_whole(own):
+            if not np.array_equal(own, np.arange(side)):
+                array = array.take(own.astype(np.intp), axis, mode="clip")
+            continue
+        lines = np.ascontiguousarray(array, np.float64)
+        lines = lines.reshape(math.prod(array.shape[:axis]), side, -1)
+        found = _linear(lines, own) if order == 1 else _cubic(lines, own)
+        array = found.reshape(*array.shape[:axis], len(own), *array.shape[axis + 1 :])
+    return array.astype(np.float64, copy=not array.flags.writeable)
 
-    def interpolate_mask(mask: Array | None) -> Array | None:
-        # The margin keeps rounding from deciding a pixel that is exactly half covered.
-        return None if mask is None else interpolate(mask, min(order, 1)) >= 0.5 - 1e-9
 
-    pixels, padding = image.pixels.astype(np.float64), None
-    unusable = ~np.isfinite(pixels)
-    if image.padding is not None:
-        unusable |= image.padding
-    if unusable.any():
-        pixels[unusable] = pixels.min(where=~unusable, initial=np.inf)
-        padding = interpolate(unusable, min(order, 1)) > 1e-9
-    return image.replace(
-        pixels=interpolate(pixels, order),
-        mask=interpolate_mask(image.mask),
-        outline=interpolate_mask(image.outline),
-        padding=padding,
-        spacing=spacing,
-        geometry=image.geometry and image.geometry.moved(start * old_spacing),
+def _step(positions: Array) -> float:
+    return round(positions.item(1) - positions.item(0), 6) if len(positions) > 1 else np.inf
+
+
+def _are_whole(positions: Array) -> bool:
+    return all(map(float.is_integer, positions))
+
+
+def _linear(lines: Array, positions: Array) -> Array:
+    """Interpolate along the middle of three axes."""
+    found = np.empty((len(lines), len(positions), lines.shape[2]))
+    lines = lines.view()
+    lines.flags.writeable = False  # numba would compile again for a writable one
+    _blend(lines, positions, found)
+    return found
+
+
+@kernel
+def _blend(lines: Array, positions: Array, out: Array) -> None:
+    below, above = np.empty(positions.size, np.uint64), np.empty(positions.size, np.uint64)
+    shares = np.empty(positions.size)
+    for k in range(positions.size):
+        position = min(max(positions[k], 0.0), lines.shape[1] - 1.0)
+        below[k], above[k] = math.floor(position), math.ceil(position)
+        shares[k] = position - below[k]
+    for line in range(len(lines)):
+        if lines.shape[2] == 1:  # the same sum, without a loop of one pixel inside
+            for k in range(shares.size):
+                low, high = lines[line, below[k], 0], lines[line, above[k], 0]
+                out[line, k, 0] = _between(low, high, shares[k])
+            continue
+        for k in range(shares.size):
+            lows, highs, target = lines[line, below[k]], lines[line, above[k]], out[line, k]
+            share = shares[k]
+            for column in range(target.size):
+                target[column] = _between(lows[column], highs[column], share)
+
+
+@kernel
+def _between(low: float, high: float, share: float) -> float:
+    low = high if np.isnan(low) else low
+    high = low if np.isnan(high) else high
+    return low + share * (high - low)
+
+
+def _cubic(lines: Array, positions: Array) -> Array:
+    """Evaluate the interpolating cubic B-spline along the middle of three axes."""
+    extended = np.pad(lines, ((0, 0), (SPLINE_REACH,) * 2, (0, 0)), "edge")
+    has_gaps = np.isnan(lines).any()
+    if has_gaps:
+        _fill_gaps(extended)
+    level = extended[:, :1].copy()  # taken off, so that a flat line is exactly 0 in the spline
+    extended -= level
+    ndimage.spline_filter1d(extended, 3, axis=1, output=extended)
+    below = np.floor(positions)
+    after, before = positions - below, 1 - (positions - below)
+    weights = (
+        before**3,
+        4 - 3 * after**2 * (1 + before),
+        4 - 3 * before**2 * (1 + after),
+        after**3,
     )
+    found = np.repeat(level, len(positions), axis=1)
+    for shift, weight in enumerate(weights, SPLINE_REACH - 1):
+        term = extended.take(below.astype(np.intp) + shift, axis=1)
+        term *= weight[:, None] / 6
+        found += term
+    if has_gaps:  # open them again, for the next axis to fill from nearer pixels
+        found[np.isnan(_linear(lines, positions))] = np.nan
+    return found
+
+
+@kernel
+def _fill_gaps(lines: Array) -> None:
+    """Replace each NaN by the nearest number along the middle axis, if there is one."""
+    for outer in range(len(lines)):
+        for inner in range(lines.shape[2]):
+            line, known = lines[outer, :, inner], -1
+            for k in range(line.size):
+                if not np.isnan(line[k]):
+                    for gap in range(known + 1, k):
+                        line[gap] = line[known if known >= 0 and gap - known <= k - gap else k]
+                    known = k
+            for gap in range(known + 1, line.size):
+                line[gap] = line[known]

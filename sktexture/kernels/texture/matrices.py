@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sktexture.image import Array
-from sktexture.kernels.region import Region, as_volume
+from sktexture.image import Array, as_volume
+from sktexture.kernels.region import Region
 from sktexture.kernels.texture.cooccurrence import cooccurrence_features
 from sktexture.kernels.texture.levels import PLANE_STEPS, VOLUME_STEPS, Levels, lay_out
 from sktexture.kernels.texture.neighbourhoods import neighbourhood_features
@@ -35,8 +35,11 @@ class Texture:
     def __init__(
         self, region: Region, levels: Levels, aggregation: Aggregation, reach: int = 1
     ) -> None:
-        self._region, self._merge = region, aggregation.merge_directions
         self._across = aggregation.across_slices and region.inside.ndim == 3
+        if not self._across:
+            levels = levels._replace(of_pixels=region.in_slice_order(levels.of_pixels))
+            region = region.slices_first()
+        self._region, self._merge = region, aggregation.merge_directions
         self._steps = VOLUME_STEPS if self._across else PLANE_STEPS
         self._grid = lay_out(region.inside, levels, reach)
         self._parts = self._grid.parts(aggregation.per_slice)

@@ -1,0 +1,64 @@
+"""What the ending of a file's name says: its format, and how a result of it is written."""
+
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+
+class Suffix(NamedTuple):
+    """One ending. `written_as` is the ending that is written in its place, or itself."""
+
+    format: str | None
+    written_as: str
+    in_two_files: bool = False
+
+
+SUFFIXES = {
+    ".nii": Suffix("nifti", ".nii"),
+    ".nii.gz": Suffix("nifti", ".nii.gz"),
+    ".hdr": Suffix("nifti", ".nii", in_two_files=True),
+    ".img": Suffix("nifti", ".nii", in_two_files=True),
+    ".img.gz": Suffix("nifti", ".nii.gz", in_two_files=True),
+    ".nrrd": Suffix("nrrd", ".nrrd"),
+    ".nhdr": Suffix("nrrd", ".nrrd", in_two_files=True),
+    ".png": Suffix("picture", ".png"),
+    ".jpg": Suffix("picture", ".png"),
+    ".jpeg": Suffix("picture", ".png"),
+    ".bmp": Suffix("picture", ".png"),
+    ".tif": Suffix("tiff", ".tif"),
+    ".tiff": Suffix("tiff", ".tiff"),
+    ".npy": Suffix("numpy", ".npy"),
+    ".npz": Suffix("numpy", ".npy"),
+    ".dcm": Suffix("dicom", ".dcm"),
+    ".ima": Suffix("dicom", ".dcm"),
+    ".mha": Suffix(None, ".nrrd"),  # not read, but an image, so it is refused and not passed over
+}
+WRITTEN = tuple(ending for ending, suffix in SUFFIXES.items() if suffix.written_as == ending)
+
+
+def ending_of(path: str | os.PathLike[str]) -> str:
+    """Return a name's ending in lower case, with both parts of one such as '.nii.gz'."""
+    name = Path(path).name.lower()
+    return next(filter(name.endswith, SUFFIXES), Path(name).suffix)
+
+
+def named_format(path: Path) -> str | None:
+    """Return the format that a file is named as."""
+    suffix = SUFFIXES.get(ending_of(path))
+    return None if suffix is None else suffix.format
+
+
+def is_in_two_files(path: str | os.PathLike[str]) -> bool:
+    """Whether the header and the pixels are in separate files."""
+    suffix = SUFFIXES.get(ending_of(path))
+    return suffix is not None and suffix.in_two_files
+
+
+def written_name(path: Path) -> Path:
+    """Return the name under which a file's result is written. Only DICOM has unknown endings."""
+    ending = ending_of(path)
+    if ending in WRITTEN:
+        return path
+    if ending not in SUFFIXES:
+        return path.with_name(f"{path.name}.dcm")
+    return path.with_name(path.name[: -len(ending)] + SUFFIXES[ending].written_as)
