@@ -34,6 +34,7 @@ def skimage_matrix(image, levels, angle, distance=1):
     return matrix[:-1, :-1]
 
 
+@pytest.mark.filterwarnings("ignore:GLCM features are NaN where the ROI has no pair")
 @given(masked_images(), st.sampled_from([1, 2, 12]))
 def test_each_direction_equals_scikit_image(image, distance):
     found = features(unbinned(8, aggregation="none", distances=[distance]), image)
