@@ -5,16 +5,14 @@ from .datasets.samples import load_head_ct, simulate_study
 from .evaluation.evaluate import compare, evaluate
 from .evaluation.results import Comparison, Evaluation, Performance
 from .features.catalogue import ibsi_features
-from .features.families import (
-    GLDZMExtractor,
-    GLRLMExtractor,
-    GLSZMExtractor,
-    IVHExtractor,
-    LocalIntensityExtractor,
-    MorphologyExtractor,
-    NGLDMExtractor,
-    NGTDMExtractor,
-)
+from .features.families.dzm import GLDZMExtractor
+from .features.families.ivh import IVHExtractor
+from .features.families.loc import LocalIntensityExtractor
+from .features.families.morph import MorphologyExtractor
+from .features.families.ngl import NGLDMExtractor
+from .features.families.ngt import NGTDMExtractor
+from .features.families.rlm import GLRLMExtractor
+from .features.families.szm import GLSZMExtractor
 from .features.glcm import GLCMExtractor, glcm_maps
 from .features.histogram import HistogramStats
 from .features.ibsi import IBSIExtractor

@@ -48,7 +48,7 @@ def make_osteosarcoma_pipeline(features: str = "sym4") -> Pipeline:
     extractor: Extractor
     if features == "glcm":
         names = ("energy", "contrast", "correlation", "homogeneity", "entropy")
-        extractor = GLCMExtractor(names, levels=256, intensity_range="fit", window=5)
+        extractor = GLCMExtractor(names, levels=256, intensity_range="8bit", window=5)
     else:
         extractor = WaveletEnergyExtractor(features, weighting="uniform", intensity_range="fit")
     return Pipeline(
@@ -69,6 +69,7 @@ def make_lung_density_pipeline(random_state: int | None = 0) -> Pipeline:
 
     Images without a mask, which should be crops around the lesion, get one from Otsu's threshold.
     Six histogram and 20 GLCM features at 256 levels feed a perceptron with 14 hidden units.
+    The levels of 8-bit images are their own values; others are binned over the training range.
 
     Parameters
     ----------
@@ -85,8 +86,8 @@ def make_lung_density_pipeline(random_state: int | None = 0) -> Pipeline:
     ['mask', 'features', 'impute', 'scale', 'mlp']
     """
     extractors = [
-        ("histogram", HistogramStats(intensity_range="fit")),
-        ("glcm", GLCMExtractor(levels=256, intensity_range="fit", aggregation="none")),
+        ("histogram", HistogramStats(intensity_range="8bit")),
+        ("glcm", GLCMExtractor(levels=256, intensity_range="8bit", aggregation="none")),
     ]
     return Pipeline(
         [
@@ -137,8 +138,10 @@ def make_ibsi_pipeline(spacing: Any = None, intensity_range: Any = "fit") -> Pip
 
     Parameters
     ----------
-    spacing, intensity_range
-        As for `make_texture_pipeline`.
+    spacing : "median", float or sequence of float, optional
+        Resample to this pixel size first.
+    intensity_range : "fit", "roi" or (low, high), default="fit"
+        The range that is binned: that of the training ROIs, each ROI's own, or a given one.
 
     Returns
     -------

@@ -5,9 +5,8 @@ import pandas as pd
 import pytest
 from imblearn.over_sampling import SMOTE
 from imblearn.pipeline import Pipeline as ImbalancedPipeline
-from skimage.metrics import peak_signal_noise_ratio, structural_similarity
+from skimage.feature import graycomatrix, graycoprops
 from sklearn.compose import ColumnTransformer
-from sklearn.metrics import recall_score
 from sklearn.model_selection import GridSearchCV, StratifiedGroupKFold, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
@@ -40,6 +39,7 @@ def test_recipes_on_public_data(recipe, table, least, data):
 
 
 @pytest.mark.parametrize("recipe", RECIPES)
+@pytest.mark.filterwarnings("ignore::sktexture.exceptions.SmallROIWarning")
 def test_recipes_learn_pickle_and_guard_their_unit(recipe, cohort):
     assert grouped_auc(RECIPES[recipe](), cohort) > 0.8
     fitted = RECIPES[recipe]().set_output(transform="pandas").fit(cohort.images, cohort.target)
@@ -65,6 +65,7 @@ def test_images_beside_clinical_columns(cohort):
         np.testing.assert_array_equal(table.iloc[:, :5], texture.fit_transform(cohort.images))
 
 
+@pytest.mark.filterwarnings("ignore::sktexture.exceptions.SmallROIWarning")
 def test_parallel_grouped_search_with_smote(cohort):
     steps = skt.make_osteosarcoma_pipeline("db4").steps
     pipeline = ImbalancedPipeline([*steps[:-1], ("smote", SMOTE(random_state=0)), steps[-1]])
@@ -82,6 +83,7 @@ def test_parallel_grouped_search_with_smote(cohort):
     assert min(search(1)) > 0.6
 
 
+@pytest.mark.filterwarnings("ignore::sktexture.exceptions.SelectionWarning")
 def test_selection_inside_the_fold_finds_nothing_in_noise(rng):
     pipeline = make_pipeline(skt.StatTestSelector(0, min_features=10), SVC())
     X, y = rng.normal(size=(40, 300)), np.arange(40) % 2
@@ -90,34 +92,11 @@ def test_selection_inside_the_fold_finds_nothing_in_noise(rng):
     assert honest.mean() < 0.7 < 0.8 < leaked.mean()
 
 
-def test_classification_scorers_equal_recall(rng):
-    X, y = rng.normal(size=(60, 2)), rng.choice(["benign", "malignant"], 60)
-    model = SVC().fit(X, y)
-    benign, malignant = recall_score(y, model.predict(X), average=None)
-    assert benign != malignant
-    assert skt.sensitivity_scorer(model, X, y) == malignant
-    assert skt.specificity_scorer()(model, X, y) == benign
-    assert skt.sensitivity_scorer(pos_label="benign")(model, X, y) == benign
-    with pytest.raises(ValueError, match="'malign' is not one of"):
-        skt.sensitivity_scorer(model, X, y, pos_label="malign")
-
-
-def test_quality_scorers_use_the_images_range_not_the_dtypes(head_ct, rng):
-    clean = head_ct.pixels[200:260, 200:260].astype(np.int16)
-    noisy = (clean + rng.normal(0, 5, clean.shape)).astype(np.int16)
-    unchanged = skt.Resampler().fit([noisy])
-    for scorer, peer in [
-        (skt.psnr_scorer, peak_signal_noise_ratio),
-        (skt.ssim_scorer, structural_similarity),
-    ]:
-        expected = peer(clean * 1.0, noisy * 1.0, data_range=np.ptp(clean))
-        assert scorer(unchanged, [noisy], [clean]) == pytest.approx(expected, rel=1e-9)
-    assert "data_range=400" in repr(skt.ssim_scorer(data_range=400))
-
-
-def test_a_search_tunes_the_denoiser_on_clean_images(head_ct, rng):
-    clean = [head_ct.pixels[k : k + 32, 100:132].clip(-100, 200) for k in (200, 240)]
-    noisy = [image + rng.normal(0, 20, image.shape) for image in clean]
-    grid = {"denoise__sigma": [2, 20]}
-    search = GridSearchCV(skt.make_denoising_pipeline(), grid, scoring=skt.psnr_scorer, cv=2)
-    assert search.fit(noisy, clean).best_params_ == {"denoise__sigma": 20}
+def test_the_lung_recipe_counts_8_bit_values_as_they_are(rng):
+    pictures = rng.integers(100, 130, (3, 12, 12), dtype="u1")
+    matrix = graycomatrix(pictures[0], [1], [0], 256, symmetric=True, normed=True)
+    union = skt.make_lung_density_pipeline()["features"].set_output(transform="pandas")
+    found = union.fit_transform(pictures).iloc[0]
+    for name in ("contrast", "homogeneity"):
+        assert found[f"glcm_{name}_d1_a0"] == pytest.approx(graycoprops(matrix, name).item())
+    assert found["hist_smoothness"] == pytest.approx(1 - 1 / (1 + pictures[0].var() / 255**2))

@@ -14,6 +14,12 @@ def _rows() -> list[dict[str, str]]:
 
 
 @cache
+def prefixes() -> tuple[str, ...]:
+    """Return the families' prefixes, in the order of their columns."""
+    return tuple(dict.fromkeys(row["tag"].partition("_")[0] for row in _rows()))
+
+
+@cache
 def tags(family: str) -> tuple[str, ...]:
     """Return a family's tags, in the order in which they are computed."""
     return tuple(row["tag"] for row in _rows() if row["tag"].startswith(f"{family}_"))

@@ -9,12 +9,17 @@ from sktexture.core.inputs import case_name
 from sktexture.core.parameters import check_count, check_positive
 from sktexture.core.steps import Extractor
 from sktexture.exceptions import UnitError
+from sktexture.features.profiles import Profile, cohort_range, looks_hounsfield, profile_of
 from sktexture.image import Array, Image
 from sktexture.kernels.region import Region
-from sktexture.kernels.texture.levels import MAX_TEXTURE_LEVELS, Levels, quantise
+from sktexture.kernels.texture.levels import (
+    MAX_TEXTURE_LEVELS,
+    SINGLE_ERROR,
+    Levels,
+    quantise,
+    rounding_error,
+)
 
-# Arrays and NIfTI files do not state their unit. Only CT goes this far below zero.
-_SURELY_HOUNSFIELD = -500
 _UNIT_FIX = "Convert the whole cohort to one unit."
 
 
@@ -22,24 +27,13 @@ class RangeExtractor(Extractor):
     """An extractor with an `intensity_range`, which it can learn from the training ROIs."""
 
     intensity_range: Any
-    _named_ranges: tuple[str | None, ...] = ("roi", "fit")
+    _named_ranges: tuple[str | None, ...] = ("roi", "fit", "8bit")
 
     def check_params(self) -> None:
         check_range(self.intensity_range, "intensity_range", self._named_ranges)
 
     def learn(self, images: list[Image]) -> None:
-        given = self.intensity_range
-        self.intensity_range_: tuple[float, float] | None = None
-        self._learned_range, self._hounsfield = isinstance(given, str) and given == "fit", None
-        if self._learned_range:
-            lows, highs, units = zip(*self.map(_range_and_unit, images), strict=True)
-            if True in units and False in units:
-                ct, other = (case_name(k := units.index(u), images[k]) for u in (True, False))
-                raise UnitError(f"{ct} is in Hounsfield units but {other} is not. {_UNIT_FIX}")
-            self.intensity_range_ = (min(lows), max(highs))
-            self._hounsfield = next((unit for unit in units if unit is not None), None)
-        elif not (given is None or isinstance(given, str)):
-            self.intensity_range_ = (float(given[0]), float(given[1]))
+        self._learn_range(images, self.map(profile_of, images) if self._learns_range else [])
 
     def extract(self, image: Image) -> Array:
         return self.measure(self._checked_region(image))
@@ -48,12 +42,34 @@ class RangeExtractor(Extractor):
         """Return the features of an ROI that has been checked."""
         raise NotImplementedError
 
+    @property
+    def _learns_range(self) -> bool:
+        return isinstance(self.intensity_range, str) and self.intensity_range != "roi"
+
+    def _learn_range(self, images: list[Image], profiles: list[Profile]) -> None:
+        given = self.intensity_range
+        self.intensity_range_: tuple[float, float] | None = None
+        self.hounsfield_: bool | None = None
+        if self._learns_range:
+            units = [profile.hounsfield for profile in profiles]
+            if True in units and False in units:
+                ct, other = (case_name(k := units.index(u), images[k]) for u in (True, False))
+                raise UnitError(f"{ct} is in Hounsfield units but {other} is not. {_UNIT_FIX}")
+            self.hounsfield_ = next((unit for unit in units if unit is not None), None)
+            low, high = self.intensity_range_ = cohort_range(profiles)
+            is_8_bit = 2 * sum(profile.is_8_bit for profile in profiles) > len(profiles)
+            if given == "8bit" and is_8_bit and low >= 0 and high <= 255:
+                self.intensity_range_ = (0.0, 255.0)
+        elif not (given is None or isinstance(given, str)):
+            self.intensity_range_ = (float(given[0]), float(given[1]))
+
     def _checked_region(self, image: Image) -> Region:
         region = Region(image)
-        if not self._learned_range or self.intensity_range_ is None:
+        _flatten_rounding(region)
+        if not self._learns_range or self.intensity_range_ is None:
             return region
-        if {self._hounsfield, looks_hounsfield(region)} == {True, False}:
-            was, now = ("", "not ") if self._hounsfield else ("not ", "")
+        if {self.hounsfield_, looks_hounsfield(region)} == {True, False}:
+            was, now = ("", "not ") if self.hounsfield_ else ("not ", "")
             raise UnitError(
                 f"it is {now}in Hounsfield units, but the training images were {was}in "
                 f"Hounsfield units. {_UNIT_FIX}"
@@ -100,19 +116,17 @@ def check_range(given: Any, name: str, named: tuple[str | None, ...]) -> None:
         valid = given in named
     else:
         valid = np.shape(given) == (2,) and all(isinstance(end, Real) for end in given)
-        valid = valid and 0 < float(given[1]) - float(given[0]) < np.inf
+        valid = valid and float(given[0]) < float(given[1])
     if not valid:
         raise ValueError(
             f"{name} must be one of {list(named)} or (low, high) with low < high, not {given!r}."
         )
 
 
-def _range_and_unit(image: Image) -> tuple[float, float, bool | None]:
-    region = Region(image)
-    return region.low, region.high, looks_hounsfield(region)
-
-
-def looks_hounsfield(region: Region) -> bool | None:
-    """Whether an ROI is in Hounsfield units, by its file or its values; None if neither tells."""
-    stated = region.image.hounsfield
-    return True if stated is None and region.low < _SURELY_HOUNSFIELD else stated
+def _flatten_rounding(region: Region) -> None:
+    """Make an ROI flat if its intensities differ by rounding alone, which is no texture."""
+    span = region.high - region.low
+    if 0 < span <= SINGLE_ERROR * abs(region.low) and span <= rounding_error(region):
+        region.low = region.high = float(np.median(region.values))
+        region.values = np.full(region.values.shape, region.low)
+        region.pixels = np.full(region.pixels.shape, region.low)

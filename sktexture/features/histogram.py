@@ -42,8 +42,9 @@ class HistogramStats(GreyLevelExtractor):
         histogram features, such as ``kurtosis`` and ``level_mode``; `ibsi_features` names them.
     levels : int, default=256
         Number of grey levels, at most 65535.
-    intensity_range : "roi", "fit" or (low, high), default="roi"
-        The range that is binned: each ROI's own, that of all training ROIs, or a given one.
+    intensity_range : "roi", "fit", "8bit" or (low, high), default="roi"
+        The range that is binned: each ROI's own, that of the training ROIs less outliers, or a
+        given one. "8bit" is 0 to 255 for 8-bit images, and "fit" for others.
     bin_width : float, optional
         Width of a grey level, counted from the range's low end. It overrides `levels`.
     n_jobs : int, optional

@@ -11,13 +11,11 @@ from sktexture.exceptions import ImageError, SmallROIWarning, note
 from sktexture.features.grey_levels import RangeExtractor
 from sktexture.image import Array, bounding_box, format_shape
 from sktexture.kernels.region import Region
-from sktexture.kernels.texture.wavelet import (
-    MODES,
-    band_codes,
-    band_moments,
-    pool_moments,
-    side_needed,
-)
+from sktexture.kernels.texture.decomposition import band_codes
+from sktexture.kernels.texture.levels import closed_range
+from sktexture.kernels.texture.wavelet import MODES, Piece, band_moments, side_needed
+
+_ENOUGH_COVERAGE = 0.7  # in the core; a disc of the side needed has more
 
 
 class WaveletEnergyExtractor(RangeExtractor):
@@ -28,29 +26,35 @@ class WaveletEnergyExtractor(RangeExtractor):
     energy less the squared mean. Band H responds to horizontal stripes, V to vertical ones and D to
     diagonal detail. Level 1 is the finest.
 
-    The image is cropped to the ROI's box, and pixels outside the ROI are replaced by mirror images
-    of those inside, so that the outline adds no energy.
+    Pixels outside the ROI are replaced by mirror images of those inside, and a coefficient's
+    weight is its coverage: the share of its filter's energy that lies in the ROI. On smooth tissue
+    the seam of that fill outweighs the finest bands, and the more so in a small ROI. Its energy is
+    therefore measured in the finest diagonal band, as the excess of the whole ROI over its core,
+    the coefficients that lie wholly inside (or the best covered 37%, if those are fewer). A band
+    with up to four times that energy is measured in the core alone; for a stronger band, the core's
+    part falls in proportion.
 
     Parameters
     ----------
     wavelet : str, default="db4"
         A discrete wavelet of PyWavelets.
     n_levels : int, default=4
-        Four levels of db4 or sym4 need a side of 112 pixels; smaller ROIs get a warning.
+        Four levels of db4 or sym4 need a side of 112 pixels. Smaller or thinner ROIs get finite
+        values and a warning.
     statistics : sequence of "energy", "mean" and "variance", default=("energy",)
         The columns are named like ``wavelet_energy_H1``.
     approximation : bool, default=False
         Add the last approximation, band A.
     weighting : "coverage" or "uniform", default="coverage"
-        "coverage" weights a coefficient by the share of its filter's energy that lies in the ROI,
-        which keeps the ROI's size out of the features. "uniform" is the plain mean.
+        "coverage" is the rule above. "uniform" is the plain mean over the ROI's box, as in Hu et
+        al.; it counts the border.
     dimensions : 2 or 3, default=2
-        With 2, a volume is transformed slice by slice, and each band is pooled over the slices.
+        With 2, a volume is transformed in its acquired slices, and each band is pooled over them.
         With 3 it has seven bands per level, named by the low or high pass along (slice, row,
         column), as in ``wavelet_energy_LLH1``.
     mode : str, default="symmetric"
         How PyWavelets extends the border.
-    intensity_range : None, "roi", "fit" or (low, high), default=None
+    intensity_range : None, "roi", "fit", "8bit" or (low, high), default=None
         Map this range to 0..1 first, without clipping. None keeps the image's own units.
     n_jobs : int, optional
         Number of images worked on at once. -1 uses all cores.
@@ -64,6 +68,11 @@ class WaveletEnergyExtractor(RangeExtractor):
     intensity_range_ : (float, float) or None
         The learned or given range.
 
+    References
+    ----------
+    Hu, Xu, Guan, Tang and Liu, Bio-Medical Materials and Engineering 24 (2014) 129-143,
+    doi:10.3233/BME-130793.
+
     Examples
     --------
     >>> horizontal_stripes = [[0, 0], [1, 1]]
@@ -74,7 +83,7 @@ class WaveletEnergyExtractor(RangeExtractor):
     ['wavelet_energy_H1', 'wavelet_energy_V1', 'wavelet_energy_D1']
     """
 
-    _named_ranges = (None, "roi", "fit")
+    _named_ranges = (None, "roi", "fit", "8bit")
 
     def __init__(
         self,
@@ -128,28 +137,35 @@ class WaveletEnergyExtractor(RangeExtractor):
     def measure(self, region: Region) -> Array:
         if region.inside.ndim < self.dimensions:
             raise ImageError("dimensions=3 needs a volume, but this is 2-D. Use dimensions=2.")
-        self._note_if_small(region.inside.shape[-self.dimensions :])
-        pixels = region.pixels
+        pixels, inside = region.pixels, region.inside
         if self.intensity_range is not None:
-            low, high = self.intensity_range_ or (region.low, region.high)
+            low, high = closed_range(region, self.intensity_range_)
             pixels = (pixels.astype(np.float64) - low) / (high - low or 1.0)
-        pieces = [(pixels, region.inside)]
-        if region.inside.ndim > self.dimensions:
-            slices = zip(pixels, region.inside, map(bounding_box, region.inside), strict=True)
-            pieces = [(plane[box], inside[box]) for plane, inside, box in slices if box]
-        settings = (self.wavelet, self.n_levels, self.mode, self.weighting == "coverage")
-        moments = np.array([band_moments(part, roi, *settings) for part, roi in pieces])
-        mean, variance = pool_moments(moments if self.approximation else moments[:, :-1])
+        pieces = [Piece(pixels, inside)]
+        if inside.ndim > self.dimensions:
+            pixels, inside = map(region.image.to_slices_first, (pixels, inside))
+            slices = zip(pixels, inside, map(bounding_box, inside), strict=True)
+            pieces = [Piece(plane[box], roi[box]) for plane, roi, box in slices if box]
+        mean, variance, coverage = band_moments(
+            pieces, self.wavelet, self.n_levels, self.mode, self.weighting == "coverage"
+        )
+        self._note_if_small(inside.shape[-self.dimensions :], coverage)
         found = {"mean": mean, "variance": variance, "energy": variance + mean**2}
-        return np.concatenate([found[statistic] for statistic in self._statistics])
+        bands = slice(None if self.approximation else -1)
+        return np.concatenate([found[statistic][bands] for statistic in self._statistics])
 
-    def _note_if_small(self, shape: tuple[int, ...]) -> None:
+    def _note_if_small(self, shape: tuple[int, ...], coverage: Array) -> None:
         needed = side_needed(self.wavelet, self.n_levels)
-        if min(shape) < needed:
-            supported = pywt.dwt_max_level(min(shape), self.wavelet)
+        if min(shape) >= needed and coverage.min() >= _ENOUGH_COVERAGE:
+            return
+        # A thin or ragged ROI can have a large box.
+        is_covered = coverage[:-1].reshape(self.n_levels, -1).min(axis=1) >= _ENOUGH_COVERAGE
+        supported = min(pywt.dwt_max_level(min(shape), self.wavelet), is_covered.sum())
+        if supported < self.n_levels:
             note(
                 SmallROIWarning,
-                f"{self.n_levels} levels of {self.wavelet} need an ROI with a side of {needed} "
-                "pixels; below that the coarse levels mostly measure its border. Lower n_levels.",
-                f"{format_shape(shape)} supports {supported} level{'s' * (supported != 1)}",
+                f"{self.n_levels} levels of {self.wavelet} need a solid ROI with a side of "
+                f"{needed} pixels; below that the coarse levels mostly measure its border. "
+                "Lower n_levels.",
+                f"{format_shape(shape)} supports {supported} level{'s' * int(supported != 1)}",
             )

@@ -4,12 +4,20 @@ from collections.abc import Callable
 from typing import Any
 
 import numba
+import numpy as np
 
 Kernel = Callable[..., Any]
 
 
+def _interpreted(function: Kernel) -> Kernel:
+    """Run a kernel as Python, for a debugger. As when compiled, 0 / 0 is NaN without a warning."""
+    return np.errstate(divide="ignore", invalid="ignore", over="ignore")(function)
+
+
 def _compiler(**options: Any) -> Callable[[Kernel], Kernel]:
     def compile_on_first_use(function: Kernel) -> Kernel:
+        if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
+            return _interpreted(function)
         jit = numba.njit(nogil=True, error_model="numpy", **options)
         dispatcher: Any = jit(function)
         try:  # noqa: SIM105

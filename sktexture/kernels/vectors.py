@@ -8,11 +8,13 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from numba import config, types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
-LANES = 16
+from sktexture.kernels import plain_vectors
+
+LANES = plain_vectors.LANES
 _FLOATS = ir.VectorType(ir.FloatType(), LANES)
 _INTEGERS = ir.VectorType(ir.IntType(32), LANES)
 
@@ -48,6 +50,8 @@ for _function, _instruction in [
 
 
 def _intrinsic(definition: Callable[..., Any]) -> Callable[..., Any]:
+    if config.DISABLE_JIT:  # type: ignore[attr-defined]
+        return getattr(plain_vectors, definition.__name__)
     return intrinsic(definition)
 
 

@@ -2,7 +2,7 @@
 
 import warnings
 from numbers import Real
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -16,6 +16,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from sktexture.core.parameters import check_count, check_option
 from sktexture.exceptions import SelectionWarning, StudyError
 from sktexture.image import Array
+from sktexture.selection.comparisons import compare_classes
 
 
 class StatTestSelector(SelectorMixin, BaseEstimator):
@@ -25,6 +26,11 @@ class StatTestSelector(SelectorMixin, BaseEstimator):
     all give :math:`p >` `assumption_alpha`. Otherwise it gets the two-sided Mann-Whitney test or,
     for more than two classes, Kruskal-Wallis. It is kept if :math:`p <` `alpha`. A constant
     feature has :math:`p = 1` and is never kept.
+
+    In small samples the rank tests are exact, ties included. Mann-Whitney is exact if a class has
+    at most 8 cases (with ties, unless the other has many hundreds), and for a tied feature of up
+    to 40 cases; p is twice the smaller tail. Kruskal-Wallis is exact up to about three classes of
+    6, or four of 3.
 
     The tests take rows as independent. With several images per patient they still rank features
     inside a fold, but their p-values are too small to report.
@@ -82,10 +88,8 @@ class StatTestSelector(SelectorMixin, BaseEstimator):
         check_count(self.min_features, "min_features", 0)
         X, y = validate_data(self, X, y, dtype=np.float64)
         members = _class_members(y)
-        outcomes = [_compare(column, members, self.assumption_alpha) for column in X.T]
-        tests, pvalues, effects, measures = zip(*outcomes, strict=True)
-        self.tests_, self._measures = np.array(tests, dtype=object), measures
-        self.pvalues_, self.effect_sizes_ = np.array(pvalues), np.array(effects)
+        found = compare_classes(X, members, self.assumption_alpha)
+        self.tests_, self.pvalues_, self.effect_sizes_, self._measures = found
         self.adjusted_pvalues_ = _adjust(self.pvalues_, self.correction)
         self.significant_ = self.adjusted_pvalues_ < self.alpha
         self._support = self.significant_.copy()
@@ -143,13 +147,6 @@ class StatTestSelector(SelectorMixin, BaseEstimator):
         return tags
 
 
-class _Outcome(NamedTuple):
-    test: str
-    pvalue: float
-    effect: float
-    measure: str
-
-
 def _class_members(y: Array) -> list[Array]:
     kind = type_of_target(y, input_name="y")
     if kind not in ("binary", "multiclass"):
@@ -160,39 +157,6 @@ def _class_members(y: Array) -> list[Array]:
             f"y holds one class, {classes[0]!r}. Give cases of two or more classes to compare."
         )
     return [y == label for label in classes]
-
-
-def _compare(column: Array, members: list[Array], assumption_alpha: float) -> _Outcome:
-    if np.ptp(column) == 0:
-        return _Outcome("constant", 1.0, 0.0, "none")
-    # SciPy's parametric tests lose precision on values that are tiny or far from zero.
-    scaled = (column - column.mean()) / np.ptp(column)
-    groups = [scaled[member] for member in members]
-    if _suits_anova(groups, assumption_alpha):
-        statistic, pvalue = stats.f_oneway(*groups)
-        within_df = column.size - len(groups)
-        if len(groups) > 2:
-            between = statistic * (len(groups) - 1)
-            return _Outcome("anova", pvalue, between / (between + within_df), "eta_squared")
-        pooled = np.sqrt(sum(group.var() * group.size for group in groups) / within_df)
-        pvalue = 1.0 if statistic <= 0 else pvalue  # equal means can round to a negative F
-        return _Outcome("anova", pvalue, (groups[1].mean() - groups[0].mean()) / pooled, "cohen_d")
-    groups = [column[member] for member in members]
-    if len(groups) > 2:
-        statistic, pvalue = stats.kruskal(*groups)
-        return _Outcome("kruskal", pvalue, statistic / (column.size - 1), "epsilon_squared")
-    wins, pvalue = stats.mannwhitneyu(groups[1], groups[0])
-    biserial = 2 * wins / (groups[0].size * groups[1].size) - 1
-    return _Outcome("mannwhitney", pvalue, biserial, "rank_biserial")
-
-
-def _suits_anova(groups: list[Array], alpha: float) -> bool:
-    if any(group.size < 3 or np.ptp(group) == 0 for group in groups):
-        return False
-    if not all(stats.shapiro(group / np.ptp(group)).pvalue > alpha for group in groups):
-        return False
-    with np.errstate(divide="ignore", invalid="ignore"):
-        return bool(stats.levene(*groups, center="mean").pvalue > alpha)
 
 
 def _adjust(pvalues: Array, correction: str | None) -> Array:

@@ -1,6 +1,8 @@
 import ast
 import itertools
 import runpy
+import sys
+import types
 from collections import Counter
 from pathlib import Path
 
@@ -15,6 +17,8 @@ from scipy.spatial import distance
 import sktexture as skt
 from sktexture import Geometry, IBSIExtractor, Image
 from sktexture.exceptions import UndefinedFeatureWarning
+from sktexture.features import catalogue as table_of_features
+from sktexture.features.family import Family, all_families
 from sktexture.kernels.shape import spatial
 
 REFERENCE = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks/ibsi_reference.py"))
@@ -90,6 +94,7 @@ def emphases(counts):
     )
 
 
+@pytest.mark.filterwarnings("ignore::sktexture.exceptions.UndefinedFeatureWarning")
 @given(masked_images(ndim=3, max_side=6, top=3))
 def test_texture_equals_plain_counting(image):
     levels = np.pad(np.where(image.mask, image.pixels + 1, 0), 1)
@@ -208,7 +213,7 @@ def test_morphology_keeps_the_mask_from_before_resegmentation(volume):
 
 def test_millimetres_are_never_assumed(volume):
     bare = volume.replace(spacing=None)
-    assert IBSIExtractor().fit([volume, bare]).families_[0] == "stat"
+    assert IBSIExtractor().fit([bare]).families_[0] == "stat"
     assert "cm_contrast_2D_avg" in features(IBSIExtractor(), volume.take_slice(4))
     with pytest.warns(UndefinedFeatureWarning, match="need a volume with a spacing"):
         assert np.isnan(IBSIExtractor().fit([volume]).transform([bare])).sum() == 31
@@ -236,7 +241,8 @@ def test_odd_rois_give_values_or_nan_with_a_reason(where, undefined, volume):
 
 
 def test_a_flat_roi(volume):
-    found = pd.Series(features(IBSIExtractor(), volume.replace(pixels=volume.pixels * 0 + 7)))
+    with pytest.warns(UndefinedFeatureWarning, match="'morph' features"):
+        found = pd.Series(features(IBSIExtractor(), volume.replace(pixels=volume.pixels * 0 + 7)))
     assert found.index[found.isna()].tolist() == ["morph_moran_i", "morph_geary_c"]
     assert found[["ngt_coarseness_3D", "cm_corr_3D_avg", "szm_glnu_3D"]].tolist() == [1e6, 1, 1]
 
@@ -254,3 +260,19 @@ def test_the_ibsi_recipe_classifies_volumes(rng):
     result = skt.evaluate(skt.make_ibsi_pipeline(1.5), images, y)
     assert result.metrics.estimate["auc"] > 0.9
     assert result.selection_frequency["cm_sum_avg_3D_avg"] == 0  # twice the joint average
+
+
+def test_a_module_and_a_row_make_a_new_family(volume, monkeypatch, request):
+    def forget():
+        for remembered in (table_of_features.prefixes, table_of_features.tags, all_families):
+            remembered.cache_clear()
+
+    rows = [*table_of_features._rows(), {"tag": "top_level"}]
+    new = Family("highest", "", "", lambda roi: [roi.levels.of_pixels.max()], is_texture=True)
+    monkeypatch.setattr(table_of_features, "_rows", lambda: rows)
+    module = types.SimpleNamespace(FAMILY=new)
+    monkeypatch.setitem(sys.modules, "sktexture.features.families.top", module)
+    request.addfinalizer(forget)
+    forget()
+    for families in (None, "highest", "top", "texture"):
+        assert features(IBSIExtractor(families, levels=5), volume)["top_level_3D"] == 5

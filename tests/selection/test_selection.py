@@ -34,13 +34,14 @@ def test_effect_sizes_and_names():
 @pytest.mark.parametrize(("scale", "offset"), [(1e-22, 0), (1, 1e8)])
 def test_scale_and_offset_do_not_matter(scale, offset):
     column, y = np.r_[NORMAL, NORMAL + 0.5], np.repeat([0, 1], 30)
-    pvalues = StatTestSelector().fit(np.c_[column, column * scale + offset], y).pvalues_
+    pvalues = StatTestSelector(1).fit(np.c_[column, column * scale + offset], y).pvalues_
     assert pvalues[1] == pytest.approx(pvalues[0], rel=1e-5)
 
 
 def test_a_constant_neighbour_changes_nothing_and_is_never_kept():
     column = np.array([1, 2, 3, 5, 9, 4, 6, 7, 8, 10, 11, 900.0])
-    selector = StatTestSelector(min_features=2).fit(np.c_[column, np.ones(12)], [0] * 5 + [1] * 7)
+    with pytest.warns(SelectionWarning):
+        selector = StatTestSelector(min_features=2).fit(np.c_[column, [1] * 12], [0] * 5 + [1] * 7)
     exact = stats.mannwhitneyu(column[:5], column[5:], method="exact").pvalue
     assert selector.pvalues_.tolist() == [pytest.approx(exact), 1]
     assert selector.get_support().tolist() == [True, False]
@@ -77,3 +78,62 @@ def test_the_correlation_filter_agrees_with_pandas(method, rng):
     assert np.triu(correlations[np.ix_(kept, kept)], 1).max() <= 0.8
     for column, stand_in in enumerate(selector.represented_by_):
         assert stand_in == -1 if column == 3 else correlations[column, stand_in] > 0.8
+
+
+def by_ranks(X, y):
+    return StatTestSelector(assumption_alpha=1, min_features=0).fit(X, y).pvalues_
+
+
+@pytest.mark.parametrize("sizes", [(3, 3), (2, 9), (6, 4), (3, 3, 3), (2, 2, 4), (2, 2, 2, 2)])
+def test_small_samples_equal_a_count_of_all_permutations(sizes, rng):
+    y = np.repeat(range(len(sizes)), sizes)
+    X = np.column_stack(
+        [rng.integers(0, top, y.size) + y for top in (1, 2, 4)] + [rng.random(y.size)]
+    )
+
+    def statistic(*groups, axis):
+        if len(groups) == 2:
+            return groups[0].sum(axis)
+        return sum(group.sum(axis) ** 2 / group.shape[axis] for group in groups)
+
+    tail = "two-sided" if len(sizes) == 2 else "greater"
+    expected = [
+        stats.permutation_test(
+            np.split(ranks, np.cumsum(sizes)[:-1]), statistic, n_resamples=np.inf, alternative=tail
+        ).pvalue
+        for ranks in stats.rankdata(X.T, axis=1)
+    ]
+    np.testing.assert_allclose(by_ranks(X, y), expected, rtol=1e-9)
+
+
+@pytest.mark.parametrize("sizes", [(4, 500), (15, 15)])
+def test_a_binary_feature_follows_the_hypergeometric_law(sizes):
+    y = np.repeat([0, 1], sizes)
+    column = np.isin(np.arange(y.size), [0, 1, 2, 20])
+    expected = 2 * stats.hypergeom.sf(2, y.size, 4, sizes[0])
+    assert by_ranks(column[:, None], y)[0] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_large_samples_equal_scipy_and_no_column_changes_another(n_classes, rng):
+    y = np.arange(90) % n_classes
+    X = np.hstack([rng.normal(size=(90, 20)), rng.poisson(1, (90, 5)), rng.lognormal(size=(90, 5))])
+    selector = StatTestSelector(min_features=0).fit(X, y)
+    for column, pvalue in zip(X.T, selector.pvalues_, strict=True):
+        groups = [column[y == label] for label in range(n_classes)]
+        checks = [stats.levene(*groups, center="mean"), *map(stats.shapiro, groups)]
+        rank_test = stats.mannwhitneyu if n_classes == 2 else stats.kruskal
+        test = stats.f_oneway if min(check.pvalue for check in checks) > 0.1 else rank_test
+        assert pvalue == pytest.approx(test(*groups).pvalue, rel=1e-9)
+        assert pvalue == StatTestSelector(min_features=0).fit(column[:, None], y).pvalues_[0]
+
+
+@pytest.mark.parametrize("n_classes", [2, 3, 4])
+def test_equal_means_give_p_of_one(n_classes, rng):
+    X = np.vstack(
+        [rng.permuted(np.tile(NORMAL * 7.1 + 50, (40, 1)), axis=1).T for _ in range(n_classes)]
+    )
+    y = np.repeat(range(n_classes), 30)
+    selector = StatTestSelector(correction="fdr", min_features=0).fit(X, y)
+    assert set(selector.tests_) == {"anova"}
+    np.testing.assert_allclose(selector.adjusted_pvalues_, 1)

@@ -4,7 +4,7 @@ Only the cells that pairs fall in are visited, so the cost follows the pixels, n
 Every feature then comes from three short distributions and three sums over those cells.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,34 +12,37 @@ from sktexture.image import Array
 from sktexture.kernels.compiling import kernel, vector_kernel
 from sktexture.kernels.texture.entropy import entropy, entropy_from_sum, n_log_n
 
-FEATURES = (
-    "joint_maximum",
-    "asm",
-    "energy",
-    "entropy",
-    "joint_average",
-    "joint_variance",
-    "correlation",
-    "autocorrelation",
-    "information_correlation_1",
-    "information_correlation_2",
-    "contrast",
-    "dissimilarity",
-    "difference_average",
-    "difference_variance",
-    "difference_entropy",
-    "inverse_difference",
-    "inverse_difference_normalised",
-    "homogeneity",
-    "inverse_difference_moment_normalised",
-    "inverse_variance",
-    "sum_average",
-    "sum_variance",
-    "sum_entropy",
-    "cluster_tendency",
-    "cluster_shade",
-    "cluster_prominence",
-)
+
+class _Features(NamedTuple):
+    joint_maximum: float
+    asm: float
+    energy: float
+    entropy: float
+    joint_average: float
+    joint_variance: float
+    correlation: float
+    autocorrelation: float
+    information_correlation_1: float
+    information_correlation_2: float
+    contrast: float
+    dissimilarity: float
+    difference_average: float
+    difference_variance: float
+    difference_entropy: float
+    inverse_difference: float
+    inverse_difference_normalised: float
+    homogeneity: float
+    inverse_difference_moment_normalised: float
+    inverse_variance: float
+    sum_average: float
+    sum_variance: float
+    sum_entropy: float
+    cluster_tendency: float
+    cluster_shade: float
+    cluster_prominence: float
+
+
+FEATURES = _Features._fields
 _N_FEATURES = len(FEATURES)
 _LONG_SPAN = 128  # from here on it pays to compute the cells with vectors first
 
@@ -176,27 +179,39 @@ def _summarise(counts: Array, cells: Array, weights: Array, out: Array) -> None:
     difference_mean, difference_variance, _, _ = moments(by_difference, n_pairs)
     contrast = difference_variance + difference_mean**2
     variance, covariance = (sum_variance + contrast) / 4, (sum_variance - contrast) / 4
-    out[0] = largest / total
-    out[1] = squares / float(total) ** 2
-    out[2] = np.sqrt(out[1])
-    out[3] = joint_entropy
-    out[4] = sum_mean / 2
-    out[5] = variance
-    out[6] = covariance / variance if variance else 1.0
-    out[7] = covariance + (sum_mean / 2) ** 2
-    out[8] = -information / marginal_entropy if marginal_entropy else 0.0
-    out[9] = np.sqrt(1 - np.exp(-2 * information))
-    out[10] = contrast
-    out[11] = out[12] = difference_mean
-    out[13] = difference_variance
-    out[14] = entropy(by_difference, n_pairs)
-    for k in range(5):
-        out[15 + k] = _weighted_sum(by_difference, weights[k]) / n_pairs
-    out[20] = sum_mean
-    out[21] = out[23] = sum_variance
-    out[22] = entropy(by_sum, n_pairs)
-    out[24] = shade
-    out[25] = prominence
+    asm = squares / float(total) ** 2
+    correlation = covariance / variance if variance else 1.0
+    relative_information = -information / marginal_entropy if marginal_entropy else 0.0
+    found = _Features(
+        joint_maximum=largest / total,
+        asm=asm,
+        energy=np.sqrt(asm),
+        entropy=joint_entropy,
+        joint_average=sum_mean / 2,
+        joint_variance=variance,
+        correlation=correlation,
+        autocorrelation=covariance + (sum_mean / 2) ** 2,
+        information_correlation_1=relative_information,
+        information_correlation_2=np.sqrt(1 - np.exp(-2 * information)),
+        contrast=contrast,
+        dissimilarity=difference_mean,
+        difference_average=difference_mean,
+        difference_variance=difference_variance,
+        difference_entropy=entropy(by_difference, n_pairs),
+        inverse_difference=_weighted_sum(by_difference, weights[0]) / n_pairs,
+        inverse_difference_normalised=_weighted_sum(by_difference, weights[1]) / n_pairs,
+        homogeneity=_weighted_sum(by_difference, weights[2]) / n_pairs,
+        inverse_difference_moment_normalised=_weighted_sum(by_difference, weights[3]) / n_pairs,
+        inverse_variance=_weighted_sum(by_difference, weights[4]) / n_pairs,
+        sum_average=sum_mean,
+        sum_variance=sum_variance,
+        sum_entropy=entropy(by_sum, n_pairs),
+        cluster_tendency=sum_variance,
+        cluster_shade=shade,
+        cluster_prominence=prominence,
+    )
+    for k in range(_N_FEATURES):
+        out[k] = found[k]
 
 
 @vector_kernel

@@ -13,6 +13,10 @@ from sktexture.kernels.region import Region, as_volume
 
 MAX_TEXTURE_LEVELS = 4096
 MAX_HISTOGRAM_LEVELS = 65535
+# Relative errors: a few roundings in float32, and a long computation in float64.
+SINGLE_ERROR = 4 * float(np.finfo(np.float32).eps)
+_DOUBLE_ERROR = 1e-13
+_MOST_SLACK = 0.05
 
 Step = tuple[int, int, int]
 # (slice, row, column) steps at 0, 45, 90 and 135 degrees, anticlockwise as the image is shown.
@@ -23,11 +27,33 @@ VOLUME_STEPS: tuple[Step, ...] = PLANE_STEPS + tuple(
 
 
 class Levels(NamedTuple):
-    """The grey level, from 1 to `count`, of each ROI pixel, and the binned range's width."""
+    """The grey level, from 1 to `n_levels`, of each ROI pixel, and the binned range's width."""
 
     of_pixels: Array
     n_levels: int
     range_width: float
+
+
+def closed_range(region: Region, bounds: tuple[float, float] | None) -> tuple[float, float]:
+    """Return `bounds`, with the ROI's own extreme for an end that is infinite or not given."""
+    if bounds is None:
+        return region.low, region.high
+    low, high = bounds
+    return (
+        min(region.low, high) if low == -np.inf else low,
+        max(region.high, low) if high == np.inf else high,
+    )
+
+
+def rounding_error(region: Region) -> float:
+    """Return how far rounding may have moved two of the ROI's intensities apart."""
+    is_single = region.pixels.dtype.kind == "f" and _is_single_precision(region.values)
+    return (SINGLE_ERROR if is_single else _DOUBLE_ERROR) * max(-region.low, region.high)
+
+
+def edge_slack(region: Region, low: float, width: float) -> float:
+    """Return the share of a bin by which an intensity may miss an edge, and still be on it."""
+    return min((rounding_error(region) + _DOUBLE_ERROR * abs(low)) / width, _MOST_SLACK)
 
 
 def quantise(
@@ -38,18 +64,22 @@ def quantise(
     most: int,
 ) -> Levels:
     """Bin the ROI between `bounds`, or its own extremes. More than `most` levels are refused."""
-    low, high = bounds or (region.low, region.high)
+    low, high = closed_range(region, bounds)
     span = high - low
+    if bin_width is None and not span:  # IBSI gives the range's high end the last level
+        return Levels(np.where(region.values < low, 1, levels).astype(np.uint16), levels, span)
+    width = span / levels if bin_width is None else float(bin_width)
+    slack = edge_slack(region, low, width)
     if bin_width is None:
-        return Levels(_bin(region.values, low, levels, span or 1.0, levels), levels, span)
+        return Levels(_bin(region.values, low, width, slack, levels), levels, span)
     # Bins above the ROI's maximum are empty, and are not counted.
-    needed = np.floor((min(max(region.high, low), high) - low) / bin_width) + 1
+    needed = np.floor((min(max(region.high, low), high) - low) / width + slack) + 1
     if needed > most:
         raise SizeLimitError(
             f"bin_width={bin_width} gives {needed:.0f} grey levels from {low:g} to {high:g}, "
             f"over the limit of {most}. Use a wider bin."
         )
-    of_pixels = _bin(region.values, low, 1, float(bin_width), int(needed))
+    of_pixels = _bin(region.values, low, width, slack, int(needed))
     if of_pixels.min() == of_pixels.max():
         note(
             SmallROIWarning,
@@ -61,10 +91,24 @@ def quantise(
 
 
 @kernel
-def _bin(values: Array, low: float, bins: int, per_span: float, n_levels: int) -> Array:
+def _is_single_precision(values: Array) -> bool:
+    """Whether the values were once float32, whatever they are now. Whole numbers are exact."""
+    all_fit, any_fraction = True, False
+    for start in range(0, values.size, 1024):
+        part = values[start : start + 1024]
+        for k in range(part.size):
+            all_fit &= np.float64(np.float32(part[k])) == part[k]
+            any_fraction |= np.floor(part[k]) != part[k]
+        if not all_fit:
+            return False
+    return any_fraction
+
+
+@kernel
+def _bin(values: Array, low: float, width: float, slack: float, n_levels: int) -> Array:
     levels = np.empty(values.size, np.uint16)
     for k in range(values.size):
-        position = bins * (values[k] - low) / per_span
+        position = (values[k] - low) / width + slack
         levels[k] = np.int32(min(max(position, 0.0), n_levels - 1.0)) + 1
     return levels
 

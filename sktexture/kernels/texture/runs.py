@@ -57,7 +57,7 @@ def _count_places(
     for base in range(start, stop, 64):
         bits = equal_levels(levels, base, base - back)
         if stop - base < 64:
-            bits &= (1 << (stop - base)) - 1
+            bits &= (1 << int(stop - base)) - 1
         while bits:
             index = base + lowest_bit(bits)
             level, before = levels[np.uint64(index)], np.uint64(index - back)

@@ -1,0 +1,23 @@
+"""IBSI's co-occurrence features."""
+
+import numpy as np
+
+from sktexture.features.catalogue import own_names
+from sktexture.features.family import Family
+from sktexture.kernels.texture.cooccurrence import FEATURES
+from sktexture.kernels.texture.matrices import mean_of_defined
+
+_COLUMNS = np.array([FEATURES.index(name) for name in own_names("cm")])
+FAMILY = Family(
+    name="glcm",
+    title="Co-occurrence",
+    symbols=(
+        "$p_{ij}$ is the share of neighbour pairs with levels $i$ and $j$, of $N_g$. $d_k$ and"
+        " $s_k$ sum it where $|i - j| = k$ and where $i + j = k$. $H_X$ is its marginal's "
+        "entropy."
+    ),
+    compute=lambda roi: mean_of_defined(roi.texture.cooccurrence())[_COLUMNS],
+    is_texture=True,
+    has_directions=True,
+    why_undefined="no two ROI pixels are neighbours",
+)

@@ -1,0 +1,47 @@
+"""IBSI's local intensity features."""
+
+from sktexture.features.family import Family
+from sktexture.features.one_family import OneFamilyExtractor
+from sktexture.kernels.shape.spatial import intensity_peaks
+
+FAMILY = Family(
+    name="local_intensity",
+    title="Local intensity",
+    symbols=("$m_k$ is the mean in a sphere of 1 cm³ around voxel $k$."),
+    compute=lambda roi: intensity_peaks(roi.region),
+    in_millimetres=True,
+)
+
+
+class LocalIntensityExtractor(OneFamilyExtractor):
+    r"""Compute IBSI's local and global intensity peak.
+
+    :math:`m_k` is the mean in a sphere of 1 cm³ around ROI voxel :math:`k`. The global peak is
+    :math:`\max m_k`, and the local peak is :math:`m_k` at the brightest voxel. The spheres reach
+    outside the ROI, but leave out padding and NaN. Without a volume and a spacing, both are NaN.
+
+    Parameters
+    ----------
+    n_jobs : int, optional
+        Number of images worked on at once. -1 uses all cores.
+    memory : path or joblib.Memory, optional
+        Cache the result for each image there.
+    verbose : bool, default=False
+        Show a progress bar.
+
+    See Also
+    --------
+    IBSIExtractor : Several families at once.
+
+    References
+    ----------
+    Zwanenburg et al., The Image Biomarker Standardization Initiative, Radiology 295 (2020) 328.
+
+    Examples
+    --------
+    >>> from sktexture import Image
+    >>> LocalIntensityExtractor().fit_transform([Image([[[0, 9, 0, 6, 6]]], spacing=5)]).round(6)
+    array([[3., 6.]])
+    """
+
+    families = ("loc",)

@@ -1,0 +1,53 @@
+"""IBSI's morphology features."""
+
+from sktexture.features.family import Family
+from sktexture.features.one_family import OneFamilyExtractor
+from sktexture.kernels.shape.morphology import morphology_features
+
+FAMILY = Family(
+    name="morphology",
+    title="Morphology",
+    symbols=(
+        r"$V$ and $A$ are those of the mesh, $v$ its vertices, and $\lambda$ the eigenvalues of"
+        " the covariance of the $N_m$ voxel centres $r$. The $N$ intensities $x$ have mean "
+        r"$\mu$, and $w_{kl} = 1 / \lVert r_k - r_l \rVert$."
+    ),
+    compute=lambda roi: morphology_features(roi.region),
+    in_millimetres=True,
+    why_undefined="the ROI is one slice, line or voxel, is flat, or has intensities that sum to 0",
+)
+
+
+class MorphologyExtractor(OneFamilyExtractor):
+    r"""Compute IBSI's 29 morphological features.
+
+    A marching cubes mesh around the ROI, as it was before re-segmentation, gives the volume
+    :math:`V` and the area :math:`A`. Sphericity, for one, is :math:`(36 \pi V^2)^{1/3} / A`.
+    Without a volume and a spacing, all are NaN.
+
+    Parameters
+    ----------
+    n_jobs : int, optional
+        Number of images worked on at once. -1 uses all cores.
+    memory : path or joblib.Memory, optional
+        Cache the result for each image there.
+    verbose : bool, default=False
+        Show a progress bar.
+
+    See Also
+    --------
+    IBSIExtractor : Several families at once.
+
+    References
+    ----------
+    Zwanenburg et al., The Image Biomarker Standardization Initiative, Radiology 295 (2020) 328.
+
+    Examples
+    --------
+    >>> from sktexture import Image
+    >>> cube = Image([[[1, 2], [3, 4]], [[5, 6], [7, 8]]], spacing=3)
+    >>> MorphologyExtractor().fit_transform([cube])[0, :2].round(6)  # mesh and voxel volume
+    array([153., 216.])
+    """
+
+    families = ("morph",)
