@@ -84,7 +84,8 @@ def _ways_by_sums(ranks: tuple[int, ...], sizes: Array) -> tuple[Array, Array]:
     one_case = sizes * max(ranks) + 1
     bases = one_case * (sizes + 1)
     places = np.cumprod([1, *bases[:-1]])
-    states, ways = np.zeros(1, np.int64), np.ones(1)
+    states: Array = np.zeros(1, np.int64)
+    ways: Array = np.ones(1)
     for rank in ranks:
         state, to = np.nonzero(states[:, None] // places % bases // one_case < sizes)
         states, merged = np.unique(
