@@ -7,11 +7,6 @@ os.environ["SCIPY_ARRAY_API"] = "1"  # before SciPy is imported, or check_estima
 os.environ["MPLBACKEND"] = "agg"
 
 
-def pytest_configure(config):
-    """Hide our own warnings; the tests that are about one ask for it."""
-    config.addinivalue_line("filterwarnings", "ignore::sktexture.exceptions.SktextureWarning")
-
-
 def pytest_runtest_teardown():
     """Close the figures that a test or an example opened."""
     if "matplotlib.pyplot" in sys.modules:

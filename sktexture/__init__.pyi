@@ -1,5 +1,8 @@
 from . import exceptions
 from ._version import __version__
+from .core.functions import FunctionExtractor, FunctionStep
+from .core.inputs import as_images
+from .core.steps import Extractor, ImageStep
 from .datasets.loading import load_study
 from .datasets.samples import load_head_ct, simulate_study
 from .evaluation.evaluate import compare, evaluate
@@ -44,6 +47,9 @@ __all__ = [
     "Comparison",
     "CorrelationFilter",
     "Evaluation",
+    "Extractor",
+    "FunctionExtractor",
+    "FunctionStep",
     "GLCMExtractor",
     "GLDZMExtractor",
     "GLRLMExtractor",
@@ -53,6 +59,7 @@ __all__ = [
     "IBSIExtractor",
     "IVHExtractor",
     "Image",
+    "ImageStep",
     "InscribedRectangleCropper",
     "IntensityWindower",
     "LPGPCADenoiser",
@@ -68,6 +75,7 @@ __all__ = [
     "StatTestSelector",
     "WaveletEnergyExtractor",
     "__version__",
+    "as_images",
     "compare",
     "denoise_lpgpca",
     "estimate_noise",

@@ -1,7 +1,7 @@
 """The library's errors and warnings, and the way a warning gets out of a worker."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import NamedTuple, Self
@@ -66,12 +66,24 @@ class StudyError(SktextureError):
     """A label table, or the study that it describes, is incomplete or inconsistent."""
 
 
+class StepError(SktextureError):
+    """A user's own step gave something that a step cannot give."""
+
+
 class CacheError(OSError):
     """The cache cannot be written or trusted."""
 
 
 class SktextureWarning(UserWarning):
-    """Base class of the library's warnings."""
+    """Base class of the library's warnings.
+
+    Attributes
+    ----------
+    topic : str or None
+        The part of the message that does not depend on the cases.
+    """
+
+    topic: str | None = None
 
 
 class TableInputWarning(SktextureWarning):
@@ -94,8 +106,12 @@ class SelectionWarning(SktextureWarning):
     """Too few features were significant."""
 
 
+class StudyWarning(SktextureWarning):
+    """Something in a study's design bears on its result."""
+
+
 class LeakageWarning(SktextureWarning):
-    """Identical images were found among the cases of a study."""
+    """Cases that belong together may be, or would have been, on both sides of a split."""
 
 
 class Note(NamedTuple):
@@ -118,9 +134,12 @@ def note(category: type[SktextureWarning], message: str, detail: str = "") -> No
         held.append(Note(category, message, detail))
 
 
-def notes_are_held() -> bool:
-    """Whether this thread is within `hold_notes`."""
-    return _held_notes.get() is not None
+def pass_on(notes: Iterable[Note]) -> bool:
+    """Add notes to those of the current image, and return whether there is one."""
+    held = _held_notes.get()
+    if held is not None:
+        held.extend(notes)
+    return held is not None
 
 
 @contextmanager

@@ -1,36 +1,73 @@
-"""Scorers for `cross_validate` and `GridSearchCV`.
+"""Scorers for `cross_validate`, the searches and `TunedThresholdClassifierCV`.
 
 Each can be passed as it is (``scoring=psnr_scorer``), or called with its setting first
 (``scoring=psnr_scorer(data_range=255)``).
 """
 
+import copy
 from collections.abc import Callable
-from functools import partial
-from typing import Any
+from typing import Any, ClassVar, Self
 
 import numpy as np
+from sklearn.metrics import make_scorer
 
 from sktexture.core.inputs import as_images, case_name
 from sktexture.core.parameters import check_positive
-from sktexture.exceptions import ImageError, StudyError
+from sktexture.exceptions import ImageError
 from sktexture.image import Array
 from sktexture.kernels.denoise.quality import psnr, ssim
+from sktexture.outcomes.classes import positive_class
 
 
-def sensitivity_scorer(*scored: Any, pos_label: Any = None) -> Any:
-    """Score a classifier by TP / (TP + FN).
+class _Scorer:
+    """A scorer of scikit-learn's own, whose one setting can also be given by calling it."""
+
+    setting: ClassVar[str]
+
+    def __init__(self, name: str, metric: Callable[..., float], value: Any = None) -> None:
+        self.__name__, self._metric, self._value = name, metric, value
+        self._scorer = make_scorer(metric, **({} if value is None else {self.setting: value}))
+
+    def __call__(self, *scored: Any, **options: Any) -> Any:
+        value = options.pop(self.setting, scored[0] if len(scored) == 1 else self._value)
+        if len(scored) > 1:
+            return self._evaluate(value, *scored, **options)
+        return type(self)(self.__name__, self._metric, value, **options)
+
+    def _evaluate(self, value: Any, estimator: Any, X: Any, y: Any, **options: Any) -> float:
+        raise NotImplementedError
+
+    def set_score_request(self, **requests: Any) -> Self:
+        """Return a scorer that asks for metadata, such as ``sample_weight=True``."""
+        requesting = copy.deepcopy(self)  # this one is shared by all who import it
+        requesting._scorer.set_score_request(**requests)
+        return requesting
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("__") or "_scorer" not in vars(self):
+            raise AttributeError(name)
+        return getattr(self._scorer, name)
+
+    def __repr__(self) -> str:
+        return f"{self.__name__}({self.setting}={self._value!r})"
+
+
+class _Rate(_Scorer):
+    setting = "pos_label"
+
+    def _evaluate(self, value: Any, estimator: Any, X: Any, y: Any, **options: Any) -> float:
+        # A test fold may lack a class, so the positive one is found among the estimator's.
+        positive = positive_class(estimator.classes_, value)
+        return self._metric(y, estimator.predict(X), pos_label=positive, **options)
+
+
+class _Sensitivity(_Rate):
+    """Score a classifier by TP / (TP + FN), or NaN if there is no positive case.
 
     Parameters
     ----------
-    *scored : estimator, X, y
-        Supplied by scikit-learn. Without them a scorer for `pos_label` is returned.
     pos_label : label, optional
-        The positive class; by default the last in sorted order. All others are negative.
-
-    Returns
-    -------
-    float or callable
-        NaN if `y` holds no positive case.
+        The positive class; by default the one that `evaluate` would take. All others are negative.
 
     Examples
     --------
@@ -42,23 +79,15 @@ def sensitivity_scorer(*scored: Any, pos_label: Any = None) -> Any:
     >>> sensitivity_scorer(pos_label="benign")(always_malignant, X, y)
     0.0
     """
-    return _score_or_bind(_sensitivity, scored, pos_label=pos_label)
 
 
-def specificity_scorer(*scored: Any, pos_label: Any = None) -> Any:
-    """Score a classifier by TN / (TN + FP).
+class _Specificity(_Rate):
+    """Score a classifier by TN / (TN + FP), or NaN if there is no negative case.
 
     Parameters
     ----------
-    *scored : estimator, X, y
-        Supplied by scikit-learn. Without them a scorer for `pos_label` is returned.
     pos_label : label, optional
-        The positive class; by default the last in sorted order. All others are negative.
-
-    Returns
-    -------
-    float or callable
-        NaN if `y` holds no negative case.
+        The positive class; by default the one that `evaluate` would take. All others are negative.
 
     Examples
     --------
@@ -67,25 +96,24 @@ def specificity_scorer(*scored: Any, pos_label: Any = None) -> Any:
     >>> specificity_scorer(DummyClassifier().fit(X, y), X, y)
     0.0
     """
-    return _score_or_bind(_specificity, scored, pos_label=pos_label)
 
 
-def psnr_scorer(*scored: Any, data_range: float | None = None) -> Any:
+class _Quality(_Scorer):
+    setting = "data_range"
+
+    def _evaluate(self, value: Any, estimator: Any, X: Any, y: Any, **options: Any) -> float:
+        return self._metric(y, estimator.transform(X), data_range=value, **options)
+
+
+class _PSNR(_Quality):
     r"""Score an image step by its mean peak signal-to-noise ratio against clean images `y`.
 
     PSNR is :math:`10 \log_{10}(R^2 / \mathrm{MSE})` dB, over all pixels but padding.
 
     Parameters
     ----------
-    *scored : estimator, X, y
-        Supplied by scikit-learn. Without them a scorer for `data_range` is returned, whose `repr`
-        records the range.
     data_range : float, optional
         :math:`R`; by default each clean image's maximum less its minimum, never its dtype's range.
-
-    Returns
-    -------
-    float or callable
 
     Examples
     --------
@@ -96,10 +124,9 @@ def psnr_scorer(*scored: Any, data_range: float | None = None) -> Any:
     >>> round(psnr_scorer(data_range=10)(Resampler().fit(noisy), noisy, clean), 6)
     40.0
     """
-    return _score_or_bind(partial(_quality, psnr), scored, data_range=data_range)
 
 
-def ssim_scorer(*scored: Any, data_range: float | None = None) -> Any:
+class _SSIM(_Quality):
     r"""Score an image step by its mean structural similarity to clean images `y`.
 
     SSIM is the mean over all pixels but padding of
@@ -109,15 +136,8 @@ def ssim_scorer(*scored: Any, data_range: float | None = None) -> Any:
 
     Parameters
     ----------
-    *scored : estimator, X, y
-        Supplied by scikit-learn. Without them a scorer for `data_range` is returned, whose `repr`
-        records the range.
     data_range : float, optional
         :math:`R`; by default each clean image's maximum less its minimum, never its dtype's range.
-
-    Returns
-    -------
-    float or callable
 
     Examples
     --------
@@ -127,54 +147,46 @@ def ssim_scorer(*scored: Any, data_range: float | None = None) -> Any:
     >>> ssim_scorer(Resampler().fit(clean), clean, clean)
     1.0
     """
-    return _score_or_bind(partial(_quality, ssim), scored, data_range=data_range)
 
 
-def positive_class(classes: Any, pos_label: Any) -> Any:
-    """Return `pos_label`, checked, or the last class in sorted order."""
-    known = np.unique(classes).tolist()
-    if pos_label is not None and pos_label not in known:
-        raise StudyError(f"The positive class {pos_label!r} is not one of the classes {known}.")
-    return known[-1] if pos_label is None else pos_label
+def _sensitivity(y: Any, predicted: Any, pos_label: Any = None, sample_weight: Any = None) -> float:
+    return _share_right(y, predicted, pos_label, sample_weight, of_positives=True)
 
 
-def _score_or_bind(score: Callable[..., float], scored: tuple[Any, ...], **setting: Any) -> Any:
-    if len(scored) == 1:  # the setting, given by position
-        return partial(score, **dict.fromkeys(setting, scored[0]))
-    return score(*scored, **setting) if scored else partial(score, **setting)
+def _specificity(y: Any, predicted: Any, pos_label: Any = None, sample_weight: Any = None) -> float:
+    return _share_right(y, predicted, pos_label, sample_weight, of_positives=False)
 
 
-def _sensitivity(estimator: Any, X: Any, y: Any, *, pos_label: Any) -> float:
-    return _recall(estimator, X, y, pos_label, of_positives=True)
+def _share_right(y: Any, predicted: Any, positive: Any, weights: Any, of_positives: bool) -> float:
+    y, predicted = np.ravel(y), np.ravel(predicted)
+    positive = positive_class(np.concatenate([y, predicted])) if positive is None else positive
+    counted = ((y == positive) == of_positives) * (1 if weights is None else np.ravel(weights))
+    right = (predicted == positive) == of_positives
+    return float(np.average(right, weights=counted)) if counted.any() else np.nan
 
 
-def _specificity(estimator: Any, X: Any, y: Any, *, pos_label: Any) -> float:
-    return _recall(estimator, X, y, pos_label, of_positives=False)
-
-
-def _recall(estimator: Any, X: Any, y: Any, pos_label: Any, of_positives: bool) -> float:
-    from imblearn.metrics import sensitivity_score, specificity_score  # slow to import
-
-    positive = positive_class(estimator.classes_, pos_label)
-    truth, predicted = np.ravel(y) == positive, estimator.predict(X) == positive
-    if of_positives not in truth:
-        return np.nan
-    return float((sensitivity_score if of_positives else specificity_score)(truth, predicted))
-
-
-def _quality(
-    metric: Callable[[Array, Array, float, Array], float],
-    estimator: Any,
-    X: Any,
-    y: Any,
-    *,
-    data_range: float | None,
+def _psnr(
+    y: Any, outputs: Any, data_range: float | None = None, sample_weight: Any = None
 ) -> float:
+    return float(np.average(_each(psnr, y, outputs, data_range), weights=sample_weight))
+
+
+def _ssim(
+    y: Any, outputs: Any, data_range: float | None = None, sample_weight: Any = None
+) -> float:
+    return float(np.average(_each(ssim, y, outputs, data_range), weights=sample_weight))
+
+
+def _each(
+    metric: Callable[[Array, Array, float, Array], float],
+    y: Any,
+    outputs: Any,
+    data_range: float | None,
+) -> list[float]:
     if data_range is not None:
         check_positive(data_range, "data_range")
     scores = []
-    pairs = zip(as_images(estimator.transform(X)), as_images(y), strict=True)
-    for index, (output, clean) in enumerate(pairs):
+    for index, (output, clean) in enumerate(zip(as_images(outputs), as_images(y), strict=True)):
         output, clean = output.load(), clean.load()
         if output.pixels.shape != clean.pixels.shape:
             raise ImageError(
@@ -185,5 +197,12 @@ def _quality(
         peak = data_range or float(np.ptp(clean.pixels[counted].astype(np.float64)))
         if not peak > 0:
             raise ImageError(f"clean {case_name(index, clean)} has no range. Give data_range.")
-        scores.append(metric(clean.pixels, output.pixels, peak, counted))
-    return float(np.mean(scores))
+        turn = output.to_slices_first
+        scores.append(metric(turn(clean.pixels), turn(output.pixels), peak, turn(counted)))
+    return scores
+
+
+sensitivity_scorer = _Sensitivity("sensitivity_scorer", _sensitivity)
+specificity_scorer = _Specificity("specificity_scorer", _specificity)
+psnr_scorer = _PSNR("psnr_scorer", _psnr)
+ssim_scorer = _SSIM("ssim_scorer", _ssim)

@@ -15,6 +15,7 @@ PAGES = [
 ]
 
 
+@pytest.mark.filterwarnings("ignore:.*features are significant")  # the study here is small
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_the_code_of_a_page_runs(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

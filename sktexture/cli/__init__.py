@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Sequence
 
 from sktexture.cli.parser import make_parser
+from sktexture.exceptions import SktextureWarning
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -16,6 +17,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         from sktexture.cli import commands  # slow to import, so not before --help
 
         with warnings.catch_warnings():
+            warnings.simplefilter("default", SktextureWarning)
             warnings.showwarning = lambda message, *_: print(f"Warning: {message}", file=sys.stderr)
             return getattr(commands, options.command)(options)
     except KeyboardInterrupt:

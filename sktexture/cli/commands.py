@@ -7,26 +7,22 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
 
 from joblib import parallel_config
 from sklearn.utils import Bunch
 
-from sktexture.core.cache import default_memory
 from sktexture.datasets.loading import load_study
-from sktexture.evaluation.caching import study_cache
 from sktexture.evaluation.evaluate import compare
 from sktexture.evaluation.results import format_interval
-from sktexture.evaluation.survey import survey
 from sktexture.exceptions import StudyError
 from sktexture.io.files import refuse_existing, whole_or_nothing
 from sktexture.io.spreadsheet import write_csv
 from sktexture.preprocessing.denoiser import LPGPCADenoiser
 from sktexture.report.writing import check_free, write_report
-from sktexture.scoring import positive_class
-from sktexture.workflows.batch import denoise_files, extract_table
 from sktexture.workflows.demo import run_demo
-from sktexture.workflows.recipes import make_recipe
+from sktexture.workflows.denoise import denoise_files
+from sktexture.workflows.extract import extract_table
+from sktexture.workflows.recipes import feature_steps, make_recipe
 
 
 def study(options: Namespace) -> int:
@@ -34,23 +30,20 @@ def study(options: Namespace) -> int:
     check_free(options.output, options.overwrite)
     cases = _load_labelled(options.table, options)
     test = options.test and _load_labelled(options.test, options)
-    positive = positive_class(cases.target, options.positive)
-    with _resources(options) as memory:
-        summaries = survey(cases.images, options.jobs, not options.quiet)
+    with _resources(options):
         comparison = compare(
-            {name: make_recipe(name, summaries) for name in options.recipe or ["auto"]},
-            cases.images,
-            cases.target,
-            cases.groups,
+            {name: make_recipe(name) for name in options.recipe or ["auto"]},
+            cases,
             cv=options.folds,
-            pos_label=positive,
+            pos_label=options.positive,
             test=test,
             n_permutations=options.permutations,
             random_state=options.seed,
             n_jobs=options.jobs,
-            memory=memory,
+            memory=options.cache or "auto",
             verbose=not options.quiet,
         )
+    positive = next(iter(comparison.results.values())).positive_class
     title = " or ".join(sorted(set(cases.target)))
     page = write_report(
         comparison, options.output, title=f"Texture study: {title}", overwrite=options.overwrite
@@ -72,8 +65,9 @@ def extract(options: Namespace) -> int:
         raise FileExistsError(f"{options.output} is the label table. Choose another name.")
     refuse_existing(options.output, options.overwrite)
     cases = _load(options.table, options, check_files=False)
-    with _resources(options) as memory:
-        table = extract_table(cases, options.recipe, options.jobs, memory, not options.quiet)
+    with _resources(options):
+        steps = feature_steps(options.recipe)
+        table = extract_table(cases, steps, options.jobs, options.cache, not options.quiet)
     with whole_or_nothing(options.output, options.overwrite) as draft:
         write_csv(table, draft)
     failed = table.dropna(subset="error")
@@ -103,8 +97,8 @@ def demo(options: Namespace) -> int:
 
 
 @contextmanager
-def _resources(options: Namespace) -> Iterator[Any]:
-    """Connect to the cluster, if there is one, and provide the cache."""
+def _resources(options: Namespace) -> Iterator[None]:
+    """Connect to the cluster, if there is one."""
     with ExitStack() as stack:
         if options.scheduler:
             if not find_spec("distributed"):
@@ -115,9 +109,7 @@ def _resources(options: Namespace) -> Iterator[Any]:
             stack.enter_context(parallel_config(backend="dask"))
         if options.cache:
             print(f"Caching in {options.cache.absolute()}. It holds patient data.", file=sys.stderr)
-        memory = stack.enter_context(study_cache(options.cache or "auto", True, not options.quiet))
-        stack.enter_context(default_memory(memory))
-        yield memory
+        yield
 
 
 def _load(table: Path, options: Namespace, check_files: bool = True) -> Bunch:

@@ -12,9 +12,8 @@ import numpy as np
 from sktexture.image import Image
 from sktexture.io import FileImage
 from sktexture.io.files import visible_files
+from sktexture.io.suffixes import is_in_two_files
 
-# These keep their pixels in a second file.
-_IN_TWO_FILES = (".nhdr", ".hdr", ".img", ".img.gz")
 _FIELDS = [field.name for field in dataclasses.fields(Image) if field.name != "name"]
 _PIXELS_AT_ONCE = 2**20
 # Clocks of file systems are coarse, so a recent file can change again under the same times.
@@ -31,7 +30,7 @@ def content_key(image: Image) -> str:
     if isinstance(image, FileImage):
         fields = dataclasses.asdict(image.files)
         paths = {role: fields[role] for role in ("path", "mask") if fields[role]}
-        if not any(path.lower().endswith(_IN_TWO_FILES) for path in paths.values()):
+        if not any(map(is_in_two_files, paths.values())):
             try:
                 return digest(fields | {role: _path_digest(path) for role, path in paths.items()})
             except OSError:

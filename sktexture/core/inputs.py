@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,6 +18,8 @@ from sktexture.io import FileImage, ImageSource
 from sktexture.io.picture import looks_like_colour
 
 MAX_TABLE_COLUMNS = 10
+_PATHS_TRIED = 5
+ImageColumns = dict[Any, list[Image | None]]
 
 
 class Batch(NamedTuple):
@@ -32,28 +34,61 @@ def read_batch(estimator: BaseEstimator, X: Any, *, reset: bool) -> Batch:
     items = _image_items(X)
     if items is None:
         return _read_table(estimator, X, reset)
-    validate_data(estimator, np.empty((1, 1)), reset=reset, skip_check_array=True)
+    if reset:
+        name = X.columns[0] if isinstance(X, pd.DataFrame) else getattr(X, "name", None)
+        named = pd.DataFrame(columns=[name]) if isinstance(name, str) else np.empty((1, 1))
+        validate_data(estimator, named, skip_check_array=True)
     return Batch(_to_images(items))
 
 
 def as_images(X: Any) -> list[Image]:
-    """Interpret X where a numeric table has no meaning."""
+    """Return any form of X as a list of images. Files stay on disk until they are used.
+
+    Parameters
+    ----------
+    X : sequence of Image, array or path
+        Also the output of an image step, a frame with one column, or a stack of equal images.
+
+    Returns
+    -------
+    list of Image
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> as_images(np.zeros((2, 8, 6)))
+    [Image(8 x 6), Image(8 x 6)]
+    """
     items = _image_items(X)
     if items is None:
         raise ImageError(f"Expected a list of images but got a table of numbers: {_BARE_FIX}")
     return _to_images(items)
 
 
-def find_images(X: Any) -> list[Image] | None:
-    """Return the images in X, which may stand beside other columns. A plain table gives None."""
-    if isinstance(X, pd.DataFrame):
-        for _, column in X.items():
-            first = next(iter(column), None)
-            if _is_image(first) and (not isinstance(first, str) or os.path.exists(first)):
-                return as_images(column)
-        return None
-    items = _image_items(X)
-    return None if items is None else _to_images(items)
+def image_columns(X: Any) -> ImageColumns:
+    """Return the images in X by column, with None for a missing one. A plain table has none."""
+    if not isinstance(X, pd.DataFrame):
+        items = _image_items(X)
+        return {} if items is None else {"image": [*_to_images(items)]}
+    columns: ImageColumns = {}
+    for name, column in X.select_dtypes(exclude=["number", "bool", "datetime"]).items():
+        present = [not is_missing(item) for item in column]
+        if any(map(_is_surely_an_image, column[present][:_PATHS_TRIED])):
+            images = iter(_to_images(column[present].tolist()))
+            columns[name] = [next(images) if here else None for here in present]
+    return columns
+
+
+def is_missing(item: Any) -> bool:
+    """Whether a cell of a frame is empty."""
+    return item is None or item is pd.NA or (np.isscalar(item) and (item != item or item == ""))
+
+
+def _is_surely_an_image(item: Any) -> bool:
+    """Text is a path only if it names a file or a series. A class's folder shares its name."""
+    if not isinstance(item, str):
+        return _is_image(item)
+    return os.path.isfile(item) or (os.path.isdir(item) and bool(os.path.dirname(item)))
 
 
 def take_rows(X: Any, rows: Array) -> Any:
@@ -78,7 +113,7 @@ def as_image(item: Any) -> Image:
     return Image(pixels)
 
 
-def as_column(images: list[Image]) -> Array:
+def as_column(images: Sequence[Image | None]) -> Array:
     """Pack images in the (n, 1) object array that image steps return."""
     return np.fromiter(images, dtype=object, count=len(images)).reshape(-1, 1)
 

@@ -6,10 +6,9 @@ import threading
 import warnings
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from contextvars import ContextVar
 from functools import partial
 from itertools import chain
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from joblib import Parallel, cpu_count, delayed, effective_n_jobs
 from joblib.parallel import get_active_backend
@@ -17,12 +16,12 @@ from tqdm.auto import tqdm
 
 from sktexture.core.inputs import case_name
 from sktexture.exceptions import (
+    CacheError,
     Note,
     SktextureError,
     SktextureWarning,
     hold_notes,
-    note,
-    notes_are_held,
+    pass_on,
     reason_of,
 )
 from sktexture.image import Image, LazyImage
@@ -31,12 +30,20 @@ Result = TypeVar("Result")
 _CASES_NAMED = 5
 _MOST_PER_TASK = 8
 _WORTH_SPREADING = 256  # images for which a task on a cluster calls on the other workers
-_threads_per_image = ContextVar("threads_per_image", default=1)
 
 
 def on_a_cluster() -> bool:
     """Whether joblib hands its work to Dask."""
-    return type(get_active_backend()[0]).__module__ == "joblib._dask"
+    client = getattr(get_active_backend()[0], "client", None)
+    return "distributed" in sys.modules and isinstance(client, sys.modules["distributed"].Client)
+
+
+def _in_a_cluster_task() -> bool:
+    try:
+        sys.modules["distributed"].get_worker()
+    except ValueError:
+        return False
+    return True
 
 
 def usable_threads(n_jobs: int | None) -> int:
@@ -52,9 +59,20 @@ def usable_threads(n_jobs: int | None) -> int:
     return min(effective_n_jobs(n_jobs), int(os.environ.get("NUMBA_NUM_THREADS", 1)))
 
 
-def spare_threads() -> int:
-    """Return the threads that `map_images` leaves for the work within the current image."""
-    return _threads_per_image.get()
+def threads_per_image(n_jobs: int | None, n_images: int) -> int:
+    """Return the threads that `map_images` leaves for the work within each image."""
+    n_threads = usable_threads(n_jobs)
+    return 1 if n_threads == 1 else max(min(n_threads, cpu_count()) // n_images, 1)
+
+
+def run_in_order(
+    tasks: Iterable[Callable[[], Result]], n_jobs: int | None, prefer: str | None = None
+) -> Iterable[Result]:
+    """Run tasks on joblib's backend, and yield each result as soon as the backend allows."""
+    backend: Any = get_active_backend(prefer)[0]
+    form = "generator" if backend.supports_return_generator else "list"
+    # The tasks take no arguments: Dask would store those on one worker, and lose them if it dies.
+    return Parallel(n_jobs, prefer=prefer, return_as=form)(delayed(task)() for task in tasks)
 
 
 def map_images(
@@ -65,71 +83,74 @@ def map_images(
     progress: str | None = None,
 ) -> list[Result]:
     """Return `function(image)` for each image, in order. `progress` labels a progress bar."""
-    n_workers, threads = _division_of_labour(n_jobs, images)
+    n_workers = _workers(n_jobs, images)
     cases = list(enumerate(images))
     outcomes: Iterable[tuple[Result, list[Note]]]
     if not n_workers:
-        outcomes = (_run_case(function, *case, threads) for case in cases)
+        outcomes = (_run_case(function, *case) for case in cases)
     else:
         size = min(max(len(cases) // (8 * n_workers), 1), _MOST_PER_TASK)
-        # Dask stores a task's arguments on one worker, and cannot recover them if that one dies.
-        tasks = (
-            delayed(partial(_run_cases, function, cases[start : start + size], threads))()
-            for start in range(0, len(cases), size)
-        )
-        outcomes = chain.from_iterable(
-            Parallel(n_workers, prefer="threads", return_as="generator")(tasks)
-        )
+        starts = range(0, len(cases), size)
+        tasks = (partial(_run_cases, function, cases[start : start + size]) for start in starts)
+        outcomes = chain.from_iterable(run_in_order(tasks, n_workers, prefer="threads"))
     if progress:
         outcomes = tqdm(outcomes, desc=progress, total=len(images), unit="image")
     results, notes = zip(*outcomes, strict=True)
-    if notes_are_held():  # this batch is itself part of one case
-        for own in chain.from_iterable(notes):
-            note(*own)
-    else:
+    if any(notes) and not pass_on(chain.from_iterable(notes)):
         _warn_once_per_kind(notes, images)
     return list(results)
 
 
-def attempt(function: Callable[[Image], Result], image: Image) -> Result | SktextureError:
-    """Return the result or, for a case that cannot be used, the error."""
+class Attempt(NamedTuple):
+    """What became of one case of a batch that goes on without it."""
+
+    result: Any
+    error: str | None
+    notes: list[Note]
+
+
+def attempt(function: Callable[[Image], Any], image: Image) -> Attempt:
+    """Return the result or, for a case that cannot be used, the reason."""
     try:
-        return function(image)
+        with hold_notes() as notes:
+            result = function(image)
     except SktextureError as error:
-        return type(error)(reason_of(error, case_name(0, image)))
+        return Attempt(None, reason_of(error, case_name(0, image)), [])
+    pass_on(notes)
+    return Attempt(result, None, notes)
 
 
-def _division_of_labour(n_jobs: int | None, images: list[Image]) -> tuple[int, int]:
-    """Return the number of workers, 0 for none, and the threads that each image may use."""
-    if notes_are_held():
-        return 0, 1
+def _workers(n_jobs: int | None, images: list[Image]) -> int:
+    """Return the number of workers, or 0 to do the work in this thread."""
     if n_jobs != 1 and on_a_cluster():
-        in_a_task = hasattr(sys.modules["distributed.worker"].thread_state, "execution_state")
         worthwhile = len(images) >= _WORTH_SPREADING and isinstance(images[0], LazyImage)
-        return (0 if in_a_task and not worthwhile else effective_n_jobs(n_jobs)), 1
+        return 0 if _in_a_cluster_task() and not worthwhile else effective_n_jobs(n_jobs)
     n_threads = usable_threads(n_jobs)
-    if n_threads == 1:
-        return 0, 1
-    return (0 if len(images) == 1 else n_threads), max(
-        min(n_threads, cpu_count()) // len(images), 1
-    )
+    return 0 if 1 in (n_threads, len(images)) else n_threads
 
 
 def _run_cases(
-    function: Callable[[Image], Result], cases: list[tuple[int, Image]], threads: int
+    function: Callable[[Image], Result], cases: list[tuple[int, Image]]
 ) -> list[tuple[Result, list[Note]]]:
-    return [_run_case(function, *case, threads) for case in cases]
+    return [_run_case(function, *case) for case in cases]
 
 
 def _run_case(
-    function: Callable[[Image], Result], index: int, image: Image, threads: int
+    function: Callable[[Image], Result], index: int, image: Image
 ) -> tuple[Result, list[Note]]:
-    _threads_per_image.set(threads)
     try:
         with hold_notes() as notes:
             return function(image), notes
     except SktextureError as error:
         raise error.about(case_name(index, image), known_as=image.name) from error.__cause__
+    except CacheError:
+        raise
+    except Exception as error:  # from a user's own code, so its type and traceback must stay
+        if len(error.args) == 1 and str(error) == error.args[0]:
+            error.args = (f"{case_name(index, image)}: {error}",)
+        else:
+            error.add_note(f"It arose in {case_name(index, image)}.")
+        raise
 
 
 def _warn_once_per_kind(notes: Iterable[list[Note]], images: list[Image]) -> None:
@@ -141,8 +162,6 @@ def _warn_once_per_kind(notes: Iterable[list[Note]], images: list[Image]) -> Non
     for (category, message), cases in kinds.items():
         named = "; ".join(list(cases.values())[:_CASES_NAMED])
         more = f"; and {len(cases) - _CASES_NAMED} more" if len(cases) > _CASES_NAMED else ""
-        warnings.warn(
-            f"{message} In {len(cases)} of {len(images)} images: {named}{more}.",
-            category,
-            stacklevel=5,
-        )
+        warning = category(f"{message} In {len(cases)} of {len(images)} images: {named}{more}.")
+        warning.topic = message
+        warnings.warn(warning, stacklevel=5)

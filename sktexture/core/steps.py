@@ -1,30 +1,43 @@
-"""The fit and transform template. A subclass checks its parameters and handles one image."""
+"""The fit and transform template. A subclass handles one image."""
 
 import copy
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Self, TypeVar
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from sktexture.core.cache import cached, check_memory
+from sktexture.core.cache import PerImage, per_image
 from sktexture.core.inputs import Batch, as_column, read_batch
-from sktexture.core.parallel import map_images
+from sktexture.core.parallel import map_images, threads_per_image, usable_threads
+from sktexture.core.store import check_memory
+from sktexture.exceptions import StepError
 from sktexture.image import Array, Image
+from sktexture.kernels.region import Region
 
 Result = TypeVar("Result")
-# How attributes start that say how a step runs, or that scikit-learn keeps for itself.
-_NO_EFFECT_ON_RESULTS = ("n_jobs", "memory", "verbose", "_skl", "_metadata", "_parent")
+# These say how a step runs, and change no result.
+RUNNING_PARAMETERS = ("n_jobs", "memory", "verbose")
+_ABOUT_X = ("n_features_in_", "feature_names_in_")
 
 
 class PerImageTransformer(TransformerMixin, BaseEstimator):
     """A transformer whose result for one image does not depend on the rest of the batch."""
 
-    n_jobs: int | None
-    memory: Any
-    verbose: bool
+    n_jobs: int | None = None
+    memory: Any = None
+    verbose: bool = False
+    _thread_share: int | None = None
+
+    def __init__(
+        self, *, n_jobs: int | None = None, memory: Any = None, verbose: bool = False
+    ) -> None:
+        self.n_jobs = n_jobs
+        self.memory = memory
+        self.verbose = verbose
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Check the parameters, and learn from the training images what the step needs.
@@ -47,33 +60,64 @@ class PerImageTransformer(TransformerMixin, BaseEstimator):
         return self
 
     def check_params(self) -> None:
-        """Raise ValueError for a parameter that cannot be used."""
+        """Raise ValueError for a parameter that cannot be used. `fit` calls it first."""
 
     def learn(self, images: list[Image]) -> None:
-        """Set the fitted attributes. The images may still be on disk."""
+        """Set the fitted attributes from the training images, which may still be on disk."""
+
+    def map(self, function: Callable[[Image], Result], images: list[Image]) -> list[Result]:
+        """Apply a function to each loaded image, with this step's workers, cache and progress bar.
+
+        Parameters
+        ----------
+        function : callable
+            A function of one `Image`, or a method of this step.
+        images : list of Image
+
+        Returns
+        -------
+        list
+        """
+        call = self._per_image(function, threads_per_image(self.n_jobs, len(images)))
+        progress = type(self).__name__ if self.verbose else None
+        return map_images(call, images, n_jobs=self.n_jobs, progress=progress)
+
+    def _per_image(self, function: Callable[[Image], Any], threads: int = 1) -> PerImage:
+        if getattr(function, "__self__", None) is self:
+            # A lazy result may be made again later, so it needs the step as it is now.
+            snapshot = copy.copy(self)
+            snapshot._thread_share = threads
+            function = getattr(snapshot, function.__name__)
+        return per_image(function, self.memory)
+
+    def cache_key(self) -> dict[str, Any]:
+        """Return the settings that a result depends on: the public attributes, fitted or given."""
+        return {
+            name: value
+            for name, value in sorted(vars(self).items())
+            if not (name.startswith("_") or name in RUNNING_PARAMETERS or name in _ABOUT_X)
+        }
+
+    @property
+    def is_costly(self) -> bool:
+        """Whether one image takes longer than a look-up, so that `evaluate` should cache it."""
+        return False
+
+    @property
+    def threads(self) -> int:
+        """The number of threads that the work on one image may use."""
+        return self._thread_share or usable_threads(self.n_jobs)
 
     def _read_fitted(self, X: Any) -> Batch:
         check_is_fitted(self)
         return read_batch(self, X, reset=False)
 
-    def map(self, function: Callable[[Image], Result], images: list[Image]) -> list[Result]:
-        """Apply a plain function, or a method of this step, to each loaded image."""
-        identity: tuple[Any, ...] = (function.__module__, function.__qualname__)
-        if getattr(function, "__self__", None) is self:
-            # A lazy result may be made again later, so it needs the step as it is now.
-            function = getattr(copy.copy(self), function.__name__)
-            state = {k: v for k, v in vars(self).items() if not k.startswith(_NO_EFFECT_ON_RESULTS)}
-            identity += (type(self).__module__, type(self).__qualname__, state)
-        progress = type(self).__name__ if self.verbose else None
-        return map_images(
-            cached(function, identity, self.memory), images, n_jobs=self.n_jobs, progress=progress
-        )
-
     def _checked_input_names(self, input_features: Any) -> Array:
         check_is_fitted(self)
-        if input_features is None and self._table_width is None:
-            input_features = ["image"]
-        return OneToOneFeatureMixin.get_feature_names_out(self, input_features)
+        if self._table_width is not None:
+            return OneToOneFeatureMixin.get_feature_names_out(self, input_features)
+        known = getattr(self, "feature_names_in_", ["image"])
+        return np.array(known if input_features is None else input_features, dtype=object)
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_table_width")
@@ -86,7 +130,44 @@ class PerImageTransformer(TransformerMixin, BaseEstimator):
 
 
 class ImageStep(PerImageTransformer):
-    """A step that turns images into images."""
+    """Base class of the steps that turn images into images.
+
+    A subclass writes `apply`, and gets every form of X, workers, the cache, and errors that name
+    the case. As it stands, the step changes nothing.
+
+    Parameters
+    ----------
+    n_jobs : int, optional
+        Number of images worked on at once. -1 uses all cores.
+    memory : path or joblib.Memory, optional
+        Cache the result for each image there.
+    verbose : bool, default=False
+        Show a progress bar.
+
+    See Also
+    --------
+    FunctionStep : The same from a plain function.
+
+    Examples
+    --------
+    >>> class Negative(ImageStep):
+    ...     def apply(self, image):
+    ...         return image.replace(pixels=-image.pixels)
+    >>> Negative().fit_transform([[[1, 2]]])[0, 0].pixels
+    array([[-1, -2]])
+    """
+
+    #: Whether new pixels are still in the input's unit. If not, the result no longer claims to be
+    #: in Hounsfield units or of its modality, and is not written under its source's DICOM header.
+    keeps_unit: bool = False
+
+    def apply(self, image: Image) -> Image:
+        """Return the result for one loaded image."""
+        return image
+
+    def reach(self, image: Image) -> ArrayLike:
+        """Return how many pixels away, in all or per axis, a pixel's result can draw on others."""
+        return np.inf
 
     def transform(self, X: Any) -> Array:
         """Apply the step to each image.
@@ -101,7 +182,7 @@ class ImageStep(PerImageTransformer):
         object array of Image, of shape (n_images, 1)
         """
         batch = self._read_fitted(X)
-        images = self.map(self.apply, batch.images)
+        images = self._transform_images(batch.images)
         if batch.table_width is None:
             return as_column(images)
         table = np.full((len(images), batch.table_width), np.nan)
@@ -110,16 +191,70 @@ class ImageStep(PerImageTransformer):
             row[: image.pixels.size] = np.where(image.roi, image.pixels, np.nan)
         return table
 
+    def _transform_images(self, images: list[Image]) -> list[Image]:
+        return self.map(self.transform_one, images)
+
+    def transform_one(self, image: Image) -> Image:
+        """Return `apply` of one loaded image, checked, and with its name and unit put right."""
+        result = self.apply(image)
+        if not isinstance(result, Image):
+            raise StepError(
+                f"{type(self).__name__} gave {type(result).__name__}, not an Image. Return "
+                "image.replace(pixels=...) or image.replace(mask=...)."
+            )
+        changes: dict[str, Any] = {"name": image.name} if image.name and not result.name else {}
+        if not (self.keeps_unit or np.may_share_memory(result.pixels, image.pixels)):
+            changes |= {"hounsfield": False, "source": None, "modality": None}
+        return result.replace(**changes) if changes else result
+
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         """Return the name of the image column: the input's, or "image"."""
         return self._checked_input_names(input_features)
 
-    def apply(self, image: Image) -> Image:
-        raise NotImplementedError
-
 
 class Extractor(PerImageTransformer):
-    """A step that turns each image into a row of features, from the ROI's pixels alone."""
+    r"""Base class of the steps that turn each image into a row of features.
+
+    A subclass writes `feature_names` and `extract`, and gets every form of X, workers, the cache,
+    and errors that name the case. As it stands, the step gives the ROI's mean,
+    :math:`\sum x / N`.
+
+    Parameters
+    ----------
+    n_jobs : int, optional
+        Number of images worked on at once. -1 uses all cores.
+    memory : path or joblib.Memory, optional
+        Cache the result for each image there.
+    verbose : bool, default=False
+        Show a progress bar.
+
+    See Also
+    --------
+    FunctionExtractor : The same from a plain function.
+
+    Examples
+    --------
+    >>> class Brightest(Extractor):
+    ...     def feature_names(self):
+    ...         return ["brightest"]
+    ...
+    ...     def extract(self, image):
+    ...         return [image.pixels[image.roi].max()]
+    >>> Brightest().fit_transform([[[1, 7], [3, 2]]])
+    array([[7.]])
+    """
+
+    def feature_names(self) -> Sequence[str]:
+        """Return the names of the columns. They may depend on what `fit` has learned."""
+        return ["mean"]
+
+    def extract(self, image: Image) -> ArrayLike | Mapping[str, float]:
+        """Return the features of one loaded image, in the order of their names or by name."""
+        return [Region(image).values.mean()]
+
+    def reach(self, image: Image) -> ArrayLike:
+        """Return how many pixels beyond the ROI, in all or per axis, the features draw on."""
+        return 0
 
     def transform(self, X: Any) -> Array:
         """Compute the features of each image.
@@ -133,16 +268,34 @@ class Extractor(PerImageTransformer):
         -------
         float64 array of shape (n_images, n_features)
         """
-        images = self._read_fitted(X).images
-        return np.array(self.map(self.extract, images), dtype=np.float64)
+        return np.array(self.map(self.transform_one, self._read_fitted(X).images))
+
+    def transform_one(self, image: Image) -> Array:
+        """Return `extract` of one loaded image, as a checked row of float64."""
+        if type(self).extract.__module__.startswith("sktexture.features"):
+            return np.asarray(self.extract(image), np.float64)  # these check the ROI as they go
+        Region(image)
+        return as_row(self.extract(image), list(self.feature_names()), type(self).__name__)
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
-        """Return the column names, which depend on the parameters alone."""
+        """Return the column names."""
         self._checked_input_names(input_features)
         return np.array(self.feature_names(), dtype=object)
 
-    def extract(self, image: Image) -> Array:
-        raise NotImplementedError
 
-    def feature_names(self) -> list[str]:
-        raise NotImplementedError
+def as_row(values: ArrayLike | Mapping[str, float], names: list[str], step: str) -> Array:
+    """Return a user's features in the order of `names`, or say why they do not fit."""
+    if isinstance(values, Mapping):
+        if set(values) != set(names):
+            raise StepError(
+                f"{step} gave the features {list(values)}, but its columns are {names}. Give every "
+                "image the same features, with NaN for one that is undefined."
+            )
+        values = [values[name] for name in names]
+    try:
+        row = np.atleast_1d(np.asarray(values, np.float64))
+    except (TypeError, ValueError):
+        row = np.empty((0, 0))
+    if values is None or row.shape != (len(names),):
+        raise StepError(f"{step} must give one number for each of {names}, not {values!r:.200}.")
+    return row

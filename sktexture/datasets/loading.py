@@ -10,6 +10,7 @@ from typing import Any
 import pandas as pd
 from sklearn.utils import Bunch
 
+from sktexture.core.inputs import as_column
 from sktexture.datasets.folders import list_class_folders
 from sktexture.exceptions import ReadWarning, StudyError
 from sktexture.io import FileImage, ImageSource
@@ -62,7 +63,7 @@ def load_study(
     Returns
     -------
     Bunch
-        ``images``: a list of `Image` that stay on disk until used. ``target`` and ``groups``:
+        ``images``: an array of `Image` that stay on disk until used. ``target`` and ``groups``:
         arrays of text, or None. ``ids``: the column "id", or else the paths. ``frame``: the table,
         with its other columns as numbers where they hold only numbers.
 
@@ -129,7 +130,11 @@ def load_study(
         cases[r].to_numpy(object, copy=True) if r in cases else None for r in ("label", "patient")
     )
     return Bunch(
-        images=images, target=target, groups=groups, ids=ids, frame=frame.reset_index(drop=True)
+        images=as_column(images)[:, 0],
+        target=target,
+        groups=groups,
+        ids=ids,
+        frame=frame.reset_index(drop=True),
     )
 
 

@@ -7,6 +7,7 @@ import pandas as pd
 from scipy import ndimage
 from sklearn.utils import Bunch
 
+from sktexture.core.inputs import as_column
 from sktexture.core.parameters import check_count
 from sktexture.image import Array, Image
 from sktexture.io import read_image
@@ -78,7 +79,7 @@ def simulate_study(
             rows.append({"id": name, "label": label, "patient": f"simulated-{patient:03}"})
     frame = pd.DataFrame(rows)
     ids, target, groups = (frame[column].to_numpy(dtype=object) for column in frame)
-    return Bunch(images=images, target=target, groups=groups, ids=ids, frame=frame)
+    return Bunch(images=as_column(images)[:, 0], target=target, groups=groups, ids=ids, frame=frame)
 
 
 def _lesion(rng: np.random.Generator, size: int, coarseness: float) -> tuple[Array, Array]:

@@ -1,12 +1,15 @@
-"""Deciding whether a study gets a temporary cache."""
+"""The cache that a study lends to the steps that have none."""
 
 import sys
-from collections.abc import Iterator, Mapping
+import tempfile
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from sktexture.core.cache import check_memory, temporary_folder
 from sktexture.core.parallel import on_a_cluster
+from sktexture.core.steps import PerImageTransformer
+from sktexture.core.store import Lent, check_memory
+from sktexture.core.walking import walk
 from sktexture.image import Image, LazyImage
 
 
@@ -19,20 +22,31 @@ def study_cache(memory: Any, pays: bool, verbose: bool) -> Iterator[Any]:
     elif not pays or on_a_cluster():  # other machines could neither see it nor remove theirs
         yield None
     else:
-        with temporary_folder() as folder:
+        with tempfile.TemporaryDirectory(prefix="sktexture-", ignore_cleanup_errors=True) as folder:
             if verbose:
                 print(f"Caching in {folder}, which is removed afterwards.", file=sys.stderr)
             yield folder
 
 
-def cache_pays(images: list[Image] | None, models: Any) -> bool:
+def cache_pays(images: list[Image], models: Any) -> bool:
     """Whether repeating the work costs more than looking it up: reading files, or a costly step."""
-    return images is not None and (isinstance(images[0], LazyImage) or _has_costly_step(models))
+    on_disk = any(isinstance(image, LazyImage) for image in images)
+    return on_disk or (bool(images) and any(step.is_costly for step in _steps(models)))
 
 
-def _has_costly_step(part: Any) -> bool:
-    if hasattr(part, "get_params") and not isinstance(part, type):
-        return getattr(part, "is_costly", False) or _has_costly_step(part.get_params(deep=False))
-    if isinstance(part, Mapping):
-        part = list(part.values())
-    return isinstance(part, list | tuple) and any(map(_has_costly_step, part))
+def lend_cache(model: Any, memory: Any) -> None:
+    """Give the cache to each step in a model, or in its grids, that has none."""
+    for step in _steps(model) if memory is not None else ():
+        if vars(step).get("memory", 0) is None:
+            step.memory = Lent(memory)
+
+
+def take_cache_back(model: Any) -> None:
+    """Undo `lend_cache`, so that a model that leaves the study writes nowhere."""
+    for step in _steps(model):
+        if isinstance(step.memory, Lent):
+            step.memory = None
+
+
+def _steps(model: Any) -> Iterator[PerImageTransformer]:
+    return (part for part, _ in walk(model) if isinstance(part, PerImageTransformer))

@@ -1,174 +1,167 @@
-"""A study's cases, checked, and their division into folds that share no patient and no image."""
+"""A study's cases, checked: their images, clinical columns, sites, and who belongs together."""
 
+import warnings
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from numbers import Integral
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
-from sklearn.model_selection import StratifiedGroupKFold, check_cv
-from sklearn.utils.multiclass import type_of_target
+from sklearn.compose import ColumnTransformer
 
-from sktexture.core.inputs import find_images
-from sktexture.core.parameters import check_count
-from sktexture.evaluation.survey import Summary, survey
-from sktexture.exceptions import StudyError
+from sktexture.core.cache import all_at_once, per_image
+from sktexture.core.inputs import ImageColumns, image_columns
+from sktexture.core.parallel import map_images
+from sktexture.core.survey import Summary, summarise
+from sktexture.core.walking import stages
+from sktexture.evaluation.patients import Links, find_links
+from sktexture.exceptions import StudyWarning
 from sktexture.image import Array, Image
+from sktexture.outcomes.base import Outcome, checked_column
 
-Split = tuple[Array, Array]
+
+@dataclass(frozen=True)
+class Cases:
+    """A set of cases as the user gave them. `declared` says that every column of X is in use."""
+
+    X: Any
+    y: Any
+    groups: Any = None
+    ids: Any = None
+    sites: Any = None
+    declared: bool = False
+
+    @classmethod
+    def of(cls, given: Any) -> "Cases":
+        """Take a study, or (X, y) with any of groups, ids and sites."""
+        if not isinstance(given, Mapping):
+            return cls(*given)
+        X = given.get("X", given.get("images"))
+        for text in given.get("notes", ()):
+            warning = StudyWarning(text)
+            warning.topic = text
+            warnings.warn(warning, stacklevel=2)
+        groups, ids, sites = (given.get(key) for key in ("groups", "ids", "sites"))
+        return cls(X, given["target"], groups, ids, sites, declared=True)
+
+    def __len__(self) -> int:
+        return self.X.shape[0] if hasattr(self.X, "shape") else len(self.X)
+
+
+class Look(NamedTuple):
+    """What one reading of an image gives the checks and the controls."""
+
+    summary: Summary
+    outline: dict[str, float] | None = None
 
 
 @dataclass(frozen=True)
 class Cohort:
-    """Cases. `units` numbers what must stay together: a patient, or those who share an image."""
+    """Checked cases. `units` numbers what must stay in one fold."""
 
     X: Any
     y: Array
     patients: Array | None
+    sites: Array | None
     ids: Array
-    images: list[Image] | None
-    summaries: list[Summary]
-    units: Array
+    images: ImageColumns
+    looks: dict[str, list[Look | None]]
+    clinical: list[Any]
+    links: Links
 
-    def identical_images(self) -> list[list[Any]]:
-        """List the ids of each set of identical images that is not within one patient."""
-        if not self.summaries:
-            return []
-        frame = pd.DataFrame(
-            {"id": self.ids, "patient": self.ids if self.patients is None else self.patients}
-        )
-        sets = frame.groupby(
-            np.array([summary.fingerprint for summary in self.summaries]), sort=False
-        )
-        return [same["id"].tolist() for _, same in sets if same["patient"].nunique() > 1]
+    @property
+    def units(self) -> Array:
+        """The number of each case's patient, or of the patients who share an image."""
+        return self.links.units
+
+    def first_images(self) -> list[Image] | None:
+        """Return one image of each case, to show it by."""
+        rows = zip(*self.images.values(), strict=True)
+        return [next(image for image in row if image is not None) for row in rows] or None
+
+
+def seen_columns(cases: Cases, models: Iterable[Any]) -> tuple[ImageColumns, list[Any]]:
+    """Return the images of X, and the names of its other columns, that any of the models reads."""
+    X = cases.X
+    if not isinstance(X, pd.DataFrame):
+        return image_columns(X), []
+    used = set(X) if cases.declared else {name for m in models for name in _columns_read(m, X)}
+    images = image_columns(X[[name for name in X if name in used]])
+    others = [name for name in X if name in used and name not in images]
+    if not cases.declared:
+        others = [name for name in others if not _only_names_cases(X[name], cases)]
+    return images, others if images else []
+
+
+def _columns_read(model: Any, X: pd.DataFrame) -> list[Any]:
+    first = stages(model)[0]
+    if not isinstance(first, ColumnTransformer):
+        return list(X)
+    read, named = [], []
+    for _, part, columns in first.transformers:
+        columns = columns(X) if callable(columns) else columns
+        ends = [columns.start, columns.stop] if isinstance(columns, slice) else np.ravel(columns)
+        by_name = any(isinstance(end, str) for end in ends)
+        own = list(pd.DataFrame((X.loc if by_name else X.iloc)[:, columns]))
+        named += own
+        read += [] if isinstance(part, str) and part == "drop" else own
+    drops_the_rest = isinstance(first.remainder, str) and first.remainder == "drop"
+    return read + ([] if drops_the_rest else [name for name in X if name not in named])
+
+
+def _only_names_cases(column: pd.Series, cases: Cases) -> bool:
+    """Whether a column repeats the labels, or is text that differs for nearly every patient."""
+    if pd.api.types.is_float_dtype(column) and column.nunique() > 10:
+        return False
+    codes = pd.factorize(column)[0]
+    if np.array_equal(codes, pd.factorize(pd.Series(np.ravel(cases.y).tolist()))[0]):
+        return True
+    return not pd.api.types.is_numeric_dtype(column) and codes.max() > len(column) / 2
 
 
 def make_cohort(
-    X: Any, y: Any, groups: Any = None, ids: Any = None, *, n_jobs: int | None, verbose: bool
+    cases: Cases,
+    outcome: Outcome,
+    seen: tuple[ImageColumns, list[Any]],
+    look: Callable[[ImageColumns], dict[str, list[Look | None]]],
 ) -> Cohort:
-    """Check the labels and patients, then every image."""
-    images = find_images(X)
-    if y is None:
-        raise StudyError("The study has no labels. Give y, or add a 'label' column to the table.")
-    y = _column(y, "y", len(X))
-    if type_of_target(y) not in ("binary", "multiclass"):
-        raise StudyError(f"y is {type_of_target(y)}. Give class labels, one per case.")
-    patients = None if groups is None else _column(groups, "groups", len(X))
-    if ids is None:
-        names = [image.name for image in images or []]
-        ids = names if names and all(names) and len(set(names)) == len(names) else range(len(X))
-    summaries = survey(images, n_jobs, verbose) if images else []
-    owners = np.arange(len(y)) if patients is None else pd.factorize(patients)[0]
-    units = _merged(owners, [summary.fingerprint for summary in summaries]) if images else owners
-    return Cohort(X, y, patients, _column(ids, "ids", len(X)), images, summaries, units)
+    """Check the target, patients and sites, then every image."""
+    (images, clinical), n_cases = seen, len(cases)
+    y = outcome.check(cases.y, n_cases)
+    patients, sites = (
+        None if values is None else checked_column(values, name, n_cases)
+        for name, values in [("groups", cases.groups), ("sites", cases.sites)]
+    )
+    ids = checked_column(
+        _names(images, n_cases) if cases.ids is None else cases.ids, "ids", n_cases
+    )
+    looks = look(images)
+    summaries = [[own and own.summary for own in column] for column in looks.values()]
+    links = find_links(patients, ids, summaries)
+    return Cohort(cases.X, y, patients, sites, ids, images, looks, clinical, links)
 
 
-def _column(values: Any, name: str, length: int) -> Array:
-    column = np.array(values, dtype=object).ravel()  # as text, a NaN would turn into "nan"
-    if len(column) != length:
-        raise StudyError(f"{name} has {len(column)} values but X has {length} cases.")
-    if pd.isna(column).any():
-        raise StudyError(f"{name} is missing for case {pd.isna(column).argmax()}. Fill it in.")
-    return np.array(column.tolist())
+def _names(images: ImageColumns, n_cases: int) -> Any:
+    names = [image and image.name for image in next(iter(images.values()), [])]
+    return names if all(names) and len(set(names)) == n_cases else range(n_cases)
 
 
-def _merged(owners: Array, fingerprints: list[str]) -> Array:
-    n, pictures = len(owners), pd.factorize(np.array(fingerprints))[0]
-    links = coo_array((np.ones(n), (owners, n + pictures)), shape=(2 * n, 2 * n))
-    return pd.factorize(connected_components(links, directed=False)[1][owners])[0]
-
-
-def check_apart(train: Cohort, test: Cohort) -> None:
-    """Refuse an external test set that overlaps the training cases, or has other classes."""
-    known, found = set(train.y.tolist()), set(test.y.tolist())
-    if found - known or len(found) < 2:
-        raise StudyError(
-            f"The test set has the classes {sorted(found)}, and the training set {sorted(known)}. "
-            "It needs two or more, spelt alike."
+def look_at(
+    images: ImageColumns,
+    outline: Callable[[Image], dict[str, float]] | None,
+    memory: Any = None,
+    n_jobs: int | None = None,
+    verbose: bool = False,
+) -> dict[str, list[Look | None]]:
+    """Read every image once, for its summary and, if there is a function for that, its outline."""
+    calls = [per_image(function, memory) for function in (summarise, outline) if function]
+    looks: dict[str, list[Look | None]] = {}
+    for name, column in images.items():
+        present = [image for image in column if image is not None]
+        progress = "Checking" if verbose else None
+        found = iter(
+            map_images(partial(all_at_once, calls), present, n_jobs=n_jobs, progress=progress)
         )
-    seen = dict(zip((s.fingerprint for s in train.summaries), train.ids.tolist(), strict=False))
-    for name, summary in zip(test.ids.tolist(), test.summaries, strict=False):
-        if summary.fingerprint in seen:
-            raise StudyError(
-                f"Test case {name!r} is identical to training case {seen[summary.fingerprint]!r}. "
-                "Remove it from one set."
-            )
-    if train.patients is not None and test.patients is not None:
-        shared = sorted(set(map(str, train.patients)) & set(map(str, test.patients)))
-        if shared:
-            raise StudyError(
-                f"{len(shared)} patients, such as {shared[0]!r}, are in both the training and the "
-                "test set. Remove them from one or, if they are different people, rename them."
-            )
-
-
-def patients_per_class(y: Array, units: Array) -> pd.Series:
-    """Count the patients who have a case of each class."""
-    return pd.Series(units).groupby(y).nunique()
-
-
-def outer_folds(y: Array, units: Array, cv: Any, rng: np.random.Generator) -> list[Split]:
-    """Return folds that test every case once, train on every class, and split no unit."""
-    counts = patients_per_class(y, units)
-    if len(counts) < 2:
-        raise StudyError(f"All cases are of one class, {y[0].item()!r}. A study needs two or more.")
-    if isinstance(cv, Integral):
-        check_count(cv, "cv", 2)
-        if counts.min() < cv:
-            fewer = f"use {counts.min()} folds" if counts.min() > 1 else "leave that class out"
-            raise StudyError(
-                f"The class {str(counts.idxmin())!r} has {counts.min()} patient"
-                f"{'s' * int(counts.min() > 1)}, too few for {cv} folds. Check its spelling (the "
-                f"classes are {counts.index.tolist()}), add patients, or {fewer}."
-            )
-        folds = grouped_folds(y, units, int(cv), rng)
-    else:
-        folds = [(np.array(a), np.array(b)) for a, b in check_cv(cv).split(y, y, units)]
-    if not np.array_equal(np.sort(np.concatenate([test for _, test in folds])), np.arange(len(y))):
-        raise StudyError("cv must test every case exactly once. Pass a number of folds.")
-    for train, test in folds:
-        if np.isin(units[test], units[train]).any():
-            raise StudyError(
-                "cv puts one patient, or identical images, on both sides of a split. Pass a number "
-                "of folds, or a splitter that uses groups."
-            )
-        if np.unique(y[train]).size < len(counts):
-            raise StudyError("A training fold lacks a class. Add patients, or use other folds.")
-    return folds
-
-
-def inner_folds(y: Array, units: Array, n_folds: int, rng: np.random.Generator) -> list[Split]:
-    """Return folds for a search within a training set: fewer, if a class is small."""
-    counts = patients_per_class(y, units)
-    folds = grouped_folds(y, units, min(n_folds, counts.min()), rng) if counts.min() > 1 else []
-    usable = [(a, b) for a, b in folds if len(set(y[a])) == len(counts) and len(set(y[b])) > 1]
-    if not usable:
-        raise StudyError(
-            f"The class {str(counts.idxmin())!r} has too few patients for a search within a fold. "
-            "Add patients, or drop param_grid."
-        )
-    return usable
-
-
-def grouped_folds(y: Array, units: Array, n_folds: int, rng: np.random.Generator) -> list[Split]:
-    """Split stratified by class and grouped by unit."""
-    # The units are shuffled here, because shuffle=True spoils the strata in older scikit-learn.
-    shuffled = rng.permutation(units.max() + 1)[units]
-    return [(a, b) for a, b in StratifiedGroupKFold(n_folds).split(y, y, shuffled) if b.size]
-
-
-def permuted_labels(y: Array, units: Array, rng: np.random.Generator) -> Array:
-    """Deal the labels out again by patient, so that a patient's images stay alike in class."""
-    members = list(pd.Series(units).groupby(units).indices.values())
-    one_class_each = all(len(set(y[rows])) == 1 for rows in members)
-    # Patients of mixed classes can only swap with patients who have as many images.
-    kinds = np.array([0 if one_class_each else len(rows) for rows in members])
-    permuted = y.copy()
-    for kind in np.unique(kinds):
-        alike = np.flatnonzero(kinds == kind)
-        for taker, giver in zip(alike, rng.permutation(alike), strict=True):
-            labels = rng.permutation(y[members[giver]])
-            permuted[members[taker]] = labels[0] if one_class_each else labels
-    return permuted
+        looks[name] = [None if image is None else Look(*next(found)) for image in column]
+    return looks

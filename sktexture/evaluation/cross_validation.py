@@ -1,36 +1,29 @@
 """Running models over a study's folds, and putting their results together."""
 
 import itertools
-import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.base import clone
-from sklearn.calibration import calibration_curve
-from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import confusion_matrix
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
-from sklearn.utils.parallel import Parallel, delayed
 from tqdm.auto import tqdm
 
 from sktexture.core.inputs import take_rows
-from sktexture.evaluation import metrics
-from sktexture.evaluation.cohort import Cohort, Split, outer_folds, permuted_labels
-from sktexture.evaluation.fitting import (
-    Fit,
-    extracted_features,
-    fit_and_predict,
-    selection_frequency,
-)
+from sktexture.core.parallel import run_in_order
+from sktexture.evaluation import controls, intervals
+from sktexture.evaluation.caching import take_cache_back
+from sktexture.evaluation.cohort import Cohort
+from sktexture.evaluation.fitting import Fit, Trainer
+from sktexture.evaluation.folds import Round, make_rounds, permuted_target
+from sktexture.evaluation.inspection import extracted_features, selection_frequency
+from sktexture.evaluation.pooling import HeldOut, held_out, per_patient, performance
+from sktexture.evaluation.recording import Recorded, recorded_warnings
 from sktexture.evaluation.results import Comparison, Evaluation, Performance
-from sktexture.evaluation.survey import size_and_mean
-from sktexture.exceptions import LeakageWarning
+from sktexture.exceptions import StudyError
 from sktexture.image import Array
+from sktexture.outcomes.base import Outcome
 
 
 @dataclass(frozen=True)
@@ -39,198 +32,158 @@ class Plan:
 
     cohort: Cohort
     external: Cohort | None
+    outcome: Outcome
     cv: Any
-    folds: list[Split]
-    positive: Any
+    n_repeats: int
+    rounds: list[Round]
+    per_patient: bool
     seed: int
     n_jobs: int | None
     memory: Any
     verbose: bool
 
-    def fit(self, estimator: Any, grid: Any, y: Array, train: Array, X_test: Any) -> Any:
-        """Return the task that fits on some rows. No argument is left for Dask to lose."""
-        X, units = self.cohort.X, self.cohort.units
-        return delayed(
-            partial(
-                fit_and_predict, estimator, grid, X, y, units, train, X_test, self.seed, self.memory
-            )
-        )()
-
-    def fit_folds(self, estimator: Any, grid: Any, y: Array, folds: list[Split]) -> list[Any]:
+    def fold_tasks(
+        self, trainer: Trainer, y: Array, rounds: list[Round]
+    ) -> list[Callable[[], Fit]]:
         """Return a task per fold."""
-        return [self.fit(estimator, grid, y, a, take_rows(self.cohort.X, b)) for a, b in folds]
+        X, units = self.cohort.X, self.cohort.units
+        return [
+            partial(trainer.fit, X, y, units, train, take_rows(X, test))
+            for train, test in itertools.chain(*rounds)
+        ]
 
-    def run(self, tasks: list[Any], label: str) -> Iterable[Fit]:
+    def run(self, tasks: list[Callable[[], Fit]], label: str | None) -> Iterable[Fit]:
         """Run tasks, in order."""
-        fits = Parallel(self.n_jobs, return_as="generator")(tasks)
-        return tqdm(fits, label, len(tasks), unit="fit") if self.verbose else fits
+        fits = run_in_order(tasks, self.n_jobs)
+        return tqdm(fits, label, len(tasks), unit="fit") if self.verbose and label else fits
+
+    def scored(self, fits: list[Fit], rounds: list[Round], cohort: Cohort, y: Array) -> HeldOut:
+        """Return the predictions that count: of the cases, or of the patients."""
+        cases = held_out([fit.output for fit in fits if fit.output], rounds, y)
+        return per_patient(cases, cohort, self.outcome) if self.per_patient else cases
 
 
 def run_plan(
     plan: Plan,
     estimators: Mapping[str, Any],
     grids: Mapping[str, Any],
-    baseline: bool,
+    with_controls: bool,
     n_permutations: int,
-) -> Comparison:
-    """Evaluate each estimator, with the controls."""
-    control = _baseline(plan) if baseline and plan.cohort.images else None
-    results = {}
+) -> tuple[Comparison, dict[str, list[Recorded]]]:
+    """Evaluate each estimator, with the controls. Return the warnings of each too."""
+    results, arisen = {}, {}
     for name, estimator in estimators.items():
-        seeded = _seeded(estimator, plan.seed)
-        results[name] = result = _cross_validate(name, seeded, grids.get(name), plan)
-        if control is not None:
-            _set_baseline(result, control, metrics.CROSS_VALIDATION_WIDENING)
-            if result.external and control.external:
-                _set_baseline(result.external, control.external, 1.0)
+        trainer = Trainer(estimator, grids.get(name), plan.outcome, plan.seed, plan.memory)
+        results[name], arisen[name] = _cross_validate(name, trainer, plan)
         if n_permutations:
-            result.permutation_aucs = aucs = _permutation_aucs(
-                seeded, grids.get(name), plan, n_permutations
-            )
-            as_high = np.sum(aucs >= result.metrics.estimate["auc"] - 1e-12)
-            result.permutation_pvalue = float((as_high + 1) / (n_permutations + 1))
+            _test_by_permutation(results[name], trainer, plan, n_permutations)
+    found = _controls(plan) if with_controls else {}
+    for result in results.values():
+        _set_controls(result, found, cross_validated=True)
+        if result.external:
+            outside = {name: own.external for name, own in found.items() if own.external}
+            _set_controls(result.external, outside, cross_validated=False)
     differences = {
-        (a, b): metrics.interval(
-            results[a].resampled_auc - results[b].resampled_auc, metrics.CROSS_VALIDATION_WIDENING
-        )
+        (a, b): intervals.difference(plan.outcome, results[a].resampled, results[b].resampled, True)
         for a, b in itertools.combinations(results, 2)
     }
-    return Comparison(results, pd.DataFrame(differences).T)
+    return Comparison(results, pd.DataFrame(differences).T), arisen
 
 
-def _seeded(estimator: Any, seed: int) -> Any:
-    params = estimator.get_params()
-    unset = [key for key in params if key.endswith("random_state") and params[key] is None]
-    return clone(estimator).set_params(**dict.fromkeys(unset, seed))
-
-
-def _cross_validate(name: str, estimator: Any, grid: Any, plan: Plan) -> Evaluation:
-    cohort, external = plan.cohort, plan.external
+def _cross_validate(name: str, trainer: Trainer, plan: Plan) -> tuple[Evaluation, list[Recorded]]:
+    cohort, external, outcome = plan.cohort, plan.external, plan.outcome
     # The fit on all cases comes first, so that its errors and warnings number the cases as X does.
-    on_all = plan.fit(estimator, grid, cohort.y, np.arange(len(cohort.y)), external and external.X)
-    final, *fits = plan.run([on_all, *plan.fit_folds(estimator, grid, cohort.y, plan.folds)], name)
-    fold_numbers = _pooled(
-        [np.full(len(test), k + 1) for k, (_, test) in enumerate(plan.folds)], plan.folds
+    everyone = np.arange(len(cohort.y))
+    on_all = partial(
+        trainer.fit, cohort.X, cohort.y, cohort.units, everyone, external and external.X
     )
-    pooled = final._replace(
-        predicted=_pooled([fit.predicted for fit in fits], plan.folds),
-        scores=_pooled([fit.scores for fit in fits], plan.folds),
-    )
-    with warnings.catch_warnings(action="ignore"):  # the fit has raised them already
+    final, *fits = plan.run([on_all, *plan.fold_tasks(trainer, cohort.y, plan.rounds)], name)
+    with recorded_warnings():  # the fit has raised them already
         features = extracted_features(final.model, cohort.X)
-    duplicates = cohort.identical_images()
-    arisen = [warning for fit in (final, *fits) for warning in fit.warnings]
-    if duplicates:
-        arisen.append(
-            LeakageWarning(
-                f"Identical images are listed under different patients, such as {duplicates[0]} "
-                f"({len(duplicates)} in all). They were kept in one fold; check the table."
-            )
-        )
-    return Evaluation(
-        **vars(_performance(pooled, cohort, plan, fold_numbers)),
+    take_cache_back([final.model, [fit.chosen for fit in fits]])
+    outside = None
+    if external is not None:
+        whole = [[(everyone, np.arange(len(external.y)))]]
+        cases = plan.scored([final], whole, external, external.y)
+        outside = performance(cases, external, outcome, [final.model], plan.seed, False)
+    cases = plan.scored(fits, plan.rounds, cohort, cohort.y)
+    models = [fit.model for fit in fits]
+    result = Evaluation(
+        **vars(performance(cases, cohort, outcome, models, plan.seed, True)),
         name=name,
         estimator=final.model,
-        best_params=[fit.best_params for fit in fits if fit.best_params is not None],
-        selection_frequency=selection_frequency([fit.model for fit in fits]),
-        duplicates=duplicates,
-        notes=_warn_once_each(arisen),
+        best_params=[fit.chosen for fit in fits] if any(fit.chosen for fit in fits) else [],
+        selection_frequency=selection_frequency(models),
+        duplicates=cohort.links.duplicates,
         settings={
             "cv": plan.cv,
+            "n_repeats": len(plan.rounds),
+            "per_patient": plan.per_patient,
             "random_state": plan.seed,
-            "param_grid": grid,
+            "param_grid": trainer.grid,
         },
         features=features,
-        images=cohort.images,
-        external=_performance(final, external, plan, None) if external else None,
+        target=cohort.y,
+        external=outside,
+    )
+    return result, [warning for fit in (final, *fits) for warning in fit.warnings]
+
+
+def _controls(plan: Plan) -> dict[str, Evaluation]:
+    """Cross-validate each control. What it measures is the same in every fold, so is not redone."""
+    cohort, external, found = plan.cohort, plan.external, {}
+    tables = controls.control_tables(cohort)
+    outside = external and controls.control_tables(external)
+    trainer = Trainer(controls.control_model(plan.outcome), None, plan.outcome, plan.seed, None)
+    for name, kinds in controls.choose_controls(tables).items():
+        table = controls.control_input(tables, kinds)
+        on_table = replace(plan, cohort=replace(cohort, X=table), n_jobs=1, verbose=False)
+        if external and outside:
+            measured = controls.control_input(outside, kinds).reindex(columns=table.columns)
+            on_table = replace(on_table, external=replace(external, X=measured))
+        found[name], _ = _cross_validate(name, trainer, on_table)
+        found[name].estimator = controls.with_measures(found[name].estimator, kinds, cohort)
+    return found
+
+
+def _set_controls(
+    result: Performance, found: Mapping[str, Performance], cross_validated: bool
+) -> None:
+    if not found:
+        return
+    result.controls = dict(found)
+    result.baseline_name = max(found, key=lambda name: found[name].resampled[0])
+    result.baseline_difference = intervals.difference(
+        result.outcome, result.resampled, found[result.baseline_name].resampled, cross_validated
     )
 
 
-def _pooled(parts: list[Any], folds: list[Split]) -> Array:
-    return np.concatenate(parts)[np.argsort(np.concatenate([test for _, test in folds]))]
-
-
-def _warn_once_each(arisen: list[Warning]) -> list[str]:
-    kinds: dict[Any, Warning] = {}
-    for warning in arisen:
-        kinds.setdefault((type(warning), "".join(filter(str.isalpha, str(warning)))[:30]), warning)
-    for warning in kinds.values():
-        warnings.warn(warning, stacklevel=5)
-    return [str(w) for w in kinds.values() if not isinstance(w, DeprecationWarning | FutureWarning)]
-
-
-def _performance(fit: Fit, cohort: Cohort, plan: Plan, fold_numbers: Array | None) -> Performance:
-    assert fit.predicted is not None and fit.scores is not None  # noqa: PT018
-    classes = np.unique(plan.cohort.y).tolist()
-    positive = classes.index(plan.positive)
-    truth, predicted = (np.searchsorted(classes, labels) for labels in (cohort.y, fit.predicted))
-    resampled = metrics.resampled_metrics(
-        metrics.Outcome(truth, predicted, fit.scores), positive, cohort.units, plan.seed
-    )
-    widening = 1.0 if fold_numbers is None else metrics.CROSS_VALIDATION_WIDENING
-    columns = {
-        "id": cohort.ids,
-        "patient": cohort.patients,
-        "fold": fold_numbers,
-        "label": cohort.y,
-    }
-    columns |= {"predicted": fit.predicted, "score": fit.scores[:, positive]}
-    if len(classes) > 2:
-        columns |= {f"score_{name}": own for name, own in zip(classes, fit.scores.T, strict=True)}
-    calibration = None
-    if hasattr(fit.model, "predict_proba"):
-        n_bins = min(max(len(truth) // 20, 3), 10)
-        curve = calibration_curve(
-            truth == positive,
-            fit.scores[:, positive],
-            pos_label=True,
-            n_bins=n_bins,
-            strategy="quantile",
-        )
-        calibration = pd.DataFrame({"predicted": curve[1], "observed": curve[0]})
-    return Performance(
-        metrics=metrics.metrics_table(resampled, truth == positive, cohort.units, widening),
-        predictions=pd.DataFrame(columns),
-        classes=classes,
-        positive_class=plan.positive,
-        confusion_matrix=pd.DataFrame(
-            confusion_matrix(truth, predicted, labels=range(len(classes))),
-            pd.Index(classes, name="label"),
-            pd.Index(classes, name="predicted"),
-        ),
-        calibration=calibration,
-        scores=fit.scores,
-        resampled_auc=resampled[:, 0],
-    )
-
-
-def _baseline(plan: Plan) -> Evaluation:
-    cohort, external, n_cases = plan.cohort, plan.external, len(plan.cohort.y)
-    features = size_and_mean(cohort.summaries + (external.summaries if external else []))
-    on_features = replace(
-        plan,
-        cohort=replace(cohort, X=features[:n_cases], summaries=[]),
-        external=external and replace(external, X=features[n_cases:]),
-        n_jobs=1,
-        verbose=False,
-    )
-    model = make_pipeline(StandardScaler(), LogisticRegression(class_weight="balanced"))
-    return _cross_validate("baseline", model, None, on_features)
-
-
-def _set_baseline(result: Performance, baseline: Performance, widening: float) -> None:
-    result.baseline = baseline
-    result.baseline_difference = metrics.interval(
-        result.resampled_auc - baseline.resampled_auc, widening
-    )
-
-
-def _permutation_aucs(estimator: Any, grid: Any, plan: Plan, count: int) -> Array:
-    rng, units, aucs = np.random.default_rng(plan.seed), plan.cohort.units, []
+def _test_by_permutation(result: Evaluation, trainer: Trainer, plan: Plan, count: int) -> None:
+    cohort, outcome, rng, values = plan.cohort, plan.outcome, np.random.default_rng(plan.seed), []
     for _ in tqdm(range(count), "Permutations", disable=not plan.verbose):
-        y = permuted_labels(plan.cohort.y, units, rng)
-        folds = outer_folds(y, units, len(plan.folds), rng)
-        fits = Parallel(plan.n_jobs)(plan.fit_folds(estimator, grid, y, folds))
-        scores = _pooled([fit.scores for fit in fits], folds)
-        aucs.append(metrics.auc(np.unique(y, return_inverse=True)[1], scores)[0])
-    return np.array(aucs)
+        y, rounds = _usable_permutation(plan, rng)
+        tested = plan.scored(
+            list(plan.run(plan.fold_tasks(trainer, y, rounds), None)), rounds, cohort, y
+        ).tested
+        values.append(outcome.main_metric(tested, np.ones((1, len(tested.y))))[0])
+    result.permutation_aucs = np.array(values)
+    # A permutation that gave no value counts against the model.
+    as_high = np.sum(~(result.permutation_aucs < result.resampled[0] - 1e-12))
+    result.permutation_pvalue = float((as_high + 1) / (count + 1))
+
+
+def _usable_permutation(plan: Plan, rng: np.random.Generator) -> tuple[Array, list[Round]]:
+    """Permute the target and split it as the real one was, again if a fold cannot be trained."""
+    cohort, tries_left = plan.cohort, 100
+    while True:
+        y = permuted_target(cohort.y, cohort.units, cohort.sites, rng)
+        try:
+            strata = plan.outcome.strata(y)
+            rounds = make_rounds(plan.cv, plan.n_repeats, strata, cohort.units, cohort.sites, rng)
+            for train, _ in itertools.chain(*rounds):
+                plan.outcome.check_training_set(y[train])
+        except StudyError:
+            if not (tries_left := tries_left - 1):
+                raise
+        else:
+            return y, rounds

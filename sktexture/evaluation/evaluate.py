@@ -1,30 +1,43 @@
 """Cross-validation that cannot leak, with the controls that a texture study needs."""
 
+import warnings
 from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from sktexture.core.cache import default_memory
-from sktexture.core.inputs import find_images
 from sktexture.core.parameters import check_count
 from sktexture.evaluation.caching import cache_pays, study_cache
-from sktexture.evaluation.cohort import check_apart, make_cohort, outer_folds
+from sktexture.evaluation.cohort import Cases, Cohort, look_at, make_cohort, seen_columns
+from sktexture.evaluation.controls import measure_outline
 from sktexture.evaluation.cross_validation import Plan, run_plan
+from sktexture.evaluation.folds import check_rounds, make_rounds
+from sktexture.evaluation.patients import Side, check_apart, check_groups_are_patients
+from sktexture.evaluation.pooling import check_one_target_each
+from sktexture.evaluation.recording import Recorded, one_of_each_kind, recorded_warnings
 from sktexture.evaluation.results import Comparison, Evaluation
 from sktexture.exceptions import StudyError
-from sktexture.scoring import positive_class
+from sktexture.outcomes.classes import Classes
+
+NO_PATIENTS = (
+    "No patients were given, so cases were taken to be of different patients. If a patient has "
+    "several images, these figures are too good."
+)
 
 
 def evaluate(
     estimator: Any,
     X: Any,
-    y: Any,
+    y: Any = None,
     groups: Any = None,
     param_grid: Any = None,
     *,
+    sites: Any = None,
     cv: Any = 5,
+    n_repeats: int = 1,
+    per_patient: bool = False,
     pos_label: Any = None,
     test: Any = None,
     baseline: bool = True,
@@ -37,35 +50,50 @@ def evaluate(
 ) -> Evaluation:
     r"""Estimate how well a classifier predicts new patients, and how sure that estimate is.
 
-    The folds are stratified by class and grouped by patient, and identical images share a fold.
-    Metrics are computed on the pooled out-of-fold predictions. For an estimate :math:`e`, and the
-    2.5% and 97.5% quantiles :math:`q` of 2000 resamples of the patients, the interval's ends are
-    :math:`e + \sqrt{2} (q - e)`. The factor allows for the overlap of the training folds, and is
-    left out for an external test set.
+    The folds are stratified by class and grouped by patient, and so is any split that the model
+    makes for itself. Identical images share a fold. The AUC is the share of rightly ordered pairs
+    of cases within a fold, since the scores of different fits are not on one scale.
+
+    For an estimate :math:`e`, and the 2.5% and 97.5% quantiles :math:`q` of 2000 resamples of the
+    patients, the interval's ends are :math:`e + w (q - e)`. The factor :math:`w` allows for the
+    overlap of the training folds. It is :math:`\sqrt{2}` for an end at chance and for differences,
+    falls to 1.1 far above chance, and is 1 for an external test set.
 
     Parameters
     ----------
     estimator : classifier
-        Usually a pipeline from images to predictions. It is not changed. Any `random_state` in it
-        that is None is set, so that the result can be repeated.
-    X : sequence of Image, array or path, or a frame with such a column
-        A table of features works too, without the baseline and the check for identical images.
+        Usually a pipeline from images to predictions, and anything that scikit-learn can
+        cross-validate. It is not changed. Any `random_state` in it or in a grid that is None is
+        set, so that the result can be repeated.
+    X : Study, or sequence of Image, array or path, or a frame with such columns
+        A study also gives `y`, `groups`, `sites` and `ids`. A table of features works too, without
+        the controls and checks that need images.
     y : array of shape (n_cases,)
         Two or more classes.
     groups : array of shape (n_cases,), optional
-        Each case's patient. Without it, every case is taken to be a different patient.
+        Each case's patient. Without it, cases are taken to be of different patients, unless their
+        DICOM headers say otherwise.
     param_grid : dict or list of dict, optional
-        Searched for the best AUC within each training set, in 3 grouped folds.
-    cv : int or splitter, default=5
+        Searched for the best AUC within each training set, in 3 grouped folds. If it holds
+        distributions, 20 candidates are drawn.
+    sites : array of shape (n_cases,), optional
+        Each case's hospital or scanner.
+    cv : int, "site" or splitter, default=5
+        "site" leaves out each site in turn. A splitter must test every case once per repeat.
+    n_repeats : int, default=1
+        Deal the folds this often. The estimate then depends less on the luck of one split.
+    per_patient : bool, default=False
+        Average the scores of each patient's cases, and count patients in place of cases.
     pos_label : label, optional
-        The positive class; by default the last in sorted order.
+        The positive class; by default the last in sorted order, passing over names such as
+        "normal" and "-ve".
     test : study, (X, y) or (X, y, groups), optional
         An external test set, scored by the model fitted on all of X. Overlap with X is refused.
     baseline : bool, default=True
-        Compare with logistic regression on the log size and the mean of the ROIs in X.
+        Run the controls, and compare with the strongest.
     n_permutations : int, default=0
-        Repeat the evaluation this often with labels shuffled between patients. With :math:`b` of
-        :math:`n` AUCs at least as high, :math:`p = (b + 1) / (n + 1)`.
+        Repeat the evaluation this often with labels shuffled between the patients of a site. With
+        :math:`b` of :math:`n` AUCs at least as high, :math:`p = (b + 1) / (n + 1)`.
     ids : array of shape (n_cases,), optional
         Names for the cases; by default those of the images.
     random_state : int, default=0
@@ -85,7 +113,7 @@ def evaluate(
     --------
     >>> from sktexture import make_texture_pipeline, simulate_study
     >>> study = simulate_study(size=32, effect=2)
-    >>> result = evaluate(make_texture_pipeline(), study.images, study.target, study.groups)
+    >>> result = evaluate(make_texture_pipeline(), study)
     >>> list(result.metrics), result.beats_baseline
     (['estimate', 'low', 'high'], True)
     """
@@ -95,7 +123,10 @@ def evaluate(
         y,
         groups,
         {"model": param_grid},
+        sites=sites,
         cv=cv,
+        n_repeats=n_repeats,
+        per_patient=per_patient,
         pos_label=pos_label,
         test=test,
         baseline=baseline,
@@ -111,11 +142,14 @@ def evaluate(
 def compare(
     estimators: Mapping[str, Any],
     X: Any,
-    y: Any,
+    y: Any = None,
     groups: Any = None,
     param_grids: Mapping[str, Any] | None = None,
     *,
+    sites: Any = None,
     cv: Any = 5,
+    n_repeats: int = 1,
+    per_patient: bool = False,
     pos_label: Any = None,
     test: Any = None,
     baseline: bool = True,
@@ -136,10 +170,12 @@ def compare(
     estimators : dict of str to classifier
     param_grids : dict of str to grid, optional
         A grid for any of those names.
-    X, y, groups, cv, pos_label, test, baseline, n_permutations, ids
-        As for `evaluate`.
+    X, y, groups, sites, ids, test
+        The cases, as for `evaluate`.
+    cv, n_repeats, per_patient, pos_label, baseline, n_permutations
+        The design, as for `evaluate`. All models share it.
     random_state, n_jobs, memory, verbose
-        As for `evaluate`.
+        How to run, as for `evaluate`.
 
     Returns
     -------
@@ -149,28 +185,64 @@ def compare(
     --------
     >>> import sktexture as skt
     >>> study = skt.simulate_study(10, size=32)
-    >>> models = {name: skt.make_osteosarcoma_pipeline(name) for name in ("sym4", "glcm")}
-    >>> comparison = compare(models, study.images, study.target, study.groups)
-    >>> comparison.metrics.loc["glcm"].shape
+    >>> models = {"default": skt.make_texture_pipeline(), "ibsi": skt.make_ibsi_pipeline()}
+    >>> compare(models, study).metrics.loc["ibsi"].shape
     (5, 3)
     """
     check_count(n_permutations, "n_permutations", 0)
+    check_count(n_repeats, "n_repeats")
     check_count(random_state, "random_state", 0, 2**32 - 1)
     grids = dict(param_grids or {})
     if not estimators or set(grids) - set(estimators):
         raise StudyError(f"param_grids names {list(grids)}, but the models are {list(estimators)}.")
-    if y is not None and not pd.isna(np.ravel(y)).any():
-        positive_class(y, pos_label)  # a misspelt class should not wait for the images
-    pays = cache_pays(find_images(X), [estimators, grids])
-    with study_cache(memory, pays, verbose) as cache, default_memory(cache):
-        cohort = make_cohort(X, y, groups, ids, n_jobs=n_jobs, verbose=verbose)
-        external = None
-        if test is not None:
-            if isinstance(test, Mapping):
-                test = [test[key] for key in ("images", "target", "groups", "ids")]
-            external = make_cohort(*test, n_jobs=n_jobs, verbose=verbose)
-            check_apart(cohort, external)
-        folds = outer_folds(cohort.y, cohort.units, cv, np.random.default_rng(random_state))
-        positive = positive_class(cohort.y, pos_label)
-        plan = Plan(cohort, external, cv, folds, positive, random_state, n_jobs, cache, verbose)
-        return run_plan(plan, estimators, grids, baseline, n_permutations)
+    cv = 5 if cv is None else cv if np.isscalar(cv) or hasattr(cv, "split") else list(cv)
+    with recorded_warnings() as shared:
+        cases = _training_cases(X, y=y, groups=groups, ids=ids, sites=sites)
+        outcome = Classes.of(cases.y, len(cases), pos_label)
+        seen = seen_columns(cases, estimators.values())
+        images = [image for column in seen[0].values() for image in column if image is not None]
+        with study_cache(memory, cache_pays(images, [estimators, grids]), verbose) as cache:
+            outline = measure_outline if baseline else None
+            look = partial(look_at, outline=outline, memory=cache, n_jobs=n_jobs, verbose=verbose)
+            cohort, external = make_cohort(cases, outcome, seen, look), None
+            check_groups_are_patients(cohort.units)
+            if test is not None:
+                outside = Cases.of(test)
+                external = make_cohort(
+                    outside, outcome, seen_columns(outside, estimators.values()), look
+                )
+                check_apart(_side(cohort), _side(external))
+            for own in filter(None, [cohort, external] if per_patient else []):
+                check_one_target_each(own)
+            rng, strata = np.random.default_rng(random_state), outcome.strata(cohort.y)
+            rounds = make_rounds(cv, n_repeats, strata, cohort.units, cohort.sites, rng)
+            check_rounds(rounds, outcome, cohort.y)
+            design = (outcome, cv, n_repeats, rounds, per_patient)
+            plan = Plan(cohort, external, *design, random_state, n_jobs, cache, verbose)
+            comparison, arisen = run_plan(plan, estimators, grids, baseline, n_permutations)
+    _tell(comparison, shared, arisen)
+    return comparison
+
+
+def _training_cases(X: Any, **given: Any) -> Cases:
+    cases = Cases.of(X) if isinstance(X, Mapping) else Cases(X, None)
+    cases = replace(cases, **{name: value for name, value in given.items() if value is not None})
+    if cases.y is None:
+        raise StudyError("The study has no labels. Give y, or add a 'label' column to the table.")
+    return cases
+
+
+def _side(cohort: Cohort) -> Side:
+    return Side(cohort.ids, cohort.patients, cohort.sites, cohort.links)
+
+
+def _tell(comparison: Comparison, shared: list[Recorded], own: dict[str, list[Recorded]]) -> None:
+    """Raise each kind of warning once, and keep it with the results that it bears on."""
+    for name, result in comparison.results.items():
+        result.notes = [NO_PATIENTS] * (not result.patients_known) + [
+            str(warning)
+            for warning in one_of_each_kind([*shared, *own[name]])
+            if not isinstance(warning, DeprecationWarning | FutureWarning | ResourceWarning)
+        ]
+    for warning in one_of_each_kind([*shared, *(one for found in own.values() for one in found)]):
+        warnings.warn(warning, stacklevel=3)

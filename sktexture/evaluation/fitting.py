@@ -1,114 +1,100 @@
-"""Fitting a model on one training set, with its search, and reading the fitted model."""
+"""Fitting a model on one training set, with its search."""
 
-import warnings
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
+from sklearn import config_context, get_config
 from sklearn.base import clone
-from sklearn.feature_selection import SelectorMixin
-from sklearn.model_selection import GridSearchCV
+from sklearn.model_selection import GridSearchCV, RandomizedSearchCV
 
-from sktexture.core.cache import default_memory
 from sktexture.core.inputs import take_rows
-from sktexture.core.steps import ImageStep
-from sktexture.evaluation.cohort import inner_folds
-from sktexture.evaluation.metrics import auc
-from sktexture.exceptions import SktextureWarning, StudyError
+from sktexture.core.walking import walk
+from sktexture.evaluation.caching import lend_cache
+from sktexture.evaluation.inner_folds import (
+    has_nested_splits,
+    keep_patients_whole,
+    restore_splitters,
+)
+from sktexture.evaluation.recording import Recorded, recorded_warnings
 from sktexture.image import Array
+from sktexture.outcomes.base import Outcome, Output
 
 INNER_FOLDS = 3
+N_DRAWS = 20  # from a grid that holds distributions
 
 
 class Fit(NamedTuple):
-    """A fitted model, its output on the cases held out, and the warnings that arose."""
+    """A fitted model, what its searches chose, its output on the cases held out, and warnings."""
 
     model: Any
-    best_params: dict[str, Any] | None
-    predicted: Array | None
-    scores: Array | None
-    warnings: list[Any]
+    chosen: dict[str, Any]
+    output: Output | None
+    warnings: list[Recorded]
 
 
-def fit_and_predict(
-    estimator: Any,
-    grid: Any,
-    X: Any,
-    y: Array,
-    units: Array,
-    train: Array,
-    X_test: Any,
-    seed: int,
-    memory: Any,
-) -> Fit:
-    """Fit on the rows `train`, searching `grid` in grouped folds within them, and predict."""
-    model, best_params, X_train = clone(estimator), None, take_rows(X, train)
-    with default_memory(memory), warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always", SktextureWarning)
-        if grid:
-            folds = inner_folds(y[train], units[train], INNER_FOLDS, np.random.default_rng(seed))
-            search = GridSearchCV(
-                model, grid, scoring=_auc_scorer, cv=folds, error_score="raise", n_jobs=1
-            )
-            search.fit(X_train, y[train])
-            model, best_params = search.best_estimator_, search.best_params_
+@dataclass(frozen=True)
+class Trainer:
+    """Fits one model on any of a study's training sets."""
+
+    estimator: Any
+    grid: Any
+    outcome: Outcome
+    seed: int
+    memory: Any
+    config: dict[str, Any] = field(default_factory=get_config)  # a worker has its own
+
+    def fit(self, X: Any, y: Array, units: Array, train: Array, X_test: Any) -> Fit:
+        """Fit on the rows `train`, with inner splits that keep patients whole, and predict."""
+        model = self._prepared()
+        if has_nested_splits(model):
+            # Inner splitters know a set of cases by its labels, which must then not be in order.
+            train = np.random.default_rng(self.seed).permutation(train)
+        keep_patients_whole(model, self.outcome, y[train], units[train], self.seed)
+        with config_context(**self.config), recorded_warnings() as caught:
+            model.fit(take_rows(X, train), y[train])
+            restore_splitters(model)
+            chosen = _choices(model)
+            model = model.best_estimator_ if self.grid else model
+            output = None if X_test is None else self.outcome.apply(model, X_test)
+        return Fit(model, chosen, output, caught)
+
+    def _prepared(self) -> Any:
+        model = clone(self._search() if self.grid else self.estimator)
+        for part, _ in walk(model):
+            if vars(part).get("random_state", 0) is None:
+                part.random_state = self.seed
+        lend_cache(model, self.memory)
+        return model
+
+    def _search(self) -> Any:
+        grids = [self.grid] if isinstance(self.grid, Mapping) else self.grid
+        settings = {"scoring": self.outcome.scorer, "error_score": "raise", "n_jobs": 1}
+        if any(hasattr(values, "rvs") for grid in grids for values in grid.values()):
+            search = RandomizedSearchCV(self.estimator, self.grid, n_iter=N_DRAWS, **settings)
         else:
-            model.fit(X_train, y[train])
-        predicted, scores = (
-            (None, None) if X_test is None else (model.predict(X_test), class_scores(model, X_test))
-        )
-    return Fit(model, best_params, predicted, scores, [w.message for w in caught])
+            search = GridSearchCV(self.estimator, self.grid, **settings)
+        return search.set_params(cv=INNER_FOLDS)
 
 
-def class_scores(model: Any, X: Any) -> Array:
-    """Return a column per class, in sorted order: probabilities, or else decision values."""
-    if hasattr(model, "predict_proba"):
-        return model.predict_proba(X)
-    if not hasattr(model, "decision_function"):
-        raise StudyError("The estimator gives no scores. End the pipeline with a classifier.")
-    values = model.decision_function(X)
-    return np.column_stack([-values, values]) if values.ndim == 1 else values
+def _choices(model: Any) -> dict[str, Any]:
+    """Collect what the searches in a fitted model chose, outermost first."""
+    chosen: dict[str, Any] = {}
+    for part, _ in walk(model):
+        state = vars(part)
+        found = dict(state.get("best_params_", {}))
+        if "cv" in state:
+            found |= {name: state[key] for key, name in _TUNED.items() if key in state}
+        chosen = found | chosen
+    return chosen
 
 
-def _auc_scorer(model: Any, X: Any, y: Array) -> float:
-    return float(auc(np.searchsorted(model.classes_, y), class_scores(model, X))[0])
-
-
-def selection_frequency(models: list[Any]) -> pd.Series | None:
-    """Return the share of the fitted pipelines that kept each feature, if they select any."""
-    selections = [selection for model in models if (selection := _selection(model)) is not None]
-    if not selections:
-        return None
-    shares = pd.concat(selections, axis=1).fillna(0).mean(axis=1)
-    return shares.sort_values(ascending=False, kind="stable")
-
-
-def _selection(model: Any) -> pd.Series | None:
-    names, offered, kept = None, None, []
-    for step in _transformers(model):
-        if hasattr(step, "get_feature_names_out"):
-            if isinstance(step, SelectorMixin) and names is None:
-                names = getattr(
-                    step, "feature_names_in_", [f"x{k}" for k in range(step.n_features_in_)]
-                )
-            before, names = names, step.get_feature_names_out(names)
-            if isinstance(step, SelectorMixin):
-                offered, kept = before if offered is None else offered, names
-    return None if offered is None else pd.Series(1.0 * np.isin(offered, kept), index=offered)
-
-
-def extracted_features(model: Any, X: Any) -> pd.DataFrame | None:
-    """Return the first table of numbers that a fitted pipeline makes of X."""
-    names = None
-    for step in _transformers(model):
-        if not (hasattr(step, "transform") and hasattr(step, "get_feature_names_out")):
-            break
-        X, names = step.transform(X), step.get_feature_names_out(names)
-        if not isinstance(step, ImageStep) and np.asarray(X).dtype.kind == "f":
-            return pd.DataFrame(np.asarray(X), columns=names)
-    return None
-
-
-def _transformers(model: Any) -> list[Any]:
-    steps = [step for _, step in getattr(model, "steps", [])[:-1]]
-    return [step for step in steps if step not in (None, "passthrough")]
+# What scikit-learn's estimators that tune themselves call their choice.
+_TUNED = {
+    "best_threshold_": "threshold",
+    "n_features_": "n_features",
+    "C_": "C",
+    "alpha_": "alpha",
+    "l1_ratio_": "l1_ratio",
+}

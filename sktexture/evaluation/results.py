@@ -1,11 +1,13 @@
 """What `evaluate` and `compare` return."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
 import pandas as pd
 
 from sktexture.image import Array, Image
+from sktexture.outcomes.base import Outcome
 
 
 @dataclass(repr=False, eq=False, kw_only=True)
@@ -21,6 +23,8 @@ class Performance:
     predictions : DataFrame
         Per case, in the order of X: ``id``, ``patient``, ``fold``, ``label``, ``predicted``, the
         positive class's ``score`` and, with more than two classes, a ``score_<class>`` for each.
+        Sites add ``site``, and repeats add ``repeat`` and the cases again. Compare scores only
+        within a fold.
     classes : list
     positive_class : label
     confusion_matrix : DataFrame
@@ -28,8 +32,13 @@ class Performance:
     calibration : DataFrame or None
         The mean ``predicted`` probability and ``observed`` share of the positive class, in bins of
         equal size. None if the model gives no probabilities.
+    roc : DataFrame
+        The mean of the folds' ROC curves for the positive class.
+    controls : dict of str to Performance
+        Models without texture, on the same folds: "size and mean", "outline", "acquisition",
+        "clinical" and "all controls together", as far as the study has such data.
     baseline : Performance or None
-        That of logistic regression on the ROI's size and mean, on the same folds.
+        The strongest control, whose name is `baseline_name`.
     baseline_difference : Series or None
         The AUC less the baseline's: ``estimate``, ``low`` and ``high``.
     beats_baseline : bool or None
@@ -46,41 +55,102 @@ class Performance:
 
     metrics: pd.DataFrame
     predictions: pd.DataFrame
-    classes: list[Any]
-    positive_class: Any
-    confusion_matrix: pd.DataFrame
-    calibration: pd.DataFrame | None
+    outcome: Outcome
     scores: Array
-    resampled_auc: Array
-    baseline: "Performance | None" = None
+    resampled: Array  # the main metric, then its value in each resample of the patients
+    rows: Array  # the row in X of each prediction
+    people: Array  # the number of each case's patient, with what DICOM headers add
+    patients_known: bool
+    images: list[Image] | None
+    classes: list[Any] = field(default_factory=list)
+    positive_class: Any = None
+    confusion_matrix: pd.DataFrame | None = None
+    calibration: pd.DataFrame | None = None
+    roc: pd.DataFrame | None = None
+    controls: "dict[str, Performance]" = field(default_factory=dict)
+    baseline_name: str | None = None
     baseline_difference: pd.Series | None = None
 
     @property
+    def main(self) -> pd.Series:
+        """The main metric, such as the AUC: ``estimate``, ``low`` and ``high``."""
+        return self.metrics.loc[self.outcome.main.key]
+
+    @property
+    def baseline(self) -> "Performance | None":
+        """The strongest control."""
+        return None if self.baseline_name is None else self.controls[self.baseline_name]
+
+    @property
+    def beats_chance(self) -> bool:
+        """Whether the main metric's interval lies above chance."""
+        return bool(self.main["low"] > self.outcome.chance)
+
+    @property
     def beats_baseline(self) -> bool | None:
-        """Whether the AUC is clearly above the baseline's."""
+        """Whether the model is clearly above the strongest control."""
         difference = self.baseline_difference
         if difference is None:
             return None
-        # A baseline can fall below chance by bad luck, and beating that shows nothing.
-        return bool(difference["low"] > 0 and self.metrics.low["auc"] > 0.5)
+        # A control can fall below chance by bad luck, and beating that shows nothing.
+        return bool(difference["low"] > 0 and self.main["low"] > self.outcome.chance)
 
     @property
     def verdict(self) -> str:
-        """One sentence on the comparison with the baseline."""
-        difference = self.baseline_difference
-        if difference is None or self.baseline is None:
+        """The comparison with the controls, and what they reveal, in plain words."""
+        return " ".join([self._comparison(), *self._confounds()])
+
+    def _comparison(self) -> str:
+        difference, baseline = self.baseline_difference, self.baseline
+        if difference is None or baseline is None:
             return "No baseline was run."
         finding = "is not shown to beat"
         if self.beats_baseline or difference["high"] < 0:
             finding = "beats" if self.beats_baseline else "does worse than"
+        strongest = "the strongest of which is" if len(self.controls) > 1 else "here"
         return (
-            f"The model {finding} ROI size and mean intensity alone (AUC "
-            f"{self.baseline.metrics.estimate['auc']:.2f}): the difference is "
-            f"{format_interval(difference, '+.3f')}."
+            f"The model {finding} the controls, {strongest} {_IN_PROSE[str(self.baseline_name)]} "
+            f"({_stated(baseline)}): the difference is {format_interval(difference, '+.3f')}."
         )
 
+    def _confounds(self) -> Iterator[str]:
+        for name, (nearly_all, some) in _CONFOUNDS.items():
+            control = self.controls.get(name)
+            if control is not None and control.beats_chance:
+                decides = control.main["estimate"] >= self.outcome.nearly_decided
+                yield (nearly_all if decides else some).format(_stated(control))
+        if (
+            clinical := self.controls.get("clinical")
+        ) is not None and self.baseline is not clinical:
+            yield f"The clinical columns alone reach {_stated(clinical)}."
+
     def __repr__(self) -> str:
-        return f"Positive class: {self.positive_class!r}\n{self.metrics.round(3)}\n{self.verdict}"
+        positive = [f"Positive class: {self.positive_class!r}"] if self.classes else []
+        return "\n".join([*positive, str(self.metrics.round(3)), self.verdict])
+
+
+_IN_PROSE = {
+    "size and mean": "ROI size and mean intensity alone",
+    "outline": "the outline alone",
+    "acquisition": "the acquisition alone",
+    "clinical": "the clinical columns alone",
+    "all controls together": "all of them together",
+}
+_CONFOUNDS = {
+    "outline": (
+        "The masks alone nearly decide the label ({}), so check that all were outlined alike.",
+        "The masks alone tell something of the label ({}).",
+    ),
+    "acquisition": (
+        "The equipment or site alone nearly decides the label ({}), so the model may have learned "
+        "that and not the disease.",
+        "The equipment or site alone tells something of the label ({}), and texture can read it.",
+    ),
+}
+
+
+def _stated(result: Performance) -> str:
+    return f"{result.outcome.main.title} {result.main['estimate']:.2f}"
 
 
 @dataclass(repr=False, eq=False, kw_only=True)
@@ -93,7 +163,7 @@ class Evaluation(Performance):
     estimator : estimator
         The model fitted on all cases, with a search if there was a grid.
     best_params : list of dict
-        The parameters that the search chose in each fold. Empty without a grid.
+        What the grid, and any search inside the model, chose in each fold. Empty without either.
     selection_frequency : Series or None
         The share of folds in which each feature was selected. None without a selector.
     features : DataFrame or None
@@ -105,7 +175,8 @@ class Evaluation(Performance):
     duplicates : list of list
         The ids of identical images under different patients. They were kept in one fold.
     notes : list of str
-        Each kind of warning that arose.
+        All that a reader of the result should know: each kind of warning that arose, and whether
+        no patients were given.
     settings : dict
         The folds, seed and grid.
 
@@ -123,13 +194,21 @@ class Evaluation(Performance):
     best_params: list[dict[str, Any]]
     selection_frequency: pd.Series | None
     duplicates: list[list[Any]]
-    notes: list[str]
+    notes: list[str] = field(default_factory=list)
     settings: dict[str, Any]
     features: pd.DataFrame | None
-    images: list[Image] | None
+    target: Array
     external: Performance | None = None
     permutation_pvalue: float | None = None
     permutation_aucs: Array | None = None
+
+    @property
+    def beats_chance(self) -> bool:
+        """Whether the interval lies above chance, and any permutation test agrees."""
+        return super().beats_chance and not (self.permutation_pvalue or 0) > 0.05
+
+    def __repr__(self) -> str:
+        return "\n".join([super().__repr__(), *(f"Note: {note}" for note in self.notes)])
 
 
 @dataclass(repr=False, eq=False)

@@ -60,7 +60,7 @@ def refuse_existing(path: Path, overwrite: bool = False) -> None:
 
 
 @contextmanager
-def scratch_beside(path: Path) -> Iterator[Path]:
+def _scratch_beside(path: Path) -> Iterator[Path]:
     """Provide an empty folder from which files can be renamed to `path`, and remove it after."""
     path.parent.mkdir(parents=True, exist_ok=True)
     scratch = Path(tempfile.mkdtemp(prefix=".sktexture-", dir=path.parent))
@@ -74,9 +74,26 @@ def scratch_beside(path: Path) -> Iterator[Path]:
 def whole_or_nothing(path: Path, overwrite: bool = False) -> Iterator[Path]:
     """Provide a name to write a file or folder to, which becomes `path` if nothing fails."""
     refuse_existing(path, overwrite)
-    with scratch_beside(path) as scratch:
+    with _scratch_beside(path) as scratch:
         yield scratch / path.name
         refuse_existing(path, overwrite)
         if path.is_dir():
             path.rmdir()
         os.replace(scratch / path.name, path)
+
+
+@contextmanager
+def all_or_nothing(folder: Path, overwrite: bool = False) -> Iterator[Path]:
+    """Provide a folder to write files in, which all move into `folder` if nothing fails."""
+    if not folder.is_dir():
+        with whole_or_nothing(folder) as draft:
+            draft.mkdir()
+            yield draft
+        return
+    with _scratch_beside(folder / "any") as draft:
+        yield draft
+        written = sorted(draft.iterdir())
+        for file in written:
+            refuse_existing(folder / file.name, overwrite)
+        for file in written:
+            os.replace(file, folder / file.name)

@@ -6,7 +6,6 @@ import numpy as np
 
 from sktexture.exceptions import ImageError
 from sktexture.image import Array, Image, bounding_box
-from sktexture.image import as_volume as as_volume
 
 
 class Region:

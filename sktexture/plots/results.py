@@ -4,15 +4,17 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.metrics import ConfusionMatrixDisplay, roc_curve
+from sklearn.metrics import ConfusionMatrixDisplay
 
-from sktexture.evaluation.metrics import auc
 from sktexture.evaluation.results import Comparison, Performance
+from sktexture.outcomes.ranking import auc_within
 from sktexture.plots.display import Display, literal, make_axes
 
 
 def plot_roc(result: Performance | Comparison, *, ax: Any = None) -> Display:
-    """Draw the ROC curve of each model and of the baseline: the positive class against the rest.
+    """Draw the ROC curve of each model and of the strongest control, averaged over the folds.
+
+    With several classes, it is that of the positive class against the rest.
 
     Parameters
     ----------
@@ -42,19 +44,21 @@ def plot_roc(result: Performance | Comparison, *, ax: Any = None) -> Display:
         (name, model, {}) for name, model in models.items()
     ]
     if first.baseline is not None:
-        curves.append(("size and mean", first.baseline, {"color": "0.35", "linestyle": "--"}))
+        control = {"color": "0.35", "linestyle": "--"}
+        curves.append((str(first.baseline_name), first.baseline, control))
     (ax,), display = make_axes(ax, 1, (4.2, 4.2))
     ax.plot([0, 1], [0, 1], color="0.8", linewidth=1)
     for name, model, style in curves:
-        cases = model.predictions
-        false, true, _ = roc_curve(cases["label"] == model.positive_class, cases["score"])
+        if model.roc is None:
+            raise ValueError("An ROC curve needs classes.")
+        false, true = model.roc.to_numpy().T
         ax.plot(false, true, label=f"{literal(name)}, AUC {np.trapezoid(true, false):.2f}", **style)
     ax.set(
         xlabel="1 - specificity",
         ylabel=f"Sensitivity for {literal(first.positive_class)}",
         aspect=1,
     )
-    ax.legend(loc="lower right")
+    ax.legend(loc="lower right", fontsize="small")
     return display
 
 
@@ -78,6 +82,8 @@ def plot_confusion_matrix(result: Performance, *, ax: Any = None) -> Display:
     >>> plot_confusion_matrix(result).ax_.get_xlabel()
     'Predicted label'
     """
+    if result.confusion_matrix is None:
+        raise ValueError("A confusion matrix needs classes.")
     (ax,), display = make_axes(ax, 1, (4.2, 4.2))
     labels = [literal(name) for name in result.classes]
     ConfusionMatrixDisplay(result.confusion_matrix.to_numpy(), display_labels=labels).plot(
@@ -148,8 +154,9 @@ def plot_features(features: Any, y: Any, *, n_features: int = 6, ax: Any = None)
     classes, truth = np.unique(y, return_inverse=True)
 
     def separation(column: pd.Series) -> float:
-        values = np.column_stack([column.fillna(column.median())] * 2)
-        return max(abs(auc(truth == k, values)[0] - 0.5) for k in range(len(classes)))
+        values, alike = column.fillna(column.median()).to_numpy(), np.ones(len(column))
+        aucs = [auc_within(truth == k, values, alike, alike[None]) for k in range(len(classes))]
+        return float(np.abs(np.subtract(aucs, 0.5)).max())
 
     best = table.dropna(axis=1, how="all").apply(separation).nlargest(n_features).index
     axes, display = make_axes(ax, len(best), (3.2, 2.8), n_columns=3)

@@ -8,7 +8,6 @@ import numpy as np
 from sklearn.utils import Tags
 
 from sktexture.core.inputs import as_image
-from sktexture.core.parallel import spare_threads, usable_threads
 from sktexture.core.parameters import check_count, check_option, check_positive
 from sktexture.core.steps import ImageStep
 from sktexture.exceptions import ImageError
@@ -127,7 +126,7 @@ class LPGPCADenoiser(ImageStep):
         return partial(paper.find_noise, settings=settings, n_stages=self.n_stages)
 
     def apply(self, image: Image) -> Image:
-        pixels = denoise_slices(image, self.sigma, self._noise_finder(), spare_threads())
+        pixels = denoise_slices(image, self.sigma, self._noise_finder(), self.threads)
         return image.replace(pixels=pixels)
 
     def __sklearn_tags__(self) -> Tags:
@@ -173,5 +172,5 @@ def denoise_lpgpca(
             raise ValueError('reference only decides when method="paper" stops. Leave it out.')
         if np.shape(reference) != image.pixels.shape:
             raise ImageError(f"reference must be the clean image, of shape {image.pixels.shape}.")
-    n_threads = usable_threads(denoiser.n_jobs)
+    n_threads = denoiser.threads
     return denoise_slices(image, sigma, denoiser._noise_finder(), n_threads, reference)

@@ -34,8 +34,9 @@ def run_demo(folder: Path, overwrite: bool, n_jobs: int | None) -> Iterator[str]
         "lung paper": make_lung_density_pipeline(),
         "bone paper": make_osteosarcoma_pipeline().set_params(features__n_levels=2),
     }
-    comparison = compare(models, study.images, study.target, study.groups, n_jobs=n_jobs)
-    rows = {**comparison.results, "size and mean": comparison["lung paper"].baseline}
+    comparison = compare(models, study, n_jobs=n_jobs)
+    lung = comparison["lung paper"]
+    rows = {**comparison.results, "best control": lung.baseline}
     for name, result in rows.items():
         assert result is not None
         yield f"  {name:14} AUC {format_interval(result.metrics.loc['auc'])}"

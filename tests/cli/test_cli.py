@@ -13,6 +13,7 @@ from helpers import HOSTILE, write_study
 
 import sktexture as skt
 from sktexture.cli import main
+from sktexture.workflows.recipes import feature_steps
 
 
 @pytest.fixture
@@ -127,9 +128,20 @@ def test_extract_keeps_the_good_cases(table, tmp_path, run):
     assert rows.error.dropna().index.tolist() == [3, 5]
     assert rows["mask"][0] == str(table.parent / "0m.png")
     good = [image for k, image in enumerate(study.images) if k not in (3, 5)]
-    expected = skt.make_texture_pipeline()[0].fit_transform(good)
-    np.testing.assert_allclose(rows.filter(regex="^(hist|glcm)_").dropna(), expected)
+    alone = [feature_steps("auto").fit_transform([image])[0] for image in good]
+    np.testing.assert_allclose(rows.loc[rows.error.isna()].iloc[:, -len(alone[0]) :], alone)
     assert run("extract", table, "-o", table, "--overwrite")[0] == 2
+
+
+def test_extract_marks_the_cases_that_are_too_small_for_a_level(tmp_path, run, rng):
+    for side in (20, 120):
+        skt.write_image(rng.integers(0, 256, (side, side)), tmp_path / f"{side}.png")
+    (tmp_path / "t.csv").write_text("path\n20.png\n120.png\n")
+    assert run("extract", tmp_path / "t.csv", "--recipe", "db4", "-o", tmp_path / "f.csv")[0] == 0
+    rows = pd.read_csv(tmp_path / "f.csv")
+    assert "n_levels" in rows.warning[0]
+    assert rows.warning.isna()[1]
+    assert np.isfinite(rows.filter(like="wavelet_")).all(axis=None)
 
 
 def test_denoise_takes_a_file_a_series_or_a_folder(tmp_path, run, rng):
@@ -169,6 +181,7 @@ def test_texture_does_not_beat_size_on_bone_tumours(data, tmp_path, run):
 @pytest.mark.parametrize(
     "script", sorted(Path(__file__).parents[2].glob("examples/*.py")), ids=lambda p: p.stem
 )
+@pytest.mark.filterwarnings("ignore:.*features are significant", "ignore:4 levels of")
 def test_examples_run_on_a_table(script, tmp_path, monkeypatch, capsys):
     monkeypatch.setattr(sys, "argv", [script.name, str(write_study(tmp_path, n_patients=16))])
     runpy.run_path(str(script), run_name="__main__")

@@ -6,6 +6,7 @@ import signal
 import tempfile
 import tracemalloc
 from collections import Counter
+from dataclasses import dataclass
 
 import joblib
 import numpy as np
@@ -19,9 +20,10 @@ from sklearn.svm import SVC
 
 import sktexture as skt
 from sktexture.cli import main
-from sktexture.core import content as _content
+from sktexture.core import content
 from sktexture.core.parallel import usable_threads
 from sktexture.exceptions import CacheError, UndefinedFeatureWarning
+from sktexture.io import FileImage, ImageSource
 from sktexture.kernels.denoise import slices
 from sktexture.kernels.texture import matrices as texture
 from sktexture.preprocessing import denoiser
@@ -87,7 +89,7 @@ def test_evaluate_caches_by_itself_and_cleans_up(study, calls, tmp_path, monkeyp
 
 
 def test_changes_are_recomputed_and_copies_are_not(study, calls, tmp_path, monkeypatch):
-    monkeypatch.setattr(_content, "_SETTLED_NS", 0)
+    monkeypatch.setattr(content, "_SETTLED_NS", 0)
     extractor, path = (
         skt.GLCMExtractor(memory=joblib.Memory(tmp_path, verbose=0)),
         tmp_path / "a.npy",
@@ -125,7 +127,7 @@ def test_truncated_or_deleted_entries_are_made_again(keep, study, tmp_path):
     expected, step = steps.fit_transform(study.images[:2]), steps[0]
     lazy = pickle.loads(pickle.dumps(step.transform(study.images[:2])))
     pixels = lazy[0, 0].pixels
-    for path in list(tmp_path.rglob("output.pkl")):
+    for path in list(tmp_path.rglob("*.entry")):
         path.unlink() if keep is None else path.write_bytes(
             path.read_bytes()[: int(path.stat().st_size * keep)]
         )
@@ -178,7 +180,6 @@ def test_two_processes_share_a_cache(study, calls, tmp_path):
     np.testing.assert_array_equal(pipeline()[:2].fit_transform(study.images), both[1])
 
 
-@pytest.mark.filterwarnings("ignore:Unable to cache")
 def test_a_failed_write_is_an_error_and_leaves_nothing_wrong(study, tmp_path):
     steps, expected = pipeline(tmp_path / "cache")[:2], pipeline()[:2].fit_transform(study.images)
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
@@ -188,7 +189,7 @@ def test_a_failed_write_is_an_error_and_leaves_nothing_wrong(study, tmp_path):
             steps.fit_transform(study.images)
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
-    assert not list(tmp_path.rglob("output.pkl*"))
+    assert not list(tmp_path.rglob("*.entry"))
     np.testing.assert_array_equal(steps.fit_transform(study.images), expected)
 
 
@@ -227,3 +228,42 @@ def test_nested_jobs_keep_to_the_cores(backend):
         joblib.delayed(usable_threads)(8) for _ in range(4)
     )
     assert (usable_threads(8), inner) == (8, [1] * 4)
+
+
+def test_a_damaged_entry_is_made_again(tmp_path, rng):
+    extractor, X = skt.HistogramStats(memory=tmp_path), [rng.random((8, 8))]
+    expected = extractor.fit_transform(X)
+    (entry,) = tmp_path.rglob("*.entry")
+    assert expected[0].tobytes() in entry.read_bytes()
+    entry.write_bytes(entry.read_bytes().replace(expected[0].tobytes(), bytes(48)))
+    np.testing.assert_array_equal(extractor.fit_transform(X), expected)
+
+
+def test_a_compressed_cache_is_smaller_and_the_same(tmp_path):
+    def stored(compress):
+        memory = joblib.Memory(tmp_path / str(compress), compress=compress, verbose=0)
+        image = skt.IntensityWindower(0, 0.5, memory=memory).fit_transform([np.eye(99)])[0, 0]
+        np.testing.assert_array_equal(image.pixels, np.eye(99) / 2)
+        return sum(path.stat().st_size for path in tmp_path.glob(f"{compress}/**/*.entry"))
+
+    assert 0 < stored(True) < stored(False) / 10
+
+
+def test_every_field_of_a_source_is_in_the_key(tmp_path):
+    skt.write_image([[1, 2]], tmp_path / "a.png")
+
+    @dataclass(frozen=True)
+    class Wider(ImageSource):
+        new_option: int = 0
+
+    sources = [Wider(str(tmp_path / "a.png"), new_option=k) for k in (0, 1)]
+    assert len({content.content_key(FileImage(source)) for source in sources}) == 2
+
+
+def test_evaluate_leaves_no_cache_in_a_model_from_a_grid(study):
+    grid = {"glcm": [skt.GLCMExtractor(levels=8), skt.HistogramStats()]}
+    result = skt.evaluate(
+        Pipeline([("glcm", "passthrough"), ("svm", SVC())]), study, param_grid=grid, cv=2
+    )
+    steps = [result.estimator["glcm"], result.best_params[0]["glcm"], *grid["glcm"]]
+    assert [step.memory for step in steps] == [None] * 4

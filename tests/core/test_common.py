@@ -2,6 +2,7 @@
 
 import pickle
 
+import joblib
 import numpy as np
 import pandas as pd
 import pytest
@@ -31,6 +32,8 @@ only_the_roi = pytest.mark.parametrize(
     "step", [e for e in EXTRACTORS if not isinstance(e, skt.LocalIntensityExtractor)], ids=repr
 )
 
+pytestmark = pytest.mark.filterwarnings("ignore:4 levels of db4 need")  # the crops are small
+
 
 @pytest.fixture
 def images(head_ct, request):
@@ -55,6 +58,7 @@ def assert_same(first, second):
         np.testing.assert_array_equal(a, b)
 
 
+@pytest.mark.filterwarnings("ignore::sktexture.exceptions.SktextureWarning")  # tables of noise
 @pytest.mark.parametrize("estimator", ESTIMATORS, ids=repr)
 def test_scikit_learn_checks_all_pass(estimator):
     results = check_estimator(estimator, on_fail=None)
@@ -105,7 +109,7 @@ def test_jobs_order_and_pickling_do_not_matter(step, images):
 def test_the_cache_changes_nothing(step, images, tmp_path):
     for _ in range(2):
         assert_same(outputs(clone(step).set_params(memory=tmp_path), images), outputs(step, images))
-    assert list(tmp_path.rglob("output.pkl"))
+    assert list(tmp_path.rglob("*.entry"))
 
 
 @every_extractor
@@ -142,6 +146,7 @@ def test_pandas_output_keeps_the_index(step, images):
     series = pd.Series(images, index=list("abc"), name="scan")
     frame = clone(step).set_output(transform="pandas").fit_transform(series.to_frame())
     assert list(frame.index) == list("abc")
+    assert isinstance(step, Extractor) or list(frame) == ["scan"]
 
 
 def test_every_form_of_x_gives_the_same(rng, tmp_path):
@@ -193,7 +198,8 @@ def test_a_narrow_table_is_rows_of_pixels():
     with pytest.warns(TableInputWarning):
         masked = skt.OtsuROIMasker().fit_transform(np.array([[1.0, 8, 2, 10]]))
     np.testing.assert_array_equal(masked, [[np.nan, 8, np.nan, 10]])
-    assert skt.HistogramStats("mean").fit_transform(masked) == 9
+    with pytest.warns(TableInputWarning):
+        assert skt.HistogramStats("mean").fit_transform(masked) == 9
 
 
 def test_progress_bar(images, capsys):
@@ -205,3 +211,19 @@ def test_a_corrupt_file_is_named(tmp_path, images):
     (tmp_path / "bad.png").write_bytes(b"not a picture")
     with pytest.raises(ValueError, match=r"image 3 .*bad\.png"):
         skt.HistogramStats(n_jobs=2).fit_transform([*images, tmp_path / "bad.png"])
+
+
+@pytest.mark.parametrize("backend", ["threading", "loky", "multiprocessing", "sequential"])
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+def test_every_backend_of_joblib(backend, images):
+    expected = outputs(skt.HistogramStats(), images)
+    with joblib.parallel_config(backend=backend):
+        assert_same(outputs(skt.HistogramStats(n_jobs=2), images), expected)
+
+
+def test_an_error_keeps_its_case_apart_from_its_reason(tmp_path):
+    with pytest.raises(ValueError) as caught:
+        skt.HistogramStats().fit_transform([tmp_path / "gone.png"])
+    error = pickle.loads(pickle.dumps(caught.value))
+    assert error.case == f"image 0 ({tmp_path / 'gone.png'})"
+    assert str(error) == f"{error.case}: it does not exist. Check the path."

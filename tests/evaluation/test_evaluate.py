@@ -2,8 +2,6 @@ import numpy as np
 import pandas as pd
 import pytest
 from helpers import ball
-from hypothesis import given
-from hypothesis import strategies as st
 from imblearn.over_sampling import SMOTE
 from imblearn.pipeline import make_pipeline as make_imbalanced_pipeline
 from sklearn import metrics
@@ -15,22 +13,20 @@ from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
 
 import sktexture as skt
-from sktexture.evaluation.cohort import permuted_labels
-from sktexture.evaluation.metrics import auc
+from sktexture.evaluation.folds import permuted_target
 from sktexture.exceptions import LeakageWarning, StudyError
+
+
+def mean_auc_of_folds(y, scores, folds, **options):
+    """For folds with equal numbers of each class."""
+    y, scores = np.asarray(y), np.asarray(scores)
+    tests = [folds == k for k in np.unique(folds)]
+    return np.mean([metrics.roc_auc_score(y[own], scores[own], **options) for own in tests])
 
 
 def run(study, model=None, **options):
     arguments = {"X": study.images, "y": study.target, "groups": study.groups} | options
     return skt.evaluate(model or skt.make_texture_pipeline(), **arguments)
-
-
-@given(st.integers(0, 2**32))
-def test_weighted_auc_with_ties_equals_scikit_learn(seed):
-    rng = np.random.default_rng(seed)
-    truth, score, weights = np.arange(20) % 2, rng.integers(0, 4, 20), rng.integers(1, 4, (1, 20))
-    expected = metrics.roc_auc_score(truth, score, sample_weight=weights[0])
-    assert auc(truth, np.c_[-score, score], weights)[0] == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("positive", [None, "fine"])
@@ -46,7 +42,12 @@ def test_the_result_equals_scikit_learn_on_the_same_folds(positive):
     scores = cross_val_predict(model, study.images, y, cv=folds, method="decision_function")
     np.testing.assert_allclose(cases.score, -scores if positive else scores)
     recalls = metrics.recall_score(y, predicted, average=None)[:: 1 if positive else -1]
-    expected = [metrics.roc_auc_score(y, scores), np.mean(y == predicted), recalls.mean(), *recalls]
+    expected = [
+        mean_auc_of_folds(y, scores, cases.fold),
+        np.mean(y == predicted),
+        recalls.mean(),
+        *recalls,
+    ]
     np.testing.assert_allclose(result.metrics.estimate, expected)
     np.testing.assert_array_equal(result.confusion_matrix, metrics.confusion_matrix(y, predicted))
     assert result.calibration is None
@@ -141,7 +142,7 @@ def test_three_classes(rng):
     X = rng.normal(np.c_[y == "a", y == "b"], 0.6)
     result = skt.evaluate(LogisticRegression(), X, y, pos_label="b")
     cases = result.predictions
-    expected = metrics.roc_auc_score(y, cases.filter(like="score_"), multi_class="ovr")
+    expected = mean_auc_of_folds(y, cases.filter(like="score_"), cases.fold, multi_class="ovr")
     assert result.metrics.estimate["auc"] == pytest.approx(expected)
     assert result.metrics.estimate["specificity"] == np.mean(cases.predicted[y != "b"] != "b")
     assert result.calibration.observed.is_monotonic_increasing
@@ -169,7 +170,7 @@ def test_permutations(cohort, rng):
     noise = rng.normal(size=(20, 3)).repeat(2, axis=0)
     assert run(cohort, LogisticRegression(), X=noise, n_permutations=19).permutation_pvalue > 0.1
     units, y = np.array([0, 0, 1, 1, 2, 3]), np.array([0, 1, 1, 1, 0, 1])
-    assert sorted(permuted_labels(y, units, rng)) == sorted(y)
+    assert sorted(permuted_target(y, units, None, rng)) == sorted(y)
 
 
 def test_models_are_compared_on_the_same_folds_with_any_jobs(cohort):
@@ -199,11 +200,10 @@ def test_models_are_compared_on_the_same_folds_with_any_jobs(cohort):
         ({"cv": KFold(3)}, "both sides"),
     ],
 )
-@pytest.mark.filterwarnings("ignore:The groups parameter")
 def test_refusals(options, message, cohort):
     with pytest.raises(StudyError, match=message):
         run(cohort, **options)
 
 
 def test_a_grouped_splitter_is_accepted(cohort):
-    assert run(cohort, cv=GroupKFold(4)).predictions.fold.max() == 4
+    assert run(cohort, cv=GroupKFold(3)).predictions.fold.max() == 3

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from sktexture.exceptions import SizeLimitError, SmallROIWarning, note
-from sktexture.image import Array
+from sktexture.image import Array, as_volume
 from sktexture.kernels.compiling import kernel
-from sktexture.kernels.region import Region, as_volume
+from sktexture.kernels.region import Region
 
 MAX_TEXTURE_LEVELS = 4096
 MAX_HISTOGRAM_LEVELS = 65535

@@ -1,0 +1,48 @@
+"""Finding the parts of a model, however it is nested."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from sklearn.frozen import FrozenEstimator
+
+# Where a fitted wrapper keeps the model that makes its predictions.
+_WRAPPED = ("best_estimator_", "calibrated_classifiers_", "estimator_", "regressor_")
+
+
+class Part(NamedTuple):
+    """An estimator or a splitter, and the estimators that hold it, outermost first."""
+
+    item: Any
+    owners: tuple[Any, ...]
+
+
+def walk(model: Any, _owners: tuple[Any, ...] = ()) -> Iterator[Part]:
+    """Yield every estimator and splitter in a model, its grids and its fitted attributes.
+
+    A part may be changed when it is yielded. A frozen estimator is the user's own, so it is not
+    entered.
+    """
+    if isinstance(model, dict | list | tuple):
+        for item in model.values() if isinstance(model, dict) else model:
+            yield from walk(item, _owners)
+    elif isinstance(model, str | type | FrozenEstimator) or not hasattr(model, "__dict__"):
+        return
+    elif hasattr(model, "get_params") or "estimator" in vars(model):
+        if not any(model is owner for owner in _owners):
+            yield Part(model, _owners)
+            yield from walk(list(vars(model).values()), (*_owners, model))
+    elif hasattr(model, "get_n_splits"):
+        yield Part(model, _owners)
+
+
+def stages(model: Any) -> list[Any]:
+    """List the steps that a case passes through, opening nested pipelines and fitted wrappers."""
+    if model is None or isinstance(model, str):
+        return []
+    if hasattr(model, "steps"):
+        return [stage for _, step in model.steps for stage in stages(step)]
+    if not hasattr(model, "get_support") and not hasattr(model, "estimators_"):
+        for name in (*_WRAPPED, *["estimator"] * ("cv" in vars(model))):
+            if (inner := vars(model).get(name)) is not None:
+                return stages(inner[0].estimator if isinstance(inner, list) else inner)
+    return [model]

@@ -1,0 +1,161 @@
+"""Dividing a study's cases into folds that share no patient."""
+
+import copy
+import warnings
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.model_selection import StratifiedGroupKFold
+
+from sktexture.core.parameters import check_count
+from sktexture.exceptions import StudyError, StudyWarning
+from sktexture.image import Array
+from sktexture.outcomes.base import Outcome
+
+Split = tuple[Array, Array]
+#: Folds that together test every case once.
+Round = list[Split]
+
+
+def make_rounds(
+    cv: Any,
+    n_repeats: int,
+    strata: Array,
+    units: Array,
+    sites: Array | None,
+    rng: np.random.Generator,
+) -> list[Round]:
+    """Return each repeat's folds. `cv` is a number, "site", a splitter or a list of splits."""
+    if isinstance(cv, Integral):
+        check_count(cv, "cv", 2)
+        _check_enough_patients(strata, units, int(cv))
+        return [grouped_folds(strata, units, int(cv), rng) for _ in range(n_repeats)]
+    if n_repeats > 1:
+        raise StudyError("n_repeats needs a number of folds. Other folds would only be the same.")
+    if isinstance(cv, str):
+        return [_site_folds(cv, units, sites)]
+    splits = _splitter_folds(cv, strata, units, rng) if hasattr(cv, "split") else cv
+    rows = np.arange(len(units))
+    folds = [(rows[np.asarray(train)], rows[np.asarray(test)]) for train, test in splits]
+    if any(np.isin(units[test], units[train]).any() for train, test in folds):
+        raise StudyError(
+            "cv puts one patient, or identical images, on both sides of a split. Pass a number "
+            "of folds, or a splitter that uses groups."
+        )
+    return _as_rounds(folds, len(units))
+
+
+def check_rounds(rounds: list[Round], outcome: Outcome, y: Array) -> None:
+    """Refuse folds that cannot be trained, or in which too few cases can be compared."""
+    folds = [fold for own in rounds for fold in own]
+    for train, _ in folds:
+        outcome.check_training_set(y[train])
+    unranked = sum(len(test) for _, test in folds if not outcome.can_rank(y[test])) // len(rounds)
+    if unranked > len(y) / 2:
+        raise StudyError(
+            f"{unranked} of {len(y)} cases are in test folds that hold one class. Scores of "
+            f"different fits are not on one scale, so they give no {outcome.main.title}. Use fewer "
+            "folds, such as cv=5. If the folds are sites, the site nearly decides the label."
+        )
+    if unranked:
+        warnings.warn(
+            f"{unranked} of {len(y)} cases are in test folds that hold one class. They count in "
+            f"every metric but the {outcome.main.title}.",
+            StudyWarning,
+            stacklevel=2,
+        )
+
+
+def patients_per_stratum(strata: Array, units: Array) -> pd.Series:
+    """Count the patients who have a case of each class."""
+    return pd.Series(units).groupby(strata).nunique()
+
+
+def grouped_folds(strata: Array, units: Array, n_folds: int, rng: np.random.Generator) -> Round:
+    """Split stratified by class and grouped by unit."""
+    # The units are shuffled here, because shuffle=True spoils the strata in older scikit-learn.
+    shuffled = rng.permutation(units.max() + 1)[units]
+    splits = StratifiedGroupKFold(n_folds).split(strata, strata, shuffled)
+    return [(train, test) for train, test in splits if test.size]
+
+
+def split_patients(splitter: Any, strata: Array, units: Array) -> list[Split]:
+    """Let a splitter of cases divide the patients, each under the class of their first case."""
+    patients, first = np.unique(units, return_index=True)
+    return [
+        (np.flatnonzero(np.isin(units, patients[a])), np.flatnonzero(np.isin(units, patients[b])))
+        for a, b in splitter.split(strata[first], strata[first])
+    ]
+
+
+def takes_groups(splitter: Any) -> bool:
+    """Whether a splitter uses groups, or may do so."""
+    if not hasattr(splitter, "get_metadata_routing"):
+        return hasattr(splitter, "get_n_splits")
+    return bool(splitter.get_metadata_routing().consumes("split", ["groups"]))
+
+
+def permuted_target(y: Array, units: Array, sites: Array | None, rng: np.random.Generator) -> Array:
+    """Deal the targets out again by patient and within sites, so that all else stays as it is."""
+    members = list(pd.Series(units).groupby(units).indices.values())
+    one_target_each = all((y[rows] == y[rows[0]]).all() for rows in members)
+    # Patients of mixed classes can only swap with patients who have as many images.
+    kinds = pd.DataFrame(
+        {
+            "cases": [0 if one_target_each else len(rows) for rows in members],
+            "site": [0 if sites is None else sites[rows[0]] for rows in members],
+        }
+    )
+    permuted = y.copy()
+    for alike in kinds.groupby(["cases", "site"]).indices.values():
+        for taker, giver in zip(alike, rng.permutation(alike), strict=True):
+            targets = rng.permutation(y[members[giver]])
+            permuted[members[taker]] = targets[0] if one_target_each else targets
+    return permuted
+
+
+def _check_enough_patients(strata: Array, units: Array, n_folds: int) -> None:
+    counts = patients_per_stratum(strata, units)
+    if counts.min() < n_folds:
+        fewer = f"use {counts.min()} folds" if counts.min() > 1 else "leave that class out"
+        raise StudyError(
+            f"The class {str(counts.idxmin())!r} has {counts.min()} patient"
+            f"{'s' * int(counts.min() > 1)}, too few for {n_folds} folds. Check its spelling (the "
+            f"classes are {counts.index.tolist()}), add patients, or {fewer}."
+        )
+
+
+def _site_folds(cv: str, units: Array, sites: Array | None) -> Round:
+    if cv != "site":
+        raise StudyError(f'cv must be a number of folds, "site" or a splitter, not {cv!r}.')
+    if sites is None or np.unique(sites).size < 2:
+        raise StudyError(
+            "To leave each site out, give two or more sites, with sites=, load_study(site=) or "
+            "--site."
+        )
+    tests = [np.flatnonzero(sites == site) for site in np.unique(sites)]
+    # A patient who was also seen elsewhere must not train the model for this site.
+    return [(np.flatnonzero(~np.isin(units, units[test])), test) for test in tests]
+
+
+def _splitter_folds(cv: Any, strata: Array, units: Array, rng: np.random.Generator) -> list[Split]:
+    if getattr(cv, "random_state", 0) is None:
+        cv = copy.copy(cv)
+        cv.random_state = int(rng.integers(2**31))
+    return list(cv.split(strata, strata, *[units] * takes_groups(cv)))
+
+
+def _as_rounds(folds: list[Split], n_cases: int) -> list[Round]:
+    rounds: list[Round] = []
+    n_tested = 0
+    for fold in folds:
+        if n_tested % n_cases == 0:
+            rounds.append([])
+        rounds[-1].append(fold)
+        n_tested += len(fold[1])
+    tested = (np.sort(np.concatenate([test for _, test in own])) for own in rounds)
+    if not rounds or not all(np.array_equal(rows, np.arange(n_cases)) for rows in tested):
+        raise StudyError("cv must test every case exactly once per repeat. Pass a number of folds.")
+    return rounds

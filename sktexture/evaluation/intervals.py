@@ -1,0 +1,88 @@
+"""Intervals from resampling patients."""
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from sktexture.image import Array
+from sktexture.outcomes.base import Outcome, Tested
+
+N_RESAMPLES = 2000
+CONFIDENCE = 0.95
+# Each case also trains the models that score the others, which resampling predictions cannot see.
+# With labels that mean nothing this doubles the variance. A clear signal steadies the models.
+WIDENING_AT_CHANCE, LEAST_WIDENING = 2**0.5, 1.1
+_HALF_STEADY = 3.0  # standard errors above chance
+_WEIGHTS_AT_ONCE = 2_000_000
+
+
+def resampled_metrics(outcome: Outcome, tested: Tested, units: Array, seed: int) -> Array:
+    """Return the metrics of the cases as they are, then of each resample of the patients."""
+
+    def metrics(weights: Array) -> Array:
+        main = outcome.main_metric(tested, weights)
+        return np.column_stack([main, *outcome.other_metrics(tested, weights)])
+
+    rng, n_units = np.random.default_rng(seed), units.max() + 1
+    rows = [metrics(np.ones((1, units.size)))]
+    at_once = max(_WEIGHTS_AT_ONCE // units.size, 1)
+    for done in range(0, N_RESAMPLES, at_once):
+        count = min(at_once, N_RESAMPLES - done)
+        draws = rng.integers(n_units, size=(count, n_units)) + n_units * np.arange(count)[:, None]
+        times_drawn = np.bincount(draws.ravel(), minlength=draws.size).reshape(draws.shape)
+        rows.append(metrics(times_drawn.astype(np.float64)[:, units]))
+    return np.vstack(rows)
+
+
+def interval(resampled: Array, widening: float | Array, limits: tuple[float, float]) -> pd.Series:
+    """Return the estimate, which is the first value, and its widened percentile interval."""
+    estimate = resampled[0]
+    low, high = np.clip(estimate + widening * _reaches(resampled), *limits)
+    return pd.Series({"estimate": estimate, "low": low, "high": high})
+
+
+def _reaches(resampled: Array) -> Array:
+    """Return how far the percentile interval's ends lie from the estimate."""
+    others = resampled[1:][np.isfinite(resampled[1:])]
+    if not others.size:
+        return np.full(2, np.nan)
+    low, high = np.quantile(others, [0.5 - CONFIDENCE / 2, 0.5 + CONFIDENCE / 2]) - resampled[0]
+    return np.array([min(low, 0), max(high, 0)])
+
+
+def widening_of_ends(main: Array, chance: float) -> Array:
+    """Return the factor for each end of a cross-validated interval: the nearer chance, the more."""
+    reaches, widening = _reaches(main), np.full(2, WIDENING_AT_CHANCE)
+    error = max(np.ptp(reaches) / (2 * _normal_quantile()), 1e-12)
+    for _ in range(5):  # where an end lies depends on its factor
+        above = np.maximum(main[0] + widening * reaches - chance, 0) / error
+        unsteady = 1 / (1 + (above / _HALF_STEADY) ** 2)
+        widening = LEAST_WIDENING + (WIDENING_AT_CHANCE - LEAST_WIDENING) * unsteady
+    return widening
+
+
+def metrics_table(
+    outcome: Outcome, resampled: Array, y: Array, units: Array, cross_validated: bool
+) -> pd.DataFrame:
+    """Tabulate the estimates and intervals."""
+    widening = widening_of_ends(resampled[:, 0], outcome.chance) if cross_validated else 1.0
+    rows = {
+        metric.key: interval(values, widening, (metric.lowest, metric.highest))
+        for metric, values in zip(outcome.metrics, resampled.T, strict=True)
+    }
+    # Resampling a perfect result gives no width at all, so keep at least Wilson's for that case.
+    for key, patients in outcome.patients_behind(y, units).items():
+        perfect = patients / (patients + _normal_quantile() ** 2)
+        rows[key]["low"] = min(rows[key]["low"], perfect)
+        rows[key]["high"] = max(rows[key]["high"], 1 - perfect)
+    return pd.DataFrame(rows).T
+
+
+def difference(outcome: Outcome, first: Array, second: Array, cross_validated: bool) -> pd.Series:
+    """Return the interval of one main metric less another, from the same resamples."""
+    span = outcome.main.highest - outcome.main.lowest
+    return interval(first - second, WIDENING_AT_CHANCE if cross_validated else 1.0, (-span, span))
+
+
+def _normal_quantile() -> float:
+    return float(stats.norm.ppf(0.5 + CONFIDENCE / 2))

@@ -1,0 +1,138 @@
+"""Which cases belong together: one patient's, however it is known, and copies of one image."""
+
+import warnings
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from sktexture.core.survey import Summary
+from sktexture.datasets.patients import plain_id
+from sktexture.exceptions import LeakageWarning, StudyError
+from sktexture.image import Array
+
+# Pairs of a case's row and something that it may share with other cases.
+Marks = list[tuple[int, Any]]
+_FEWEST_PATIENTS = 5
+_MANY_CASES_EACH = 5
+
+
+class Links(NamedTuple):
+    """`people` numbers each case's patient; `units` also joins patients who share an image."""
+
+    people: Array
+    units: Array
+    duplicates: list[list[Any]]
+    pictures: Marks
+    headers: Marks
+
+
+def find_links(patients: Array | None, ids: Array, summaries: list[list[Summary | None]]) -> Links:
+    """Join the cases that must stay in one fold, and warn where the table did not say so."""
+    given = np.arange(len(ids)) if patients is None else pd.factorize(patients)[0]
+    spelt = given if patients is None else _joined(given, _spellings(patients))
+    if patients is not None and (sets := _across(given, _spellings(patients), patients)):
+        _warn(f"The patient ids {sorted(set(sets[0]))} look like one ({len(sets)} in all).")
+    present = [(row, own) for column in summaries for row, own in enumerate(column) if own]
+    headers = _without_placeholders(
+        [(row, key) for row, own in present for key in own.patient_keys], spelt
+    )
+    if sets := _across(spelt, headers, ids):
+        _warn(f"DICOM headers show that cases such as {sets[0][:5]} are of one patient.")
+    people = _joined(spelt, headers)
+    pictures = [(row, own.fingerprint) for row, own in present]
+    if duplicates := _across(people, pictures, ids):
+        _warn(
+            f"Identical images are listed under different patients, such as {duplicates[0]} "
+            f"({len(duplicates)} in all)."
+        )
+    return Links(people, _joined(people, pictures), duplicates, pictures, headers)
+
+
+def _warn(finding: str) -> None:
+    warning = LeakageWarning(f"{finding} They were kept in one fold; check the table.")
+    warning.topic = finding
+    warnings.warn(warning, stacklevel=2)
+
+
+def _spellings(patients: Array) -> Marks:
+    return list(enumerate(map(plain_id, patients) if patients.dtype.kind in "OU" else patients))
+
+
+def _without_placeholders(marks: Marks, owners: Array) -> Marks:
+    """Drop each key that an anonymiser must have given to many people."""
+    frame = pd.DataFrame([(owners[row], key) for row, key in marks], columns=["owner", "key"])
+    n_owners, everyone = frame.groupby("key")["owner"].nunique(), owners.max() + 1
+    shared = n_owners[(n_owners > max(everyone / 2, 1)) | (n_owners > max(everyone / 5, 20))]
+    return [(row, key) for row, key in marks if key not in shared.index]
+
+
+def _across(owners: Array, marks: Marks, names: Array) -> list[list[Any]]:
+    """List the names of each set of cases that share a mark, but not an owner."""
+    rows: dict[Any, dict[int, None]] = {}
+    for row, mark in marks:
+        rows.setdefault(mark, {})[row] = None
+    sets = dict.fromkeys(tuple(own) for own in rows.values() if len(own) > 1)
+    return [names[list(own)].tolist() for own in sets if np.ptp(owners[list(own)])]
+
+
+def _joined(owners: Array, marks: Marks) -> Array:
+    if not marks:
+        return owners
+    rows, codes = [row for row, _ in marks], pd.factorize(pd.Series([m for _, m in marks]))[0]
+    size = len(owners) + len(marks)
+    links = coo_array((np.ones(len(marks)), (owners[rows], len(owners) + codes)), (size, size))
+    return pd.factorize(connected_components(links, directed=False)[1][owners])[0]
+
+
+def check_groups_are_patients(units: Array) -> None:
+    """Refuse a handful of large groups, from which no interval can be drawn."""
+    n_units = units.max() + 1
+    if n_units < _FEWEST_PATIENTS and len(units) >= _MANY_CASES_EACH * n_units:
+        raise StudyError(
+            f"The {len(units)} cases fall into only {n_units} groups, and an interval rests on the "
+            'number of patients. If these are centres, give them as sites= with cv="site" '
+            "(--site and --by-site), and the patients as groups."
+        )
+
+
+class Side(NamedTuple):
+    """What `check_apart` needs to know of the training or the test set."""
+
+    ids: Array
+    patients: Array | None
+    sites: Array | None
+    links: Links
+
+
+def check_apart(train: Side, test: Side) -> None:
+    """Refuse an external test set that shares an image or a patient with the training cases."""
+    if pairs := _shared(train.links.pictures, test.links.pictures):
+        ours, theirs = train.ids.tolist()[pairs[0][0]], test.ids.tolist()[pairs[0][1]]
+        raise StudyError(
+            f"Test case {theirs!r} is identical to training case {ours!r}. Remove it from one set."
+        )
+    if train.patients is not None and test.patients is not None:
+        spellings = (enumerate(map(plain_id, own)) for own in (train.patients, test.patients))
+        if shared := sorted({str(test.patients[row]) for _, row in _shared(*spellings)}):
+            raise StudyError(
+                f"{len(shared)} patients, such as {shared[0]!r}, are in both the training and the "
+                "test set. Remove them from one or, if they are different people, rename them."
+            )
+    for ours, theirs in _shared(train.links.headers, test.links.headers):
+        if train.sites is None or test.sites is None or train.sites[ours] == test.sites[theirs]:
+            raise StudyError(
+                f"DICOM headers show one patient in both sets: training case "
+                f"{str(train.ids[ours])!r} and test case {str(test.ids[theirs])!r}. Remove the "
+                "patient from one or, if two centres use the same ids, give each set its site."
+            )
+
+
+def _shared(
+    first: Iterable[tuple[int, Any]], second: Iterable[tuple[int, Any]]
+) -> Sequence[tuple[int, int]]:
+    rows = {mark: row for row, mark in first}
+    return [(rows[mark], row) for row, mark in second if mark in rows]

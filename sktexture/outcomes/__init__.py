@@ -1,0 +1,1 @@
+"""What is predicted. Each kind of outcome owns its checks, strata, scores and metrics."""

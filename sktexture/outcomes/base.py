@@ -1,0 +1,119 @@
+"""What an evaluation asks of an outcome."""
+
+from abc import ABC, abstractmethod
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from sktexture.exceptions import StudyError
+from sktexture.image import Array
+
+
+class Output(NamedTuple):
+    """A model's prediction for each case, and its scores, one column or more."""
+
+    predicted: Array
+    scores: Array
+
+
+class Tested(NamedTuple):
+    """Held-out cases. Scores can be compared only where `fit` numbers the same model."""
+
+    y: Array
+    predicted: Array
+    scores: Array
+    fit: Array
+
+
+class Metric(NamedTuple):
+    """A metric's name in a table and in prose, and the values that it can take."""
+
+    key: str
+    title: str
+    lowest: float = 0.0
+    highest: float = 1.0
+
+
+class Outcome(ABC):
+    """One kind of target, as it was found in a study's training cases."""
+
+    #: The first is the main metric, on which models are chosen and compared. Higher is better.
+    metrics: ClassVar[tuple[Metric, ...]]
+    #: The main metric of a model that knows nothing, and of one that nearly decides the outcome.
+    chance: ClassVar[float]
+    nearly_decided: ClassVar[float]
+
+    @property
+    def main(self) -> Metric:
+        """The metric on which models are chosen and compared."""
+        return self.metrics[0]
+
+    @abstractmethod
+    def check(self, y: Any, n_cases: int) -> Array:
+        """Return a target as an array, or refuse it."""
+
+    @abstractmethod
+    def strata(self, y: Array) -> Array:
+        """Return a label per case, of which each fold should get a like share."""
+
+    @abstractmethod
+    def can_rank(self, y: Array) -> bool:
+        """Whether the main metric exists for these cases alone."""
+
+    @abstractmethod
+    def check_training_set(self, y: Array) -> None:
+        """Refuse a training set from which the outcome cannot be learned."""
+
+    @abstractmethod
+    def apply(self, model: Any, X: Any) -> Output:
+        """Return a fitted model's predictions and scores."""
+
+    @abstractmethod
+    def scores(self, model: Any, X: Any) -> Array:
+        """Return the scores alone."""
+
+    @abstractmethod
+    def main_metric(self, tested: Tested, weights: Array) -> Array:
+        """Return the main metric for each row of case `weights`. It needs no `predicted`."""
+
+    @abstractmethod
+    def other_metrics(self, tested: Tested, weights: Array) -> list[Array]:
+        """Return each of the other metrics, for each row of case `weights`."""
+
+    @abstractmethod
+    def patients_behind(self, y: Array, units: Array) -> dict[str, int]:
+        """Count the patients on whom each metric that is a proportion rests."""
+
+    @abstractmethod
+    def columns(self, tested: Tested) -> dict[str, Array]:
+        """Return the columns of the table of predictions."""
+
+    @abstractmethod
+    def details(self, tested: Tested, gives_probabilities: bool) -> dict[str, Any]:
+        """Return the fields of `Performance` that only this kind of outcome has."""
+
+    @abstractmethod
+    def combine(self, output: Output) -> Output:
+        """Make one prediction of those for a patient's cases."""
+
+    @abstractmethod
+    def control_model(self) -> Any:
+        """Return a plain model for a few standardised columns."""
+
+    def scorer(self, model: Any, X: Any, y: Array) -> float:
+        """Score a fitted model by the main metric, as a search needs it."""
+        if not self.can_rank(y):
+            return self.chance  # the same for every candidate, so this split decides nothing
+        tested = Tested(y, y, self.scores(model, X), np.zeros(len(y), int))
+        return float(self.main_metric(tested, np.ones((1, len(y))))[0])
+
+
+def checked_column(values: Any, name: str, n_cases: int) -> Array:
+    """Return one value per case as an array, or say which is missing."""
+    column = np.array(values, dtype=object).ravel()  # as text, a NaN would turn into "nan"
+    if len(column) != n_cases:
+        raise StudyError(f"{name} has {len(column)} values but X has {n_cases} cases.")
+    if pd.isna(column).any():
+        raise StudyError(f"{name} is missing for case {pd.isna(column).argmax()}. Fill it in.")
+    return np.array(column.tolist())

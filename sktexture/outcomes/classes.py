@@ -1,0 +1,177 @@
+"""Two or more classes."""
+
+import re
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.calibration import calibration_curve
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import confusion_matrix
+from sklearn.utils.multiclass import type_of_target
+
+from sktexture.core.walking import stages
+from sktexture.exceptions import StudyError
+from sktexture.image import Array
+from sktexture.outcomes.base import Metric, Outcome, Output, Tested, checked_column
+from sktexture.outcomes.ranking import auc_within, roc_within
+
+# Names that say that the condition is absent, as a word of a class's name or as all of it.
+_ABSENT = re.compile(
+    r"\b(normal|healthy|benign|controls?|neg|negative|no|not|none|without|absent|free|false|alive"
+    r"|well|wild ?type|wt|low|lgg|stable)\b|\b(non|un(methylated|affected|mutated))|^-(ve)?$|\w ?-$"
+)
+
+
+def positive_class(classes: Any, pos_label: Any = None) -> Any:
+    """Return `pos_label`, checked. By default the last class, if its name does not say "normal"."""
+    known = np.unique(classes).tolist()
+    if pos_label is not None:
+        if pos_label not in known:
+            raise StudyError(f"The positive class {pos_label!r} is not one of the classes {known}.")
+        return pos_label
+    present = [name for name in known if not _ABSENT.search(str(name).lower().replace("_", " "))]
+    return (present or known)[-1]
+
+
+@dataclass(frozen=True)
+class Classes(Outcome):
+    """Class labels. A model's scores have a column per class, in sorted order."""
+
+    classes: list[Any]
+    positive: Any
+
+    metrics = (
+        Metric("auc", "AUC"),
+        Metric("accuracy", "Accuracy"),
+        Metric("balanced_accuracy", "Balanced accuracy"),
+        Metric("sensitivity", "Sensitivity"),
+        Metric("specificity", "Specificity"),
+    )
+    chance, nearly_decided = 0.5, 0.9
+
+    @classmethod
+    def of(cls, y: Any, n_cases: int, pos_label: Any = None) -> Self:
+        """Find the classes of a study's training cases."""
+        y = checked_column(y, "y", n_cases)
+        if type_of_target(y) not in ("binary", "multiclass"):
+            raise StudyError(f"y is {type_of_target(y)}. Give class labels, one per case.")
+        classes = np.unique(y).tolist()
+        if len(classes) < 2:
+            raise StudyError(f"All cases are of one class, {classes[0]!r}. A study needs two.")
+        return cls(classes, positive_class(classes, pos_label))
+
+    def check(self, y: Any, n_cases: int) -> Array:
+        y = checked_column(y, "y", n_cases)
+        found = set(y.tolist())
+        if found - set(self.classes) or len(found) < 2:
+            raise StudyError(
+                f"The test set has the classes {sorted(found)}, and the training set "
+                f"{self.classes}. It needs two or more, spelt alike."
+            )
+        return y
+
+    def strata(self, y: Array) -> Array:
+        return np.asarray(y)
+
+    def can_rank(self, y: Array) -> bool:
+        return len(set(y.tolist())) > 1
+
+    def check_training_set(self, y: Array) -> None:
+        if lacking := set(self.classes) - set(y.tolist()):
+            raise StudyError(
+                f"A training fold lacks the class {min(lacking)!r}. Add patients, or use other "
+                "folds."
+            )
+
+    def apply(self, model: Any, X: Any) -> Output:
+        return Output(np.asarray(model.predict(X)), self.scores(model, X))
+
+    def scores(self, model: Any, X: Any) -> Array:
+        if hasattr(model, "predict_proba"):
+            return np.asarray(model.predict_proba(X))
+        if not hasattr(model, "decision_function"):
+            return 1.0 * (np.asarray(model.predict(X))[:, None] == np.array(self.classes))
+        values = np.asarray(model.decision_function(X))
+        if values.ndim == 1:
+            return np.column_stack([-values, values])
+        if getattr(stages(model)[-1], "decision_function_shape", None) == "ovo":
+            raise StudyError(
+                'With decision_function_shape="ovo" the scores are for pairs of classes, not for '
+                'classes. Use "ovr", which predicts the same.'
+            )
+        return values
+
+    def main_metric(self, tested: Tested, weights: Array) -> Array:
+        """Return the AUC: with several classes, the mean of one against the rest."""
+        aucs = np.array(
+            [
+                auc_within(tested.y == self.classes[k], tested.scores[:, k], tested.fit, weights)
+                for k in (range(len(self.classes)) if len(self.classes) > 2 else [1])
+            ]
+        )
+        defined = np.isfinite(aucs)
+        with np.errstate(invalid="ignore"):
+            return aucs.sum(axis=0, where=defined) / defined.sum(axis=0)
+
+    def other_metrics(self, tested: Tested, weights: Array) -> list[Array]:
+        def rate(hits: Array, among: Array) -> Array:
+            return (weights @ (hits & among)) / (weights @ among)
+
+        y, right = tested.y, tested.y == tested.predicted
+        with np.errstate(invalid="ignore"):  # a resample may lack a class
+            return [
+                rate(right, np.ones(y.size, bool)),
+                np.mean([rate(right, y == label) for label in np.unique(y)], axis=0),
+                rate(right, y == self.positive),
+                rate(tested.predicted != self.positive, y != self.positive),
+            ]
+
+    def patients_behind(self, y: Array, units: Array) -> dict[str, int]:
+        return {metric.key: np.unique(units).size for metric in self.metrics} | {
+            "sensitivity": np.unique(units[y == self.positive]).size,
+            "specificity": np.unique(units[y != self.positive]).size,
+        }
+
+    def columns(self, tested: Tested) -> dict[str, Array]:
+        columns = {"label": tested.y, "predicted": tested.predicted, "score": self._score(tested)}
+        if len(self.classes) > 2:
+            columns |= {f"score_{c}": tested.scores[:, k] for k, c in enumerate(self.classes)}
+        return columns
+
+    def details(self, tested: Tested, gives_probabilities: bool) -> dict[str, Any]:
+        is_positive, calibration = tested.y == self.positive, None
+        if gives_probabilities:
+            observed, predicted = calibration_curve(
+                is_positive,
+                self._score(tested).clip(0, 1),
+                pos_label=True,
+                n_bins=min(max(len(is_positive) // 20, 3), 10),
+                strategy="quantile",
+            )
+            calibration = pd.DataFrame({"predicted": predicted, "observed": observed})
+        return {
+            "classes": self.classes,
+            "positive_class": self.positive,
+            "confusion_matrix": pd.DataFrame(
+                confusion_matrix(tested.y, tested.predicted, labels=self.classes),
+                pd.Index(self.classes, name="label"),
+                pd.Index(self.classes, name="predicted"),
+            ),
+            "calibration": calibration,
+            "roc": roc_within(is_positive, self._score(tested), tested.fit),
+        }
+
+    def combine(self, output: Output) -> Output:
+        """Average the scores. The cases vote on the class, and the most typical breaks a tie."""
+        mean = output.scores.mean(axis=0)
+        votes = (output.predicted[:, None] == output.predicted).sum(axis=1)
+        winner = np.lexsort((np.abs(output.scores - mean).sum(axis=1), -votes))[0]
+        return Output(output.predicted[[winner]], mean[None])
+
+    def control_model(self) -> Any:
+        return LogisticRegression(class_weight="balanced", max_iter=1000)
+
+    def _score(self, tested: Tested) -> Array:
+        return tested.scores[:, self.classes.index(self.positive)]

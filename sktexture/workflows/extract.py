@@ -1,0 +1,88 @@
+"""A table of features, in which each row depends on its own case alone."""
+
+from collections.abc import Mapping
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from joblib import parallel_config
+from sklearn.base import clone
+from sklearn.pipeline import Pipeline
+
+from sktexture.core.cache import per_image
+from sktexture.core.inputs import image_columns
+from sktexture.core.parallel import Attempt, attempt, map_images
+from sktexture.exceptions import StudyError
+from sktexture.image import Image
+
+
+def extract_table(
+    study: Mapping[str, Any], steps: Pipeline, n_jobs: int | None, memory: Any, verbose: bool
+) -> pd.DataFrame:
+    """Return one row per case. A bad case has no features, and its reason under "error"."""
+    columns = image_columns(study.get("X", study["images"]))
+    features_of = partial(attempt, per_image(partial(_features, steps), memory))
+    tables, attempts = [], {}
+    for name, column in columns.items():
+        rows = [row for row, image in enumerate(column) if image is not None]
+        images = [image for image in column if image is not None]
+        found = map_images(features_of, images, n_jobs=n_jobs, progress=name if verbose else None)
+        prefix = f"{name}__" * (len(columns) > 1)
+        attempts[prefix] = dict(zip(rows, found, strict=True))
+        tables.append(_as_table(attempts[prefix]).add_prefix(prefix))
+    cases = _describe_cases(study, attempts)
+    if not any(len(table) for table in tables):
+        raise StudyError(f"No case can be used. The first, {cases['id'][0]}: {cases['error'][0]}")
+    return pd.concat([cases, *(table.reindex(cases.index) for table in tables)], axis=1)
+
+
+def _features(steps: Pipeline, image: Image) -> tuple[tuple[str, ...], Any]:
+    """Fit the steps to this one image, so that no other case has a say in its settings."""
+    with parallel_config(backend="sequential"):  # a FeatureUnion would spread its parts again
+        steps = clone(steps)
+        values = steps.fit_transform([image])[0]
+    return tuple(steps[-1].get_feature_names_out()), values
+
+
+def _as_table(attempts: dict[int, Attempt]) -> pd.DataFrame:
+    """Line the rows up by name, since a volume and a 2-D image have different features."""
+    by_names: dict[tuple[str, ...], dict[int, Any]] = {}
+    for row, own in attempts.items():
+        if own.error is None:
+            by_names.setdefault(own.result[0], {})[row] = own.result[1]
+    parts = [
+        pd.DataFrame(np.array(list(rows.values())), list(rows), list(names))
+        for names, rows in by_names.items()
+    ]
+    return pd.concat(parts) if parts else pd.DataFrame()
+
+
+def _describe_cases(
+    study: Mapping[str, Any], attempts: dict[str, dict[int, Attempt]]
+) -> pd.DataFrame:
+    errors: dict[int, list[str]] = {}
+    notes: dict[int, list[str]] = {}
+    for prefix, column in attempts.items():
+        where = prefix.replace("__", ": ")
+        for row, own in column.items():
+            errors.setdefault(row, []).extend([where + own.error] if own.error else [])
+            notes.setdefault(row, []).extend(
+                where + one.message + f" ({one.detail})" * bool(one.detail) for one in own.notes
+            )
+    files = [getattr(image, "files", None) for image in study["images"]]
+    cases = pd.DataFrame(
+        {
+            "id": study["ids"],
+            "image": [own and own.path for own in files],
+            "mask": [own and own.mask for own in files],
+            "mask_label": [own and own.label for own in files],
+            "label": study["target"],
+            "patient": study["groups"],
+            "site": study.get("sites"),
+            "error": [" ".join(errors[row]) or None for row in range(len(files))],
+            "warning": [" ".join(dict.fromkeys(notes[row])) or None for row in range(len(files))],
+        }
+    )
+    optional = ("mask_label", "label", "patient", "site")
+    return cases.drop(columns=[name for name in optional if cases[name].isna().all()])
