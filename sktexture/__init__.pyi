@@ -5,6 +5,7 @@ from .core.inputs import as_images
 from .core.steps import Extractor, ImageStep
 from .datasets.loading import load_study
 from .datasets.samples import load_head_ct, simulate_study
+from .datasets.study import Study
 from .evaluation.evaluate import compare, evaluate
 from .evaluation.results import Comparison, Evaluation, Performance
 from .features.catalogue import ibsi_features
@@ -73,6 +74,7 @@ __all__ = [
     "Performance",
     "Resampler",
     "StatTestSelector",
+    "Study",
     "WaveletEnergyExtractor",
     "__version__",
     "as_images",

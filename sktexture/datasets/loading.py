@@ -8,10 +8,9 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from sklearn.utils import Bunch
 
-from sktexture.core.inputs import as_column
 from sktexture.datasets.folders import list_class_folders
+from sktexture.datasets.study import Study, make_study
 from sktexture.exceptions import ReadWarning, StudyError
 from sktexture.io import FileImage, ImageSource
 from sktexture.io.table import cell_text, read_table
@@ -39,7 +38,7 @@ def load_study(
     sheet: str | None = None,
     root: str | Path | None = None,
     check_files: bool = True,
-) -> Bunch:
+) -> Study:
     """List a study's images with their masks, classes and patients. No pixel is read yet.
 
     All missing files and bad rows are reported in one error.
@@ -62,10 +61,7 @@ def load_study(
 
     Returns
     -------
-    Bunch
-        ``images``: an array of `Image` that stay on disk until used. ``target`` and ``groups``:
-        arrays of text, or None. ``ids``: the column "id", or else the paths. ``frame``: the table,
-        with its other columns as numbers where they hold only numbers.
+    Study
 
     Examples
     --------
@@ -126,16 +122,7 @@ def load_study(
         ]
         frame = with_numbers(frame, clinical, frame.attrs.pop("separator"))
     frame = frame.assign(**{name: cases[role] for role, name in columns.items()})
-    target, groups = (
-        cases[r].to_numpy(object, copy=True) if r in cases else None for r in ("label", "patient")
-    )
-    return Bunch(
-        images=as_column(images)[:, 0],
-        target=target,
-        groups=groups,
-        ids=ids,
-        frame=frame.reset_index(drop=True),
-    )
+    return make_study({"image" if image == "path" else image: images}, cases.assign(id=ids), frame)
 
 
 def _read_source(

@@ -5,10 +5,9 @@ from importlib.metadata import distribution
 import numpy as np
 import pandas as pd
 from scipy import ndimage
-from sklearn.utils import Bunch
 
-from sktexture.core.inputs import as_column
 from sktexture.core.parameters import check_count
+from sktexture.datasets.study import Study, make_study
 from sktexture.image import Array, Image
 from sktexture.io import read_image
 
@@ -36,7 +35,7 @@ def simulate_study(
     size: int = 64,
     effect: float = 1.0,
     random_state: int | None = 0,
-) -> Bunch:
+) -> Study:
     """Simulate round lesions whose classes differ in texture, not in size or brightness.
 
     A lesion is smoothed Gaussian noise on a dark background. Its grain and contrast are drawn per
@@ -55,8 +54,7 @@ def simulate_study(
 
     Returns
     -------
-    Bunch
-        The same fields as from `load_study`.
+    Study
 
     Examples
     --------
@@ -78,8 +76,7 @@ def simulate_study(
             images.append(Image(pixels.astype(np.uint8), mask, (0.7, 0.7), name=name))
             rows.append({"id": name, "label": label, "patient": f"simulated-{patient:03}"})
     frame = pd.DataFrame(rows)
-    ids, target, groups = (frame[column].to_numpy(dtype=object) for column in frame)
-    return Bunch(images=as_column(images)[:, 0], target=target, groups=groups, ids=ids, frame=frame)
+    return make_study({"image": images}, frame, frame)
 
 
 def _lesion(rng: np.random.Generator, size: int, coarseness: float) -> tuple[Array, Array]:
