@@ -122,6 +122,9 @@ class Image:
         that of both others, else 0. It is 0 in a 2-D image.
     modality : str, optional
         The DICOM Modality, such as "CT" or "MR". None means unknown.
+    patient_keys : tuple of str, default=()
+        One-way hashes of the DICOM header's patient and study. `evaluate` keeps images that share
+        one in the same fold.
 
     Examples
     --------
@@ -146,6 +149,7 @@ class Image:
     spacing_source: str | None = None
     slice_axis: int = None  # type: ignore[assignment]  # settled in __post_init__
     modality: str | None = None
+    patient_keys: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         try:
@@ -174,6 +178,7 @@ class Image:
             "padding": _checked_mask(self.padding, pixels.shape, "padding"),
             "outline": _checked_mask(self.outline, pixels.shape, "outline"),
             "spacing": spacing,
+            "patient_keys": tuple(self.patient_keys),
             "slice_axis": slice_axis or 0,
             "_slice_axis_is_known": slice_axis is not None,
             "hounsfield": False if pixels.dtype == np.uint8 else self.hounsfield,

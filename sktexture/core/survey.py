@@ -46,4 +46,5 @@ def summarise(image: Image) -> Summary:
         hounsfield=True if is_ct_by_value else image.hounsfield,
         eight_bit=pixels.dtype == np.uint8,
         modality=image.modality,
+        patient_keys=image.patient_keys,
     )

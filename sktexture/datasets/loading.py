@@ -1,55 +1,74 @@
 """Loading a study from a label table or from class folders."""
 
-import re
 import warnings
-from collections.abc import Iterator
-from functools import cache
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
-from sktexture.datasets.folders import list_class_folders
+from sktexture.datasets.clinical import clinical_column, without_gaps
+from sktexture.datasets.columns import candidates, find, find_roles, require
+from sktexture.datasets.joining import joined
+from sktexture.datasets.overlooked import ask_about_masks, ask_about_patients
+from sktexture.datasets.rows import bad_rows, missing_files, mixed_masks
+from sktexture.datasets.spacing import Sizes, column_sizes, stated_sizes
 from sktexture.datasets.study import Study, make_study
-from sktexture.exceptions import ReadWarning, StudyError
+from sktexture.datasets.tables import Table, locate, open_table, refuse, typed
+from sktexture.exceptions import ReadWarning, StudyError, hold_notes
+from sktexture.image import Image
 from sktexture.io import FileImage, ImageSource
-from sktexture.io.table import cell_text, read_table
-from sktexture.io.table_numbers import with_numbers
+from sktexture.io.files import PathLike
+from sktexture.io.labels import Label
+from sktexture.io.table import Advice, cell_text
 
-# Other names under which a default column is found, without case, spaces or underscores.
-_ALSO_CALLED = {
-    "path": r"(image|img|file)(path|file|name)?|imagefilename",
-    "mask": r"(mask|segmentation|seg)(path|file|name|filename)?",
-    "label": r"class",
-    "patient": r"(patient|subject|participant)(id|no|nr|number|code)?",
-    "id": r"caseid",
-}
-_PROBLEMS_SHOWN = 100
+_ADVICE = Advice(
+    key="the image column",
+    no_header="Add a header such as 'path,label,patient,mask', or give the column's name with "
+    "image= or --image.",
+    rival_sheets="Choose with sheet= or --sheet.",
+)
+_MOST_SITES = 20
 
 
 def load_study(
-    path: Any,
-    image: str = "path",
+    path: PathLike | pd.DataFrame,
+    image: str | Sequence[str] = "path",
     mask: str | None = "mask",
     label: str | None = "label",
     group: str | None = "patient",
     *,
-    mask_label: Any = None,
+    clinical: str | Sequence[str] | None = None,
+    join: PathLike | pd.DataFrame | None = None,
+    site: str | None = "site",
+    spacing: float | str | Sequence[float] | None = None,
+    mask_label: Label = None,
     sheet: str | None = None,
-    root: str | Path | None = None,
+    root: PathLike | None = None,
     check_files: bool = True,
 ) -> Study:
     """List a study's images with their masks, classes and patients. No pixel is read yet.
 
-    All missing files and bad rows are reported in one error.
+    All missing files and bad rows are reported in one error. So is a column that looks like masks
+    or patients, but was not named as such.
 
     Parameters
     ----------
     path : path or DataFrame
         A CSV, TSV or xlsx table, or a folder that holds one folder per class.
-    image, mask, label, group : str
-        The columns of image paths, mask paths, classes and patients, in any case. The last three
-        may be absent under their default names; None ignores one.
+    image : str or list of str, default="path"
+        The column of image paths, in any case. With several, a case may lack some of its images,
+        and its mask applies to each.
+    mask, label, group : str or None
+        The columns of mask paths, classes and patients. They may be absent under their default
+        names; None ignores one.
+    clinical : str or list of str, optional
+        The columns that go into ``X`` beside the images, as numbers or categories. Gaps are NaN.
+    join : path or DataFrame, optional
+        A second table with more columns. It is matched by id, image file or patient.
+    site : str or None, default="site"
+        The column that says where each image was made. It may be absent under its default name.
+    spacing : float, sequence of float or str, optional
+        The pixel size in mm, or the column that holds it, for files that state none.
     mask_label : int, str or list, optional
         The ROI's number or name in masks that hold several, or the column that gives it per row.
     sheet : str, optional
@@ -57,7 +76,8 @@ def load_study(
     root : path, optional
         Where relative paths start: by default the table's folder, or the working directory.
     check_files : bool, default=True
-        Whether a missing file is an error now, or only when it is read.
+        If false, a missing file is an error only when it is read, and masks for only some cases
+        give a warning instead of an error.
 
     Returns
     -------
@@ -68,157 +88,166 @@ def load_study(
     >>> import pandas as pd
     >>> from pydicom.data import get_testdata_file
     >>> table = pd.DataFrame({"Path": [get_testdata_file("CT_small.dcm")], "Patient": ["007"]})
-    >>> study = load_study(table)
-    >>> study.images[0].pixels.shape, study.groups[0]
-    ((128, 128), '007')
+    >>> study = load_study(table, join=pd.DataFrame({"patient": [7], "age": [61]}), clinical="age")
+    >>> study.images[0].pixels.shape, study.groups[0], study.X["age"].tolist()
+    ((128, 128), '007', [61.0])
     """
-    asked = {"path": image, "mask": mask, "label": label, "patient": group, "id": "id"}
-    frame, problems, folder = _read_source(path, asked, sheet)
-    source = "The table" if isinstance(path, pd.DataFrame) else str(path)
-    frame, columns = _with_named_columns(frame, asked, source)
-    if isinstance(mask_label, str) and (own := _find(list(frame), mask_label)) is not None:
+    image_names, clinical = _listed(image), _listed(clinical)
+    if not image_names:
+        raise StudyError("image= names no column. Give at least one.")
+    images = ["path", *(f"path {k}" for k in range(1, len(image_names)))]
+    others = {"mask": mask, "label": label, "patient": group, "site": site, "id": "id"}
+    asked = dict(zip(images, image_names, strict=True)) | {r: n for r, n in others.items() if n}
+    spacing_name = spacing if isinstance(spacing, str) else None
+    with hold_notes() as held:
+        measures = [*clinical, *_listed(spacing_name)]
+        table = _read(path, join, asked, measures, mask_label, sheet)
+    frame, source, notes = table.frame, table.name, [note.message for note in held]
+    folder = table.folder if root is None else Path(root)
+
+    columns = find_roles(list(frame), asked, source)
+    if isinstance(mask_label, str) and (own := find(frame, mask_label)):
         columns["mask_label"] = own
-    cases = pd.DataFrame(
-        {role: frame[name].map(cell_text) for role, name in columns.items()}, dtype=object
-    )
-    for role in cases.columns.intersection(["label", "patient"]):
-        cases[role] = cases[role].str.normalize("NFC")  # an accent has two spellings in Unicode
-    if cases.empty:
-        raise StudyError(f"{source} lists no cases.")
-    if mask_label is not None and "mask" not in cases:
+    if mask_label is not None and "mask" not in columns:
         raise StudyError(f"{source} has no mask column for the mask label {mask_label!r}.")
-    folder = folder if root is None else Path(root)
-    problems += [
-        *_bad_rows(cases, columns),
-        *(_missing_files(cases, folder) if check_files else ()),
-    ]
-    if problems:
-        more = [f"and {len(problems) - _PROBLEMS_SHOWN} more"] * (len(problems) > _PROBLEMS_SHOWN)
-        heading = f"{source} has {len(problems)} problem{'s' * (len(problems) > 1)}:"
-        raise StudyError("\n  ".join([heading, *problems[:_PROBLEMS_SHOWN], *more]))
-    if "mask" in cases and 0 < (n_bare := (cases["mask"] == "").sum()) < len(cases):
-        warnings.warn(
-            f"{n_bare} of {len(cases)} cases have no mask, so their ROI is the whole image. If "
-            "that goes with a class, a classifier will learn it.",
-            ReadWarning,
-            stacklevel=2,
-        )
+    if len({columns[role] for role in images}) < len(images):
+        raise StudyError(f"image={image!r} names one column twice.")
+    if site == "site" and "site" in columns and not _could_be_sites(frame[columns["site"]]):
+        del columns["site"]
+    cases = _cases(frame, columns)
+    files = cases[cases.columns.intersection([*images, "mask"])]
+    problems = [*table.problems, *bad_rows(cases, images, asked)]
+    problems += missing_files(files, folder) if check_files else []
+    cases["id"] = _case_ids(cases, images)
+    if mixed := mixed_masks(cases):
+        if check_files:
+            problems.append(
+                f"{mixed} Add the masks, drop the rows, or pass mask=None or --no-mask."
+            )
+        notes.append(mixed)
+    refuse(source, problems)
 
-    ids = _case_ids(cases)
-    images = [
-        FileImage(
-            ImageSource.of(
-                _locate(case["path"], folder),
-                _locate(case["mask"], folder) if case.get("mask") else None,
-                (case.get("mask_label", mask_label) or None) if case.get("mask") else None,
-            ),
-            name,
-        )
-        for name, case in zip(ids, cases.to_dict("records"), strict=True)
-    ]
-    if "separator" in frame.attrs:
-        clinical = [
-            c for c in frame if c not in columns.values() and not re.search(r"(\b|_)id$", c, re.I)
-        ]
-        frame = with_numbers(frame, clinical, frame.attrs.pop("separator"))
-    frame = frame.assign(**{name: cases[role] for role, name in columns.items()})
-    return make_study({"image" if image == "path" else image: images}, cases.assign(id=ids), frame)
+    measured = {name: require(frame, name, source) for name in clinical}
+    spacing_column = spacing_name and find(frame, spacing_name)
+    in_use = {*columns.values(), *measured.values(), spacing_column}
+    unused = [column for column in frame if column not in in_use]
+    if mask and not ("mask" in cases and (cases["mask"] != "").any()):
+        ask_about_masks(frame[unused], cases[images], folder, source)
+    if group and "patient" not in cases and "label" in cases:
+        ask_about_patients(frame[unused], cases["label"], source)
+
+    if spacing_column:
+        sizes = column_sizes(frame[spacing_column], source)
+    else:
+        sizes = [None if spacing is None else stated_sizes(spacing)] * len(cases)
+    shown = ["image"] if image_names == ["path"] else image_names
+    X = _images(cases, dict(zip(images, shown, strict=True)), folder, mask_label, sizes)
+    keys = {role: column for role, column in columns.items() if role in asked and role != "site"}
+    study = make_study(
+        X,
+        cases,
+        frame.assign(**{c: cases[role] for role, c in keys.items()}).rename(
+            columns={column: asked[role] for role, column in keys.items()}
+        ),
+        clinical=_clinical(frame, measured, cases, columns, shown),
+        unused=unused,
+        notes=notes,
+    )
+    for text in notes:
+        warnings.warn(text, ReadWarning, stacklevel=2)
+    return study
 
 
-def _read_source(
-    source: Any, asked: dict[str, Any], sheet: str | None
-) -> tuple[pd.DataFrame, list[str], Path]:
-    if isinstance(source, pd.DataFrame):
-        frame = source.set_axis(range(len(source))).rename(columns=str).dropna(how="all")
-        return frame, [], Path.cwd()
-    path = Path(source).expanduser()
-    if path.is_dir():
-        frame = list_class_folders(path)
-        return frame.rename(columns={role: name for role, name in asked.items() if name}), [], path
+def _listed(names: str | Sequence[str] | None) -> list[str]:
+    return [] if names is None else [names] if isinstance(names, str) else list(names)
 
+
+def _read(
+    path: PathLike | pd.DataFrame,
+    join: PathLike | pd.DataFrame | None,
+    asked: Mapping[str, str],
+    measures: list[str],
+    mask_label: Label,
+    sheet: str | None,
+) -> Table:
     def rate_header(row: list[str]) -> int:
-        found = [bool(name and _candidates(row, name)) for name in asked.values()]
-        return sum(found) if found[0] else 0
+        found = {role for role, name in asked.items() if candidates(row, name)}
+        return len(found) if any(role.startswith("path") for role in found) else 0
 
-    return *read_table(path, rate_header, sheet), path.parent
-
-
-def _plain(name: str) -> str:
-    return re.sub(r"[\s_.-]", "", name).casefold()
-
-
-def _candidates(header: list[str], name: str) -> list[str]:
-    pattern = _ALSO_CALLED.get(name)
-    return [column for column in header if _plain(column) == _plain(name)] or [
-        column for column in header if pattern and re.fullmatch(pattern, _plain(column))
-    ]
-
-
-def _find(header: list[str], name: str) -> str | None:
-    found = _candidates(header, name)
-    if len(found) > 1:
-        raise StudyError(f"The columns {found} could each be {name!r}. Rename all but one.")
-    return found[0] if found else None
+    table = open_table(path, rate_header, _ADVICE, sheet)
+    if table.frame.empty:
+        raise StudyError(f"{table.name} lists no cases.")
+    frame = table.frame
+    if join is None and not isinstance(path, pd.DataFrame) and Path(path).expanduser().is_dir():
+        frame = frame.rename(columns=asked)
+    keys = [name for role, name in asked.items() if role != "site"]
+    keys += [mask_label] if isinstance(mask_label, str) else []
+    table = table._replace(frame=typed(frame, keys, measures))
+    return (
+        table if join is None else table._replace(frame=joined(table, join, asked, keys, measures))
+    )
 
 
-def _with_named_columns(
-    frame: pd.DataFrame, asked: dict[str, Any], source: str
-) -> tuple[pd.DataFrame, dict[str, str]]:
-    """Give the key columns the names asked for, and return the name of each role present."""
-    header = list(frame)
-    if repeated := sorted({column for column in header if header.count(column) > 1}):
-        raise StudyError(f"{source} has more than one column named {repeated}. Rename them.")
-    found = {role: _find(header, name) for role, name in asked.items() if name}
-    for role, column in found.items():
-        if column is None and (role == "path" or asked[role] != role):
-            raise StudyError(f"{source} has no column {asked[role]!r}. Its columns are {header}.")
-    if found["id"] in [column for role, column in found.items() if role != "id"]:
-        found["id"] = None  # it has another job, and need not be unique
-    present = {role: asked[role] for role, column in found.items() if column}
-    return frame.rename(columns={found[role]: name for role, name in present.items()}), present
+def _could_be_sites(cells: pd.Series) -> bool:
+    """Tell sites from an empty column, or a "center" that holds each lesion's position."""
+    return 0 < without_gaps(cells).nunique() <= max(_MOST_SITES, len(cells) / 2)
 
 
-def _bad_rows(cases: pd.DataFrame, columns: dict[str, str]) -> Iterator[str]:
-    for role in cases.columns.intersection(["path", "label", "patient", "id"]):
-        for row in cases.index[cases[role] == ""]:
-            yield f"row {row}: {columns[role]!r} is empty. Fill it in, or delete the row."
-    for role in cases.columns.intersection(["label", "patient"]):
-        spellings = cases[role].drop_duplicates()
-        for _, same in spellings.groupby(spellings.str.casefold()):
-            if len(same) > 1:
-                listed = " and ".join(f"{text!r} (row {row})" for row, text in same.items())
-                yield f"{listed} differ only in case. Spell them alike."
-    for keys in (["id"], ["path", "mask", "mask_label"]):
-        key = cases[cases.columns.intersection(keys)]
-        if key.empty:
-            continue
-        repeats = key[key.duplicated(keep=False) & (key[keys[0]] != "")]
-        for values, same in repeats.groupby(list(key)):
-            rows = " and ".join(map(str, same.index))
-            yield f"rows {rows} repeat {columns[keys[0]]!r} {values[0]!r}. Keep one."
+def _cases(frame: pd.DataFrame, columns: Mapping[str, str]) -> pd.DataFrame:
+    """Return one column of text per role."""
+    text = {role: frame[column].astype(object).map(cell_text) for role, column in columns.items()}
+    cases = pd.DataFrame(text, dtype=object)
+    for role in cases.columns.intersection(["label", "patient", "site"]):
+        cases[role] = cases[role].str.normalize("NFC")  # an accent has two spellings in Unicode
+    if "path 1" in cases:
+        for role in cases.filter(like="path"):
+            cases[role] = without_gaps(cases[role]).reindex(cases.index, fill_value="")
+    return cases
 
 
-def _locate(text: str, folder: Path) -> Path:
-    return folder / Path(text.replace("\\", "/")).expanduser()
-
-
-def _missing_files(cases: pd.DataFrame, folder: Path) -> Iterator[str]:
-    def loosely(name: str) -> str:
-        return re.sub(r"(?<!\d)0+(?=\d)", "", name.casefold().split(".")[0])
-
-    @cache
-    def neighbours(parent: Path) -> dict[str, str]:
-        return {loosely(p.name): p.name for p in parent.iterdir()} if parent.is_dir() else {}
-
-    for role in cases.columns.intersection(["path", "mask"]):
-        for row, text in cases[role].items():
-            if text and not (path := _locate(text, folder)).exists():
-                similar = neighbours(path.parent).get(loosely(path.name))
-                yield f"row {row}: {path} does not exist." + f" Is it {similar!r}?" * bool(similar)
-
-
-def _case_ids(cases: pd.DataFrame) -> Any:
+def _case_ids(cases: pd.DataFrame, images: list[str]) -> pd.Series:
     ids = cases["id" if "id" in cases else "path"]
+    for role in images:
+        ids = ids.mask(ids == "", cases[role])
     for role in cases.columns.intersection(["mask", "mask_label"]):
         ids = ids.mask(ids.duplicated(keep=False), ids + " | " + cases[role])
-    return ids.to_numpy(object, copy=True)
+    return ids
+
+
+def _images(
+    cases: pd.DataFrame,
+    names: Mapping[str, str],
+    folder: Path,
+    mask_label: Label,
+    sizes: Sequence[Sizes | None],
+) -> dict[str, list[Image | None]]:
+    images: dict[str, list[Image | None]] = {name: [] for name in names.values()}
+    for case, spacing in zip(cases.to_dict("records"), sizes, strict=True):
+        mask = locate(case["mask"], folder) if case.get("mask") else None
+        label = (case.get("mask_label", mask_label) or None) if mask else None
+        is_named_by_path = case["id"] in [case[role] for role in names]
+        for role, name in names.items():
+            files = case[role] and ImageSource.of(locate(case[role], folder), mask, label, spacing)
+            called = f"{case['id']} [{name}]" if len(names) > 1 else case["id"]
+            called = case[role] if is_named_by_path else called
+            images[name].append(FileImage(files, called) if files else None)
+    return images
+
+
+def _clinical(
+    frame: pd.DataFrame,
+    measured: Mapping[str, str],
+    cases: pd.DataFrame,
+    columns: Mapping[str, str],
+    image_names: list[str],
+) -> dict[str, pd.Series]:
+    roles = {column: role.split()[0] for role, column in columns.items() if role != "site"}
+    clinical = {}
+    for name, column in measured.items():
+        if role := roles.get(column, "path" * (name in image_names)):
+            raise StudyError(f"{name!r} is the study's {role}, so it cannot be a clinical column.")
+        if column == columns.get("site"):
+            clinical[name] = cases["site"]  # its numbers are names
+        else:
+            clinical[name] = clinical_column(frame[column], cases.get("label"))
+    return clinical

@@ -58,21 +58,23 @@ def make_study(
     cases: pd.DataFrame,
     frame: pd.DataFrame,
     *,
-    clinical: Sequence[str] = (),
+    clinical: Mapping[str, pd.Series] | None = None,
     unused: Sequence[str] = (),
     notes: Sequence[str] = (),
 ) -> Study:
     """Gather a study. `cases` has the column "id", and maybe "label", "patient" and "site"."""
     columns = {name: as_column(list(own))[:, 0] for name, own in images.items()}
-    frame = frame.reset_index(drop=True)
+    X = pd.DataFrame(columns, dtype=object)
+    for name, values in (clinical or {}).items():
+        X[name] = values.reset_index(drop=True)
     keys = {"target": "label", "groups": "patient", "sites": "site", "ids": "id"}
     return Study(
         images=next(iter(columns.values())).copy(),
-        X=pd.concat([pd.DataFrame(columns, dtype=object), frame[list(clinical)]], axis=1),
+        X=X,
         **{
             k: cases[r].to_numpy(object, copy=True) if r in cases else None for k, r in keys.items()
         },
-        frame=frame,
+        frame=frame.reset_index(drop=True),
         unused=list(unused),
         notes=list(notes),
     )

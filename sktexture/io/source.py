@@ -1,36 +1,64 @@
 """An image that stays in its files, and everything that decides what is read from them."""
 
-import dataclasses
 import os
 from dataclasses import dataclass
 
 import numpy as np
 
+from sktexture.exceptions import ReadWarning, note
 from sktexture.image import Image, LazyImage
 from sktexture.io.files import PathLike
 from sktexture.io.labels import Label
 from sktexture.io.reading import read_image
 
+_ROUNDING = 0.01  # tables give sizes to two or three digits
+
 
 @dataclass(frozen=True)
 class ImageSource:
-    """The arguments of `read_image`. The cache hashes every field, so it cannot miss a new one."""
+    """The arguments of `read_image`, and the spacing for a file that states none.
+
+    The cache hashes every field, so it cannot miss a new one.
+    """
 
     path: str
     mask: str | None = None
     label: Label = None
+    spacing: tuple[float, ...] | None = None
 
     @classmethod
-    def of(cls, path: PathLike, mask: PathLike | None = None, label: Label = None) -> "ImageSource":
+    def of(
+        cls,
+        path: PathLike,
+        mask: PathLike | None = None,
+        label: Label = None,
+        spacing: tuple[float, ...] | None = None,
+    ) -> "ImageSource":
         """Make a source that does not depend on the working directory, or on a list's fate."""
         if label is not None:
             labels = np.array(label, object)
             label = tuple(labels.ravel().tolist()) if labels.ndim else labels.item()
-        return cls(os.path.abspath(path), None if mask is None else os.path.abspath(mask), label)
+        mask = None if mask is None else os.path.abspath(mask)
+        return cls(os.path.abspath(path), mask, label, spacing)
 
     def read(self) -> Image:
         """Read the files."""
-        return read_image(**dataclasses.asdict(self))
+        arguments = dict(vars(self))
+        given = arguments.pop("spacing")
+        image = read_image(**arguments)
+        if given is None:
+            return image
+        if image.spacing is None:
+            return image.replace(spacing=given if len(given) > 1 else given[0])
+        # Fewer sizes than axes speak of the pixels within a slice.
+        own = image.spacing if len(given) == 3 else image.slices_first().spacing[-2:]  # type: ignore[index]
+        if len(given) > len(own) or not np.allclose(given, own, rtol=_ROUNDING):
+            note(
+                ReadWarning,
+                "A file states another spacing than the one given, and keeps its own.",
+                f"{' x '.join(f'{size:.4g}' for size in image.spacing)} mm",
+            )
+        return image
 
 
 class FileImage(LazyImage):

@@ -7,7 +7,7 @@ import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 from charset_normalizer import from_bytes
@@ -22,8 +22,16 @@ _TITLE_ROWS = 50
 Rows = list[list[str]]
 
 
+class Advice(NamedTuple):
+    """What a table's header must name, and what to do if none is found, or several."""
+
+    key: str
+    no_header: str
+    rival_sheets: str
+
+
 def read_table(
-    path: Path, rate_header: Callable[[list[str]], int], sheet: str | None
+    path: Path, rate_header: Callable[[list[str]], int], advice: Advice, sheet: str | None
 ) -> tuple[pd.DataFrame, list[str]]:
     """Return a table's cells as text, indexed by row number, and the problems of its rows.
 
@@ -49,13 +57,12 @@ def read_table(
     if not rating:
         filled = (next((row for row in rows if any(row)), []) for rows in readings.values())
         raise StudyError(
-            f"{path} has no header row that names the image column. Its first row is "
-            f"{max(filled, key=len, default=[])}. Add a header such as 'path,label,patient,mask', "
-            "or give the column's name with image= or --image."
+            f"{path} has no header row that names {advice.key}. Its first row is "
+            f"{max(filled, key=len, default=[])}. {advice.no_header}"
         )
     rivals = sorted({header[3] for header in headers if header[0] == rating})
     if is_workbook and len(rivals) > 1:
-        raise StudyError(f"{path} has a table on each of {rivals}. Choose with sheet= or --sheet.")
+        raise StudyError(f"{path} has a table on each of {rivals}. {advice.rival_sheets}")
     frame, problems = _below_header(readings[key], -number)
     frame.attrs["separator"] = None if is_workbook else key
     return frame, problems

@@ -1,14 +1,16 @@
 """Turning a table's text columns into numbers, with a decimal point or a decimal comma."""
 
 import re
-import warnings
 
 import pandas as pd
 
-from sktexture.exceptions import ReadWarning
+from sktexture.exceptions import ReadWarning, note
 
-_MISSING = {"", "-", "?", ".", "na", "n/a", "nan", "null", "none"}
-_MISSING |= {"#n/a", "#div/0!", "#value!", "#num!", "#ref!"}  # Excel's failed formulas
+GAPS = {"", "-", "--", "\u2013", "\u2014", "?", ".", "na", "n/a", "n.a.", "<na>", "nan", "null"}
+GAPS |= {"missing", "unknown", "unk", "n/d", "n.d.", "no data"}
+GAPS |= {f"not {word}" for word in ("available", "known", "recorded", "reported", "done")}
+GAPS |= {"#n/a", "#div/0!", "#value!", "#num!", "#ref!", "#null!"}  # Excel's failed formulas
+_MISSING = GAPS | {"none", "nd", "not applicable"}  # among words, these may be findings
 _OTHER_MARKS = " \xa0\u202f'\u2019"
 
 
@@ -36,18 +38,17 @@ def with_numbers(frame: pd.DataFrame, columns: list[str], separator: str | None)
         if marks:
             frame[column] = found[marks.pop() if len(marks) == 1 else "."]
             continue
-        warnings.warn(
+        note(
+            ReadWarning,
             f"The column {column!r} stays text: in a value like {frame[column].max()!r} the mark "
             "may be for decimals or for thousands. Save it without thousands separators.",
-            ReadWarning,
-            stacklevel=3,
         )
     return frame
 
 
 def _readings(cells: pd.Series) -> dict[str, pd.Series]:
     """Return the column's numbers under each decimal mark with which all of it parses."""
-    missing = cells.str.casefold().isin(_MISSING)
+    missing = cells.str.casefold().str.strip("[]").isin(_MISSING)
     values = cells[~missing]
     if values.empty or values.str.match(r"0\d").any():
         return {}

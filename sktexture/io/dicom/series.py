@@ -9,6 +9,7 @@ import numpy as np
 from sktexture.exceptions import ReadError
 from sktexture.image import Array, Image, check_size
 from sktexture.io.dicom import frames as dicom
+from sktexture.io.dicom.identity import patient_keys
 from sktexture.io.files import first_bytes, naming, visible_files
 from sktexture.io.geometry import ROUNDING, Scan, placed
 from sktexture.io.suffixes import named_format
@@ -134,6 +135,7 @@ def read_dicom(path: Path) -> Scan:
         "source": path.absolute(),
         "slice_axis": 0,
         "modality": str(first.get("Modality") or "") or None,
+        "patient_keys": patient_keys(first),
     }
     if steps is not None:
         return placed(pixels, np.array(frames[0].position), steps, padding=padding, **fields)

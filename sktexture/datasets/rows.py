@@ -1,0 +1,76 @@
+"""The faults that a study's rows can have. `cases` has one column of text per role."""
+
+import re
+from collections.abc import Iterator, Mapping
+from functools import cache
+from pathlib import Path
+
+import pandas as pd
+
+from sktexture.datasets.patients import plain_id, plain_word
+from sktexture.datasets.tables import locate
+
+_WAY_OUT = {
+    "site": " If it is not where the images were made, pass site=None.",
+    "id": " If it names patients, pass it as group= or --patient.",
+}
+
+
+def bad_rows(cases: pd.DataFrame, images: list[str], names: Mapping[str, str]) -> Iterator[str]:
+    """Find empty cells, two spellings of one thing, and repeated cases."""
+    for roles in [
+        images,
+        *([role] for role in ("label", "patient", "site", "id") if role in cases),
+    ]:
+        what = " and ".join(repr(names[role]) for role in roles)
+        for row in cases.index[(cases[roles] == "").all(axis=1)]:
+            yield (
+                f"row {row}: {what} {'are' if roles[1:] else 'is'} empty. Fill it in, or delete "
+                f"the row.{_WAY_OUT['site'] * (roles == ['site'])}"
+            )
+    for role in cases.columns.intersection(["label", "patient", "site"]):
+        spellings = cases[role].drop_duplicates()
+        plain = spellings.map(plain_id if role == "patient" else plain_word)
+        for _, same in spellings[plain.duplicated(keep=False)].groupby(plain):
+            listed = " and ".join(f"{text!r} (row {row})" for row, text in same.items())
+            yield (
+                f"{listed} in {names[role]!r} differ only in case, punctuation or leading zeros. "
+                "Spell them alike or, if they are not the same, clearly apart."
+            )
+    for keys in [["id"], *([image, "mask", "mask_label"] for image in images)]:
+        if (first := keys[0]) not in cases:
+            continue
+        key = cases[[role for role in keys if role in cases]]
+        for values, same in key[key.duplicated(keep=False) & (key[first] != "")].groupby(list(key)):
+            rows = " and ".join(map(str, same.index))
+            way_out = _WAY_OUT.get(first, "")
+            yield f"rows {rows} repeat {names[first]!r} {values[0]!r}. Keep one.{way_out}"
+
+
+def missing_files(paths: pd.DataFrame, folder: Path) -> Iterator[str]:
+    """Find the paths that lead nowhere, and suggest a file of a similar name."""
+
+    def loosely(name: str) -> str:
+        return re.sub(r"(?<!\d)0+(?=\d)", "", name.casefold().split(".")[0])
+
+    @cache
+    def neighbours(parent: Path) -> dict[str, str]:
+        return {loosely(p.name): p.name for p in parent.iterdir()} if parent.is_dir() else {}
+
+    for role in paths:
+        for row, text in paths[role].items():
+            if text and not (path := locate(text, folder)).exists():
+                similar = neighbours(path.parent).get(loosely(path.name))
+                yield f"row {row}: {path} does not exist." + f" Is it {similar!r}?" * bool(similar)
+
+
+def mixed_masks(cases: pd.DataFrame) -> str | None:
+    """Name the cases without a mask, if others have one."""
+    bare = cases[cases["mask"] == ""] if "mask" in cases else cases
+    if len(bare) in (0, len(cases)):
+        return None
+    listed = ", ".join(f"{name!r} (row {row})" for row, name in bare["id"].head(10).items())
+    return (
+        f"{len(bare)} of {len(cases)} cases have no mask: {listed}{', ...' * (len(bare) > 10)}. "
+        "Their ROI would be the whole image, and a classifier would learn that."
+    )

@@ -1,0 +1,42 @@
+"""The pixel size that a user gives, once or per case, for files that state none."""
+
+import math
+import re
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from sktexture.datasets.clinical import without_gaps
+from sktexture.datasets.tables import refuse
+from sktexture.exceptions import StudyError
+
+Sizes = tuple[float, ...]
+_FORM = "a positive size in mm, or one per axis as in '0.5 x 0.5'"
+
+
+def sizes_in(text: str) -> Sizes | None:
+    r"""Read "0.5", "0.5 x 0.7 mm", DICOM's "0.5\0.7" or "(3, 0.5, 0.5)". Other text gives None."""
+    bare = text.casefold().removesuffix("mm").strip("()[] ")
+    try:
+        parts = re.split(r"[x\u00d7\\;]|, |,(?=\d*\.)", bare)
+        sizes = tuple(float(part.replace(",", ".")) for part in parts)
+    except ValueError:
+        return None
+    return sizes if len(sizes) <= 3 and all(0 < size < math.inf for size in sizes) else None
+
+
+def stated_sizes(spacing: float | str | Sequence[float]) -> Sizes:
+    """Return a spacing that is given for all cases."""
+    if (sizes := sizes_in(" x ".join(map(str, np.ravel(spacing))))) is None:
+        raise StudyError(f"spacing={spacing!r} is not a column of the table, nor {_FORM}.")
+    return sizes
+
+
+def column_sizes(cells: pd.Series, source: str) -> list[Sizes | None]:
+    """Return each row's spacing, or None where its cell is empty."""
+    text = without_gaps(cells)
+    sizes = {row: sizes_in(own) for row, own in text.items()}
+    bad = [row for row, own in sizes.items() if own is None]
+    refuse(source, [f"row {row}: {cells.name!r} is {text[row]!r}. Give {_FORM}." for row in bad])
+    return [sizes.get(row) for row in cells.index]

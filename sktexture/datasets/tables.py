@@ -1,0 +1,78 @@
+"""A study's table, from a file, a frame or class folders, with its numbers as numbers."""
+
+import re
+from collections.abc import Callable, Collection
+from pathlib import Path
+from typing import NamedTuple
+
+import pandas as pd
+
+from sktexture.datasets.columns import candidates
+from sktexture.datasets.folders import list_class_folders
+from sktexture.exceptions import StudyError
+from sktexture.io.files import PathLike
+from sktexture.io.table import Advice, cell_text, read_table
+from sktexture.io.table_numbers import with_numbers
+
+_PROBLEMS_SHOWN = 100
+
+
+class Table(NamedTuple):
+    """The cells by row number, what messages call the table, and where its paths start."""
+
+    frame: pd.DataFrame
+    name: str
+    folder: Path
+    problems: list[str]
+
+
+def open_table(
+    source: PathLike | pd.DataFrame,
+    rate_header: Callable[[list[str]], int],
+    advice: Advice,
+    sheet: str | None = None,
+) -> Table:
+    """Read a table of any kind. A file's cells are text."""
+    if isinstance(source, pd.DataFrame):
+        frame = source.set_axis(range(len(source))).rename(columns=str).dropna(how="all")
+        table = Table(frame, "The table", Path.cwd(), [])
+    elif (path := Path(source).expanduser()).is_dir():
+        table = Table(list_class_folders(path), str(source), path, [])
+    else:
+        frame, problems = read_table(path, rate_header, advice, sheet)
+        table = Table(frame, str(source), path.parent, problems)
+    header = list(table.frame)
+    if repeated := sorted({column for column in header if header.count(column) > 1}):
+        raise StudyError(f"{table.name} has more than one column named {repeated}. Rename them.")
+    return table
+
+
+def typed(frame: pd.DataFrame, keys: Collection[str], measures: Collection[str]) -> pd.DataFrame:
+    """Turn text into numbers, but not in `keys` or ids. In a user's frame, only in `measures`."""
+    as_text, wanted = (
+        [column for name in names for column in candidates(frame, name)]
+        for names in (keys, measures)
+    )
+    if "separator" in frame.attrs:
+        columns = [c for c in frame if c in wanted or not re.search(r"(\b|_)id$", c, re.I)]
+    else:
+        columns = [c for c in wanted if frame[c].dtype in (object, "string", "str")]
+    columns = [column for column in columns if column not in as_text]
+    text = frame.copy()
+    separator = text.attrs.pop("separator", ",")
+    for column in columns:
+        text[column] = frame[column].map(cell_text)
+    return with_numbers(text, columns, separator)
+
+
+def refuse(source: str, problems: list[str]) -> None:
+    """Raise one error for all of a table's problems, if it has any."""
+    if problems:
+        more = [f"and {len(problems) - _PROBLEMS_SHOWN} more"] * (len(problems) > _PROBLEMS_SHOWN)
+        heading = f"{source} has {len(problems)} problem{'s' * (len(problems) > 1)}:"
+        raise StudyError("\n  ".join([heading, *problems[:_PROBLEMS_SHOWN], *more]))
+
+
+def locate(text: str, folder: Path) -> Path:
+    """Return the file that a cell names, whichever system wrote it."""
+    return folder / Path(text.replace("\\", "/")).expanduser()
