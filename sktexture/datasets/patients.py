@@ -18,5 +18,5 @@ def plain_word(text: str) -> str:
     Unlike in an id, signs and decimals count: "ER+" is not "ER-", nor "<5" ">5".
     """
     folded = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text).casefold())
-    folded = re.sub(r"(?<![\d.,])0+(?=\d)|(?<=\d)\.0+$", "", folded)
+    folded = re.sub(r"(?<![\d.,])0+(?=\d)|(?<=\d)\.0+$", "", folded.rstrip(".,;:"))
     return re.sub(r"(?<=[^\W\d_])[\s_.-]+(?=\w)|(?<=\d)[\s_.-]+(?=[^\W\d_])|\s", "", folded)

@@ -55,6 +55,7 @@ def _readings(cells: pd.Series) -> dict[str, pd.Series]:
     return {
         mark: pd.to_numeric(
             cells.mask(missing)
+            .str.normalize("NFKC")  # full-width digits
             .str.replace("\u2212", "-")
             .str.replace(rf"[^-+\deE{mark}]", "", regex=True)
             .str.replace(mark, ".")

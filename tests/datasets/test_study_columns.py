@@ -73,6 +73,7 @@ def test_several_images_share_a_mask_and_may_be_missing(load):
     [
         (["57", "not available", "61.5", "", "[Unknown]"], [57, None, 61.5, None, None]),
         ([2, 3, "4a", "NA", "4A", "4a"], ["2", "3", "4a", None, "4a", "4a"]),
+        (["\uff15\uff17", "61"], [57, 61]),
         ([1, 2, "X", 3], ["1", "2", "X", "3"]),
         (["+", "-", "?"], ["+", "-", None]),
         (["none", "mild", "-"], ["none", "mild", None]),
@@ -162,7 +163,7 @@ def test_sites(load):
 
 @pytest.mark.parametrize(
     ("column", "one", "other"),
-    [("patient", "P-007", "p7"), ("site", "St. Mary", "st mary"), ("label", "grade_1", "Grade 1")],
+    [("patient", "P-007", "p7"), ("site", "St. Mary", "st mary."), ("label", "grade_1", "Grade 1")],
 )
 def test_two_spellings_are_caught(load, column, one, other):
     with pytest.raises(StudyError, match=f"'{one}'.* and '{other}'"):
