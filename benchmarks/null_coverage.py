@@ -12,9 +12,9 @@ from joblib import Parallel, delayed
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.model_selection import StratifiedKFold, cross_val_score
 from sklearn.svm import SVC
+from sktexture.evaluation.metrics import interval
 
 import sktexture as skt
-from sktexture.evaluation.metrics import interval
 
 CLASSIFIERS = {"logistic": None, "SVM": SVC(), "forest": RandomForestClassifier(30, random_state=0)}
 

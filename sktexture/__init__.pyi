@@ -21,8 +21,10 @@ from .features.glcm import GLCMExtractor, glcm_maps
 from .features.histogram import HistogramStats
 from .features.ibsi import IBSIExtractor
 from .features.wavelet import WaveletEnergyExtractor
+from .harmonization import ComBat
 from .image import Geometry, Image
 from .io import read_image, write_image, write_mask
+from .models.case_features import CaseFeatures
 from .pipelines import (
     make_denoising_pipeline,
     make_ibsi_pipeline,
@@ -38,6 +40,7 @@ from .preprocessing.largest_slice import LargestSliceSelector
 from .preprocessing.noise import NoiseEstimate, estimate_noise
 from .preprocessing.otsu import OtsuROIMasker
 from .preprocessing.resampler import Resampler
+from .preprocessing.settler import ImageSettler
 from .preprocessing.windower import IntensityWindower
 from .report.writing import write_report
 from .scoring import psnr_scorer, sensitivity_scorer, specificity_scorer, ssim_scorer
@@ -45,6 +48,8 @@ from .selection.correlation import CorrelationFilter
 from .selection.stat_test import StatTestSelector
 
 __all__ = [
+    "CaseFeatures",
+    "ComBat",
     "Comparison",
     "CorrelationFilter",
     "Evaluation",
@@ -60,6 +65,7 @@ __all__ = [
     "IBSIExtractor",
     "IVHExtractor",
     "Image",
+    "ImageSettler",
     "ImageStep",
     "InscribedRectangleCropper",
     "IntensityWindower",

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.neural_network import MLPClassifier
@@ -15,10 +16,14 @@ from sktexture.features.glcm import GLCMExtractor
 from sktexture.features.histogram import HistogramStats
 from sktexture.features.ibsi import IBSIExtractor
 from sktexture.features.wavelet import WaveletEnergyExtractor
+from sktexture.harmonization import ComBat
+from sktexture.image import Image
+from sktexture.models.case_features import CaseFeatures
 from sktexture.preprocessing.cropper import InscribedRectangleCropper
 from sktexture.preprocessing.denoiser import LPGPCADenoiser
 from sktexture.preprocessing.otsu import OtsuROIMasker
 from sktexture.preprocessing.resampler import Resampler
+from sktexture.preprocessing.settler import ImageSettler
 from sktexture.selection.correlation import CorrelationFilter
 from sktexture.selection.stat_test import StatTestSelector
 
@@ -100,37 +105,45 @@ def make_lung_density_pipeline(random_state: int | None = 0) -> Pipeline:
     )
 
 
-def make_texture_pipeline(spacing: Any = None, intensity_range: Any = "fit") -> Pipeline:
+def make_texture_pipeline(
+    spacing: Any = "auto", intensity_range: Any = "roi", *, harmonize: bool = False
+) -> Pipeline:
     """Build a plain first classifier for images or volumes, as ``sktexture study`` does by default.
 
-    Six histogram features, and five GLCM features at distances 1 and 2, feed a logistic regression
-    that weights the classes equally. It has little to tune, and so little to overfit.
+    Six histogram features, five GLCM features at distances 1 and 2, and any clinical columns feed a
+    logistic regression that weights the classes equally. It has little to tune, and so little to
+    overfit.
 
     Parameters
     ----------
-    spacing : "median", float or sequence of float, optional
-        Resample to this pixel size first.
-    intensity_range : "fit", "roi" or (low, high), default="fit"
-        "fit" suits CT and 8-bit images. "roi" suits MR, whose scale differs between scans.
+    spacing : "auto", "median", float, sequence of float or None, default="auto"
+        The pixel size that `ImageSettler` brings all images to. None resamples nothing.
+    intensity_range : "roi", "fit" or (low, high), default="roi"
+        The range that is binned: each ROI's own, which suits CT, MR and 8-bit images alike; that
+        of the training ROIs; or a given one.
+    harmonize : bool, default=False
+        Remove the differences between sites with `ComBat`. They are in the column "site" of X.
 
     Returns
     -------
     Pipeline
+        It takes images, or a frame such as `Study.X`.
 
     Examples
     --------
-    >>> list(make_texture_pipeline(spacing=1.0).named_steps)
-    ['resample', 'features', 'impute', 'scale', 'logistic']
+    >>> list(make_texture_pipeline().named_steps)
+    ['settle', 'features', 'impute', 'scale', 'logistic']
     """
     extractors = [
         ("histogram", HistogramStats(levels=32, intensity_range=intensity_range)),
         ("glcm", GLCMExtractor(distances=(1, 2), intensity_range=intensity_range)),
     ]
-    union = FeatureUnion(extractors, verbose_feature_names_out=False)
-    return _logistic_pipeline(spacing, union, [])
+    return _logistic_pipeline(spacing, extractors, harmonize, [])
 
 
-def make_ibsi_pipeline(spacing: Any = None, intensity_range: Any = "fit") -> Pipeline:
+def make_ibsi_pipeline(
+    spacing: Any = "auto", intensity_range: Any = "roi", *, harmonize: bool = False
+) -> Pipeline:
     """Build a classifier on the IBSI features, as ``sktexture study --recipe ibsi`` does.
 
     Features that repeat an earlier one are dropped. The rest feed a strongly regularised logistic
@@ -138,23 +151,27 @@ def make_ibsi_pipeline(spacing: Any = None, intensity_range: Any = "fit") -> Pip
 
     Parameters
     ----------
-    spacing : "median", float or sequence of float, optional
-        Resample to this pixel size first.
-    intensity_range : "fit", "roi" or (low, high), default="fit"
-        The range that is binned: that of the training ROIs, each ROI's own, or a given one.
+    spacing : "auto", "median", float, sequence of float or None, default="auto"
+        The pixel size that `ImageSettler` brings all images to. None resamples nothing.
+    intensity_range : "roi", "fit" or (low, high), default="roi"
+        The range that is binned: each ROI's own, which suits CT, MR and 8-bit images alike; that
+        of the training ROIs; or a given one.
+    harmonize : bool, default=False
+        Remove the differences between sites with `ComBat`. They are in the column "site" of X.
 
     Returns
     -------
     Pipeline
+        It takes images, or a frame such as `Study.X`.
 
     Examples
     --------
-    >>> list(make_ibsi_pipeline(spacing=1.0).named_steps)
-    ['resample', 'features', 'impute', 'decorrelate', 'scale', 'logistic']
+    >>> list(make_ibsi_pipeline(harmonize=True).named_steps)
+    ['settle', 'features', 'harmonize', 'impute', 'decorrelate', 'scale', 'logistic']
     """
     extractor = IBSIExtractor(intensity_range=intensity_range)
-    pipeline = _logistic_pipeline(spacing, extractor, [("decorrelate", CorrelationFilter())])
-    return pipeline.set_params(logistic__C=0.1)
+    selectors = [("decorrelate", CorrelationFilter())]
+    return _logistic_pipeline(spacing, extractor, harmonize, selectors).set_params(logistic__C=0.1)
 
 
 def make_denoising_pipeline(sigma: float | None = None, grouping: str = "nearest") -> Pipeline:
@@ -183,11 +200,16 @@ def _imputer() -> SimpleImputer:
     return SimpleImputer(strategy="median", keep_empty_features=True)
 
 
-def _logistic_pipeline(spacing: Any, features: Any, selectors: list[tuple[str, Any]]) -> Pipeline:
+def _logistic_pipeline(
+    spacing: Any, extractor: Any, harmonize: bool, selectors: list[tuple[str, Any]]
+) -> Pipeline:
+    features = CaseFeatures(extractor, passthrough=("site",) if harmonize else ())
+    one_millimetre = Image(np.zeros((1, 1, 1)), spacing=(1, 1, 1))
     return Pipeline(
         [
-            *([] if spacing is None else [("resample", Resampler(spacing, margin=7))]),
+            ("settle", ImageSettler(spacing, margin=float(np.max(features.reach(one_millimetre))))),
             ("features", features),
+            *([("harmonize", ComBat())] if harmonize else []),
             ("impute", _imputer()),
             *selectors,
             ("scale", StandardScaler()),

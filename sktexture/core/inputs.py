@@ -3,7 +3,7 @@
 import os
 import warnings
 from collections.abc import Collection, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypedDict
 
 import numpy as np
 import pandas as pd
@@ -12,12 +12,13 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import check_array, get_tags
 from sklearn.utils.validation import validate_data
 
-from sktexture.exceptions import ImageError, TableInputWarning
+from sktexture.exceptions import ImageError, StudyError, TableInputWarning
 from sktexture.image import Array, Image, format_shape
 from sktexture.io import FileImage, ImageSource
 from sktexture.io.picture import looks_like_colour
 
 MAX_TABLE_COLUMNS = 10
+CLINICAL_PREFIX = "clinical__"  # of the features that come from no image
 _PATHS_TRIED = 5
 ImageColumns = dict[Any, list[Image | None]]
 
@@ -77,6 +78,83 @@ def image_columns(X: Any) -> ImageColumns:
             images = iter(_to_images(column[present].tolist()))
             columns[name] = [next(images) if here else None for here in present]
     return columns
+
+
+class Layout(TypedDict):
+    """The names of the training columns: all, those of images, and those with nothing in them."""
+
+    columns: list[Any]
+    images: list[Any]
+    empty: list[Any]
+
+
+class CaseFrame(NamedTuple):
+    """X as a frame, and the images that are present in it, by column and row."""
+
+    frame: pd.DataFrame
+    images: dict[Any, dict[int, Image]]
+    table_width: int | None = None
+
+
+def read_cases(estimator: BaseEstimator, X: Any) -> tuple[CaseFrame, Layout]:
+    """Interpret X for the `fit` of a step that takes images or a frame such as `Study.X`."""
+    if isinstance(X, pd.DataFrame) and (images := image_columns(X)):
+        validate_data(estimator, X, skip_check_array=True)
+        cases = _case_frame(X, images)
+    else:
+        batch = read_batch(estimator, X, reset=True)
+        named = batch.table_width is None and hasattr(estimator, "feature_names_in_")
+        cases = _one_column(X, batch, estimator.feature_names_in_[0] if named else "image")
+    empty = [name for name, column in cases.frame.items() if all(map(is_missing, column))]
+    return cases, Layout(columns=list(cases.frame), images=list(cases.images), empty=empty)
+
+
+def read_cases_like(estimator: BaseEstimator, X: Any, layout: Layout) -> CaseFrame:
+    """Give new cases the training columns. A lone column of images may have any name."""
+    columns, first = layout["columns"], layout["images"][0]
+    if not isinstance(X, pd.DataFrame) or (first not in X and not image_columns(X)):
+        cases = _one_column(X, read_batch(estimator, X, reset=False), first)
+        if len(columns) == 1:
+            return cases
+        X = cases.frame if len(layout["images"]) == 1 else cases.frame[[]]
+    elif first not in X and len(layout["images"]) == 1 and 1 in (len(columns), X.shape[1]):
+        offered = list(image_columns(X))
+        X = X.rename(columns={offered[0]: first}) if len(offered) == 1 else X
+    if absent := [name for name in columns if name not in X and name not in layout["empty"]]:
+        raise StudyError(
+            f"The model needs the columns {absent}, which the new cases lack. Give a frame with "
+            f"the columns {columns}, such as the X of a study that is loaded like the training one."
+        )
+    images: ImageColumns = {
+        name: [None if is_missing(item) else as_image(item) for item in X[name]]
+        for name in layout["images"]
+    }
+    return _case_frame(X.reindex(columns=columns), images)
+
+
+def _one_column(X: Any, batch: Batch, name: Any) -> CaseFrame:
+    index = X.index if isinstance(X, pd.DataFrame | pd.Series) else None
+    frame = pd.DataFrame(as_column(batch.images), index, [name])
+    return CaseFrame(frame, {name: dict(enumerate(batch.images))}, batch.table_width)
+
+
+def _case_frame(frame: pd.DataFrame, images: ImageColumns) -> CaseFrame:
+    present = {
+        name: {row: image for row, image in enumerate(column) if image is not None}
+        for name, column in images.items()
+    }
+    imageless = sorted(set(range(len(frame))).difference(*present.values()))
+    if blank := [row for row in imageless if all(map(is_missing, frame.iloc[row]))]:
+        raise ImageError(f"The rows {blank[:10]} of X hold no image. Give one, or leave them out.")
+    return CaseFrame(frame, present)
+
+
+def as_texts(column: pd.Series) -> pd.Series:
+    """Write categories alike in any table: a column with "4a" holds "3", and one without, 3.0."""
+    return column.astype(object).map(
+        lambda value: f"{value:.15g}" if isinstance(value, float) else str(value).strip(),
+        na_action="ignore",
+    )
 
 
 def is_missing(item: Any) -> bool:

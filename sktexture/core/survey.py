@@ -5,11 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sktexture.image import Image, as_volume
+from sktexture.image import Array, Image, as_volume
 from sktexture.kernels.region import Region
 
 # Arrays and NIfTI files do not state their unit. Only CT goes this far below zero.
 _SURELY_HOUNSFIELD = -500
+_ODD_SHARE, _ODD_PIXELS = 0.01, 4  # so few of an image's pixels say nothing of its scale
 
 
 class Summary(NamedTuple):
@@ -26,6 +27,8 @@ class Summary(NamedTuple):
     eight_bit: bool
     modality: str | None
     patient_keys: tuple[str, ...] = ()
+    byte_scale: bool | None = None  # 8-bit; None for a wider type whose values would fit 8 bits
+    has_negatives: bool = False
 
 
 def summarise(image: Image) -> Summary:
@@ -34,7 +37,8 @@ def summarise(image: Image) -> Summary:
     content = hashlib.sha256(str(pixels.shape).encode())
     for plane in as_volume(pixels):
         content.update(plane.astype(np.float64, order="C").data)
-    is_ct_by_value = image.hounsfield is None and region.low < _SURELY_HOUNSFIELD
+    is_ct_by_value = image.hounsfield is None and _are_many(pixels < _SURELY_HOUNSFIELD)
+    has_negatives = pixels.dtype.kind in "if" and _are_many(pixels < 0)
     return Summary(
         fingerprint=content.hexdigest(),
         roi_pixels=region.values.size,
@@ -47,4 +51,17 @@ def summarise(image: Image) -> Summary:
         eight_bit=pixels.dtype == np.uint8,
         modality=image.modality,
         patient_keys=image.patient_keys,
+        byte_scale=False if has_negatives else _byte_scale(pixels),
+        has_negatives=has_negatives,
     )
+
+
+def _byte_scale(pixels: Array) -> bool | None:
+    if pixels.dtype == np.uint8:
+        return True
+    are_fractions = pixels.dtype.kind == "f" and not _are_many(pixels > 1)
+    return False if are_fractions or _are_many(pixels > 255) else None
+
+
+def _are_many(marked: Array) -> bool:
+    return bool(np.count_nonzero(marked) > max(_ODD_SHARE * marked.size, _ODD_PIXELS))

@@ -13,10 +13,12 @@ from sktexture.features.grey_levels import GreyLevelExtractor, check_range
 from sktexture.features.profiles import is_measurable, most_are, profile_of
 from sktexture.image import Array, Image
 from sktexture.kernels.region import Region
+from sktexture.kernels.shape.spatial import voxel_basis
 from sktexture.kernels.texture.levels import MAX_HISTOGRAM_LEVELS
 from sktexture.kernels.texture.matrices import AGGREGATIONS
 
 _ARBITRARY_UNIT_LEVELS = 1000  # IBSI's recommendation
+_PEAK_REACH = 6.21  # mm: the radius of local intensity's sphere of 1 cm^3
 
 
 class IBSIExtractor(GreyLevelExtractor):
@@ -151,6 +153,12 @@ class IBSIExtractor(GreyLevelExtractor):
             ending = f"_{scope}" * family.is_texture + f"_{directions}" * family.has_directions
             names += [tag + ending for tag in tags(prefix)]
         return names
+
+    def reach(self, image: Image) -> Array:
+        asked = _named_families("all" if self.families is None else self.families)
+        if "loc" not in getattr(self, "families_", asked) or not is_measurable(image):
+            return np.zeros(image.pixels.ndim)
+        return np.ceil(_PEAK_REACH * np.linalg.norm(np.linalg.inv(voxel_basis(image)), axis=0))
 
     def measure(self, region: Region) -> Array:
         roi = PreparedROI(self, region)

@@ -7,6 +7,7 @@ import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
+from sktexture.core.inputs import as_texts
 from sktexture.exceptions import StudyError
 from sktexture.image import Array
 
@@ -38,7 +39,7 @@ class ColumnEncoder(TransformerMixin, BaseEstimator):
                 if np.ptp(values) > 1e-9 * np.abs(values).max():
                     self.numbers_[name] = (median, float(values.mean()), float(values.std()))
             else:
-                counts = _texts(column).value_counts()
+                counts = as_texts(column).value_counts()
                 self.categories_[name] = sorted(counts.index[counts >= _RARE])
         return self
 
@@ -53,7 +54,7 @@ class ColumnEncoder(TransformerMixin, BaseEstimator):
             values = _numbers(frame[name])
             columns.append((np.where(np.isnan(values), median, values) - mean) / spread)
         for name, categories in self.categories_.items():
-            texts = _texts(frame[name])
+            texts = as_texts(frame[name])
             columns += [(texts == category).to_numpy(bool) for category in categories]
         columns += [frame[name].isna().to_numpy() for name in self.gaps_]
         return np.array(columns or [np.zeros(len(frame))], np.float64).T
@@ -77,11 +78,3 @@ def _numbers(column: pd.Series) -> Array:
             f"The column {column.name!r} held numbers in training, but not here ({error})."
         ) from None
     return np.where(np.isfinite(values), values, np.nan)
-
-
-def _texts(column: pd.Series) -> pd.Series:
-    """Write categories alike in any table: a column with "4a" holds "3", and one without, 3.0."""
-    return column.astype(object).map(
-        lambda value: f"{value:.15g}" if isinstance(value, float) else str(value).strip(),
-        na_action="ignore",
-    )

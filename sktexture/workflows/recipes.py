@@ -1,7 +1,13 @@
 """The pipelines that the command line offers by name."""
 
-from sklearn.pipeline import Pipeline
+from typing import Any
 
+import numpy as np
+import pandas as pd
+from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import FunctionTransformer
+
+from sktexture.exceptions import StudyError
 from sktexture.pipelines import (
     make_ibsi_pipeline,
     make_lung_density_pipeline,
@@ -9,18 +15,40 @@ from sktexture.pipelines import (
     make_texture_pipeline,
 )
 from sktexture.preprocessing.largest_slice import LargestSliceSelector
+from sktexture.preprocessing.settler import ImageSettler
+
+_FOR_WHOLE_CASES = {"auto": make_texture_pipeline, "ibsi": make_ibsi_pipeline}
 
 
-def make_recipe(name: str) -> Pipeline:
-    """Build a recipe's pipeline. The papers' recipes take one slice of a volume."""
-    if name in ("auto", "ibsi"):
-        return make_ibsi_pipeline() if name == "ibsi" else make_texture_pipeline()
+def make_recipe(
+    name: str, X: Any = None, *, spacing: Any = "auto", harmonize: bool = False
+) -> Pipeline:
+    """Build a recipe's pipeline, or refuse a study whose `X` it cannot take.
+
+    The papers' recipes take one image per case, and one slice of a volume. They keep their own
+    rule for the spacing.
+    """
+    if name in _FOR_WHOLE_CASES:
+        return _FOR_WHOLE_CASES[name](spacing, harmonize=harmonize)
+    fix = "Use the recipe 'auto' or 'ibsi'."
+    if harmonize:
+        raise StudyError(f"The recipe {name!r} follows a paper, which harmonizes nothing. {fix}")
+    if isinstance(X, pd.DataFrame) and X.shape[1] > 1:
+        raise StudyError(
+            f"The recipe {name!r} follows a paper, which takes one image per case and no clinical "
+            f"data, but the study has the columns {list(X)}. {fix}"
+        )
     pipeline = make_lung_density_pipeline() if name == "lung" else make_osteosarcoma_pipeline(name)
+    # The lung recipe's first step makes the masks that are missing, so its checks come after that.
+    pipeline.steps.insert(1 if name == "lung" else 0, ("settle", ImageSettler(spacing=None)))
     pipeline.steps.insert(0, ("slice", LargestSliceSelector()))
     return pipeline
 
 
-def feature_steps(name: str) -> Pipeline:
-    """Return the steps of a recipe that lead from an image to its features."""
-    pipeline = make_recipe(name)
-    return pipeline[: list(pipeline.named_steps).index("features") + 1]
+def feature_steps(name: str, spacing: Any = None) -> Pipeline:
+    """Return the steps of a recipe that lead from an image to its features, as an array."""
+    pipeline = make_recipe(name, spacing=spacing)
+    steps = pipeline.steps[: list(pipeline.named_steps).index("features") + 1]
+    if name in _FOR_WHOLE_CASES:
+        steps.append(("array", FunctionTransformer(np.asarray, feature_names_out="one-to-one")))
+    return Pipeline(steps)

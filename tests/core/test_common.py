@@ -24,7 +24,8 @@ STEPS = [e for e in ESTIMATORS if isinstance(e, PerImageTransformer)] + [
     skt.WaveletEnergyExtractor(weighting="uniform", statistics="all", approximation=True),
     skt.Resampler(0.8),
 ]
-EXTRACTORS = [step for step in STEPS if isinstance(step, Extractor)]
+GIVE_FEATURES = (Extractor, skt.CaseFeatures)
+EXTRACTORS = [step for step in STEPS if isinstance(step, GIVE_FEATURES)]
 every_step = pytest.mark.parametrize("step", STEPS, ids=repr)
 every_extractor = pytest.mark.parametrize("step", EXTRACTORS, ids=repr)
 # IBSI defines the local intensity peaks on spheres that reach outside the ROI.
@@ -47,7 +48,7 @@ def images(head_ct, request):
 
 
 def outputs(step, X):
-    result = clone(step).fit_transform(X)
+    result = np.asarray(clone(step).fit_transform(X))
     if result.dtype != object:
         return list(result)
     return [np.append(image.pixels, image.roi) for image in result[:, 0]]
@@ -71,9 +72,9 @@ def test_output_form(step, images):
     step = clone(step)
     with pytest.raises(NotFittedError):
         step.transform(images)
-    result = step.fit_transform(images)
+    result = np.asarray(step.fit_transform(images))
     assert result.shape == (3, len(step.get_feature_names_out()))
-    if isinstance(step, Extractor):
+    if isinstance(step, GIVE_FEATURES):
         assert result.dtype == np.float64
         assert np.isfinite(result).all()
         assert not np.array_equal(result[0], result[1])
@@ -115,7 +116,7 @@ def test_the_cache_changes_nothing(step, images, tmp_path):
 @every_extractor
 def test_a_row_does_not_depend_on_its_batch(step, images):
     fitted = pickle.loads(pickle.dumps(clone(step).fit(images)))
-    assert_same(fitted.transform(images[1:2]), clone(step).fit_transform(images)[1:2])
+    assert_same(np.asarray(fitted.transform(images[1:2])), outputs(step, images)[1:2])
 
 
 @only_the_roi
@@ -146,7 +147,7 @@ def test_pandas_output_keeps_the_index(step, images):
     series = pd.Series(images, index=list("abc"), name="scan")
     frame = clone(step).set_output(transform="pandas").fit_transform(series.to_frame())
     assert list(frame.index) == list("abc")
-    assert isinstance(step, Extractor) or list(frame) == ["scan"]
+    assert isinstance(step, GIVE_FEATURES) or list(frame) == ["scan"]
 
 
 def test_every_form_of_x_gives_the_same(rng, tmp_path):

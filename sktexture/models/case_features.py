@@ -1,0 +1,198 @@
+"""One table of features from a case's images and clinical columns."""
+
+from collections.abc import Sequence
+from functools import partial, reduce
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+
+from sktexture.core.frames import CaseTransformer
+from sktexture.core.inputs import CLINICAL_PREFIX, CaseFrame
+from sktexture.core.steps import RUNNING_PARAMETERS, Extractor
+from sktexture.features.histogram import HistogramStats
+from sktexture.image import Array, Image
+from sktexture.models.columns import ColumnEncoder
+
+
+class CaseFeatures(CaseTransformer):
+    """Compute the features of each of a case's images, and add its clinical columns.
+
+    Each column of images gets its own fitted copy of the extractor, and each image is read once.
+    A missing image gives NaN. With several such columns, names start with ``<column>__``.
+
+    All other columns are clinical, and their names start with ``clinical__``. Numbers are
+    standardised, with the training median in their gaps. Each category, and each column's gaps,
+    become a column of 0 and 1 if three training cases have them. A column that is empty or
+    constant in training is left out.
+
+    Parameters
+    ----------
+    extractor : Extractor, or list of Extractor or of (name, Extractor), optional
+        By default `HistogramStats`. A name opens its extractor to `set_params`, as in
+        ``glcm__levels``.
+    passthrough : sequence of str, default=()
+        Columns that are handed on as they are, such as the site for `ComBat`.
+    n_jobs : int, optional
+        Number of images worked on at once. -1 uses all cores.
+    memory : path or joblib.Memory, optional
+        Cache the result for each image there.
+    verbose : bool, default=False
+        Show a progress bar.
+
+    Attributes
+    ----------
+    extractors_ : dict of list of Extractor
+        The fitted extractors of each column of images ("image" if X has no names).
+    encoder_ : transformer or None
+        What was learned of the clinical columns.
+    layout_ : dict of list
+        The names of all ``columns``, of those with ``images``, and of the ``empty`` ones.
+
+    See Also
+    --------
+    ImageSettler : The step before, which takes the same X.
+
+    Examples
+    --------
+    >>> from sktexture import Image
+    >>> dark, bright = Image([[1, 3]]), Image([[7, 9]])
+    >>> X = pd.DataFrame({"t1": [dark, bright], "t2": [bright, None], "age": [50, 70]})
+    >>> CaseFeatures(HistogramStats("mean")).fit_transform(X)
+       t1__hist_mean  t2__hist_mean  clinical__age
+    0            2.0            8.0           -1.0
+    1            8.0            NaN            1.0
+    """
+
+    def __init__(
+        self,
+        extractor: Any = None,
+        *,
+        passthrough: Sequence[str] = (),
+        n_jobs: int | None = None,
+        memory: Any = None,
+        verbose: bool = False,
+    ) -> None:
+        self.extractor = extractor
+        self.passthrough = passthrough
+        self.n_jobs = n_jobs
+        self.memory = memory
+        self.verbose = verbose
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """Return the parameters, with those of each named extractor if `deep`."""
+        params = super().get_params(deep)
+        for name, part in self._named().items() if deep else ():
+            params[name] = part
+            params |= {f"{name}__{key}": value for key, value in part.get_params().items()}
+        return params
+
+    def set_params(self, **params: Any) -> Self:
+        """Set parameters. The name of an extractor replaces it."""
+        self.extractor = params.pop("extractor", self.extractor)
+        if params.keys() & self._named().keys():
+            self.extractor = [
+                (item[0], params.pop(*item)) if isinstance(item, tuple) else item
+                for item in self.extractor
+            ]
+        return super().set_params(**params)
+
+    def check_params(self) -> None:
+        parts = self._parts()
+        if not parts or not all(isinstance(part, Extractor) for part in parts):
+            raise ValueError(
+                f"extractor must be an Extractor or a list of them, not {self.extractor!r}. "
+                "Wrap a function in FunctionExtractor."
+            )
+
+    def reach(self, image: Image) -> Array:
+        """Return how many pixels beyond the ROI, in all or per axis, the features draw on."""
+        return reduce(np.maximum, (np.asarray(part.reach(image)) for part in self._parts()))
+
+    def learn_cases(self, cases: CaseFrame) -> None:
+        self.extractors_ = {
+            name: [self._fitted(part, list(images.values())) for part in self._parts()]
+            for name, images in cases.images.items()
+        }
+        not_clinical = {*cases.images, *self.layout_["empty"], *self._passed()}
+        clinical = cases.frame[[name for name in cases.frame if name not in not_clinical]]
+        encoder = ColumnEncoder().set_output(transform="default").fit(clinical)
+        is_of_use = encoder.numbers_ or encoder.gaps_ or any(encoder.categories_.values())
+        self.encoder_ = encoder if is_of_use else None
+        names = pd.Index(self._names())
+        if names.has_duplicates:
+            raise ValueError(
+                f"Two features are named {names[names.duplicated()][0]!r}. Give extractors of "
+                "different features, or join CaseFeatures steps in a FeatureUnion."
+            )
+
+    def transform(self, X: Any) -> Any:
+        """Compute the features of each case.
+
+        Parameters
+        ----------
+        X : sequence of Image, array or path, or DataFrame
+            The images, or a frame such as `Study.X`.
+
+        Returns
+        -------
+        DataFrame of shape (n_cases, n_features)
+        """
+        cases = self._read_new(X)
+        blocks = []
+        for name, parts in self.extractors_.items():
+            width = sum(len(part.feature_names()) for part in parts)
+            blocks.append(block := np.full((len(cases.frame), width), np.nan))
+            rows = self.map_column(partial(_features_of, parts), name, cases.images[name])
+            for row, values in rows.items():
+                block[row] = values
+        if self.encoder_ is not None:
+            blocks.append(self.encoder_.transform(cases.frame))
+        values = np.hstack(blocks)
+        if cases.table_width:
+            return values
+        table = pd.DataFrame(values, cases.frame.index, self._names()[: values.shape[1]])
+        return table.assign(**{name: cases.frame[name].array for name in self._passed()})
+
+    def get_feature_names_out(self, input_features: Any = None) -> Array:
+        """Return the column names."""
+        self._checked_input_names(input_features)
+        return np.array(self._names(), dtype=object)
+
+    def _names(self) -> list[str]:
+        names = [
+            f"{column}__" * (len(self.extractors_) > 1) + name
+            for column, parts in self.extractors_.items()
+            for part in parts
+            for name in part.feature_names()
+        ]
+        clinical = () if self.encoder_ is None else self.encoder_.get_feature_names_out()
+        return [*names, *(CLINICAL_PREFIX + name for name in clinical), *self._passed()]
+
+    def _passed(self) -> list[str]:
+        asked = [self.passthrough] if isinstance(self.passthrough, str) else self.passthrough
+        return [name for name in asked if name in self.layout_["columns"]]
+
+    def _items(self) -> Sequence[Any]:
+        return self.extractor if isinstance(self.extractor, list) else [self.extractor]
+
+    def _named(self) -> dict[str, Any]:
+        return dict(item for item in self._items() if isinstance(item, tuple) and len(item) == 2)
+
+    def _parts(self) -> list[Any]:
+        if self.extractor is None:
+            return [HistogramStats()]
+        return [item[-1] if isinstance(item, tuple) else item for item in self._items()]
+
+    def _fitted(self, extractor: Extractor, images: list[Image]) -> Extractor:
+        """Fit a copy, which runs with this step's workers and cache unless it has its own."""
+        copy = clone(extractor)
+        unset = {name: own for name in RUNNING_PARAMETERS if not (own := getattr(copy, name))}
+        vars(copy).update({name: getattr(self, name) for name in unset})
+        vars(copy.fit(images)).update(unset)
+        return copy
+
+
+def _features_of(extractors: list[Extractor], image: Image) -> Array:
+    return np.concatenate([extractor.transform_one(image) for extractor in extractors])

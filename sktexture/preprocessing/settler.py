@@ -1,0 +1,194 @@
+"""The first step of a study: it settles what kind of image the model is for, and enforces that."""
+
+from collections import defaultdict
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.utils.validation import check_is_fitted
+
+from sktexture.core.frames import CaseTransformer
+from sktexture.core.inputs import CaseFrame, as_column
+from sktexture.core.parameters import check_option
+from sktexture.core.survey import Summary, summarise
+from sktexture.exceptions import ImageError, UnitError
+from sktexture.image import Array, Image
+from sktexture.preprocessing import settling
+from sktexture.preprocessing.resampler import Resampler
+
+_CASES_NAMED = 20
+_Summaries = dict[Any, dict[int, Summary]]
+
+
+class ImageSettler(CaseTransformer):
+    """Settle the dimensions, spacing, unit, bit depth, modality and masks, and enforce them.
+
+    Each is taken from the majority of the training images, for each column of images by itself.
+    Cases that do not fit are refused by name, in `fit` and in `transform`. The others are brought
+    to the settled spacing by linear interpolation. Other columns of a frame pass through.
+
+    Parameters
+    ----------
+    spacing : "auto", "median", float, sequence of float or None, default="auto"
+        "auto" gives square pixels or cubic voxels: of the size that most images have, to within
+        1%, or else of the round size (0.5, 0.7, 1, 1.5, 2, 3, 5 mm and so on) nearest to the
+        median. Slices more than 4.5 pixels thick stay where they are, and are resampled within
+        their plane. If most images have no spacing, lengths are in pixels. "median" and sizes in
+        mm are those of `Resampler`. None resamples nothing, and allows unknown spacings.
+    margin : float, optional
+        Of an image that is resampled, keep only the ROI and this many mm around it. It must cover
+        the reach of all later steps. By default everything is kept.
+    n_jobs : int, optional
+        Number of images worked on at once. -1 uses all cores.
+    memory : path or joblib.Memory, optional
+        Cache the result for each image there.
+    verbose : bool, default=False
+        Show a progress bar.
+
+    Attributes
+    ----------
+    settled_ : dict of dict
+        For each column of images ("image" if X has no names): ``ndim``, ``masks``, ``spacing``,
+        ``hounsfield``, ``eight_bit`` and ``modality``; and the rounded ``typical_spacing`` and
+        ``brightest_mean`` that odd cases are told by. None means that the images do not tell.
+        Learned sizes of a volume start with the one across its slices.
+    layout_ : dict of list
+        The names of all ``columns``, of those with ``images``, and of the ``empty`` ones.
+
+    See Also
+    --------
+    Resampler : Resampling alone, with a choice of interpolation.
+
+    Examples
+    --------
+    >>> from sktexture import Image
+    >>> scans = [Image(np.ones((20, 20)), spacing=size) for size in (0.45, 0.55, 0.6)]
+    >>> settler = ImageSettler().fit(scans)
+    >>> settler.settings()["Spacing"]
+    '0.5 x 0.5 mm'
+    >>> settler.transform([Image(np.ones((20, 20)), spacing=1)])[0, 0]
+    Image(40 x 40, spacing 0.5 x 0.5 mm)
+    """
+
+    def __init__(
+        self,
+        spacing: Any = "auto",
+        *,
+        margin: float | None = None,
+        n_jobs: int | None = None,
+        memory: Any = None,
+        verbose: bool = False,
+    ) -> None:
+        self.spacing = spacing
+        self.margin = margin
+        self.n_jobs = n_jobs
+        self.memory = memory
+        self.verbose = verbose
+
+    @property
+    def is_costly(self) -> bool:
+        return self.spacing is not None
+
+    def check_params(self) -> None:
+        is_named = self.spacing is None or isinstance(self.spacing, str)
+        if is_named:
+            check_option(self.spacing, "spacing, unless it is in mm,", ["auto", "median", None])
+        Resampler(1 if is_named else self.spacing, margin=self.margin).check_params()
+
+    def learn_cases(self, cases: CaseFrame) -> None:
+        self._settle(cases)
+
+    def fit_transform(self, X: Any, y: Any = None) -> Any:
+        """Fit and transform, from one look at each image."""
+        cases = self._read_training(X)
+        summaries = self._settle(cases)
+        self._table_width = cases.table_width
+        return self._conform(X, cases, summaries)
+
+    def transform(self, X: Any) -> Any:
+        """Bring the cases to the settled spacing, or refuse those that do not fit.
+
+        Parameters
+        ----------
+        X : sequence of Image, array or path, or DataFrame
+            The images, or a frame such as `Study.X`. They are not changed.
+
+        Returns
+        -------
+        object array of Image, of shape (n_images, 1), or DataFrame
+            A frame gives a frame, with the training columns.
+        """
+        cases = self._read_new(X)
+        summaries = self._summarise(cases)
+        self._refuse_misfits(cases, summaries)
+        return self._conform(X, cases, summaries)
+
+    def settings(self) -> dict[str, str]:
+        """Return what was settled, in words. With several columns, each key names its column."""
+        check_is_fitted(self)
+        return {
+            topic + f" ({name})" * (len(self.settled_) > 1): words
+            for name, settled in self.settled_.items()
+            for topic, words in settling.in_words(settled).items()
+        }
+
+    def get_feature_names_out(self, input_features: Any = None) -> Array:
+        """Return the names of the training columns."""
+        names = self._checked_input_names(input_features)
+        return names if self._table_width else np.array(self.layout_["columns"], dtype=object)
+
+    def _summarise(self, cases: CaseFrame) -> _Summaries:
+        return {name: self.map_column(summarise, name, own) for name, own in cases.images.items()}
+
+    def _settle(self, cases: CaseFrame) -> _Summaries:
+        summaries = self._summarise(cases)
+        self.settled_ = {
+            name: settling.settle(list(own.values()), self.spacing)
+            for name, own in summaries.items()
+        }
+        self._refuse_misfits(cases, summaries)
+        return summaries
+
+    def _refuse_misfits(self, cases: CaseFrame, summaries: _Summaries) -> None:
+        if cases.table_width:  # rows of numbers have no spacing or unit, and NaN is their mask
+            return
+        found: dict[settling.Misfit, list[str]] = defaultdict(list)
+        for name, column in summaries.items():
+            for row, summary in column.items():
+                for misfit in settling.misfits(summary, self.settled_[name], self.spacing):
+                    found[misfit].append(self.case_name(name, row, cases.images[name][row]))
+        if not found:
+            return
+        lines = ["Some images do not fit the model, which follows most of its training images."]
+        for misfit, names in found.items():
+            more = f" and {len(names) - _CASES_NAMED} more" * (len(names) > _CASES_NAMED)
+            lines.append(f"- {misfit.what}: {', '.join(names[:_CASES_NAMED])}{more}. {misfit.fix}")
+        raise (UnitError if all(own.is_of_unit for own in found) else ImageError)("\n".join(lines))
+
+    def _conform(self, X: Any, cases: CaseFrame, summaries: _Summaries) -> Any:
+        if cases.table_width:
+            return np.array(X, np.float64)
+        frame = cases.frame.copy()
+        for name, images in cases.images.items():
+            settled = self.settled_[name]
+            to_resample = {
+                row: image
+                for row, image in images.items()
+                if settling.needs_resampling(summaries[name][row], settled, self.spacing)
+            }
+            # No method of this step, so that folds that agree on the spacing share the cache.
+            resample = partial(
+                _resampled, settled["spacing"] or (), isinstance(self.spacing, str), self.margin
+            )
+            done = images | self.map_column(resample, name, to_resample)
+            frame[name] = as_column([done.get(row) for row in range(len(frame))])[:, 0]
+        is_frame = isinstance(X, pd.DataFrame) or frame.shape[1] > 1
+        return frame if is_frame else frame.to_numpy(copy=True)
+
+
+def _resampled(
+    spacing: settling.Sizes, is_learned: bool, margin: float | None, image: Image
+) -> Image:
+    sizes = settling.target_spacing(image.spacing or (), image.slice_axis, spacing, is_learned)
+    return Resampler(sizes, margin=margin).fit([image]).transform_one(image)
