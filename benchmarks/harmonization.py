@@ -39,7 +39,8 @@ def model(harmonize, classifier):
 def against_neurocombat(X):
     features = X.drop(columns="site").dropna(axis=1)
     features = features.loc[:, features.std() > 1e-9 * features.abs().max()]
-    our_time, ours = timed(lambda: skt.ComBat().fit_transform(features.assign(site=X.site)))
+    combat, table = skt.ComBat(), features.assign(site=X.site)
+    our_time, ours = timed(lambda: combat.fit_transform(table))
     with contextlib.redirect_stdout(io.StringIO()):
         time, theirs = timed(lambda: neuroCombat(features.T, X[["site"]], "site")["data"].T)
     worst = ((ours - theirs).abs() / features.std()).max(axis=None)

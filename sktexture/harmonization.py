@@ -177,7 +177,7 @@ def _estimate(groups: list[Array], n_features: int) -> tuple[Array, Array, Array
 
 def _shrink(means: Array, squares: Array, counts: Array) -> tuple[Array, Array]:
     """Draw one site's standardised means and variances towards those of all its features."""
-    variances = np.where(squares > _ROUNDING, squares / (counts - 1), 1.0)
+    variances = np.where(squares > _ROUNDING**2, squares / (counts - 1), 1.0)
     if len(means) < 2 or variances.var() < _ROUNDING:  # no spread to take a prior from
         return means, variances
     # A normal prior for the means and an inverse gamma one for the variances, by their moments.
