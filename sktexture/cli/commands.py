@@ -5,36 +5,46 @@ import sys
 from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 from joblib import parallel_config
-from sklearn.utils import Bunch
 
 from sktexture.datasets.loading import load_study
-from sktexture.evaluation.evaluate import compare
-from sktexture.evaluation.results import format_interval
+from sktexture.datasets.study import Study
 from sktexture.exceptions import StudyError
 from sktexture.io.files import refuse_existing, whole_or_nothing
 from sktexture.io.spreadsheet import write_csv
 from sktexture.preprocessing.denoiser import LPGPCADenoiser
-from sktexture.report.writing import check_free, write_report
+from sktexture.report.writing import check_free
 from sktexture.workflows.demo import run_demo
 from sktexture.workflows.denoise import denoise_files
 from sktexture.workflows.extract import extract_table
 from sktexture.workflows.recipes import feature_steps, make_recipe
+from sktexture.workflows.study import run_study
 
 
 def study(options: Namespace) -> int:
     """Evaluate the recipes and write the report."""
     check_free(options.output, options.overwrite)
     cases = _load_labelled(options.table, options)
+    spacing = {None: "auto", 0: None}.get(options.resample, options.resample)
+    models = {
+        name: make_recipe(name, cases.X, spacing=spacing, harmonize=options.harmonize)
+        for name in options.recipe or ["auto"]
+    }
     test = options.test and _load_labelled(options.test, options)
     with _resources(options):
-        comparison = compare(
-            {name: make_recipe(name) for name in options.recipe or ["auto"]},
+        lines = run_study(
+            models,
             cases,
-            cv=options.folds,
+            options.output,
+            options.overwrite,
+            cv="site" if options.by_site else options.folds,
+            n_repeats=options.repeats,
+            per_patient=options.per_patient,
             pos_label=options.positive,
             test=test,
             n_permutations=options.permutations,
@@ -43,19 +53,9 @@ def study(options: Namespace) -> int:
             memory=options.cache or "auto",
             verbose=not options.quiet,
         )
-    positive = next(iter(comparison.results.values())).positive_class
-    title = " or ".join(sorted(set(cases.target)))
-    page = write_report(
-        comparison, options.output, title=f"Texture study: {title}", overwrite=options.overwrite
-    )
-    print(f"Positive class: {positive}")
-    for name, result in comparison.results.items():
-        for where, own in [("", result), (", external test set", result.external)]:
-            if own is not None:
-                print(
-                    f"{name}{where}: AUC {format_interval(own.metrics.loc['auc'])}\n  {own.verdict}"
-                )
-    print(f"Saved {page}")
+        print(*lines, sep="\n")
+    if cases.unused:
+        print(f"Columns not used: {', '.join(map(repr, cases.unused))}", file=sys.stderr)
     return 0
 
 
@@ -66,7 +66,7 @@ def extract(options: Namespace) -> int:
     refuse_existing(options.output, options.overwrite)
     cases = _load(options.table, options, check_files=False)
     with _resources(options):
-        steps = feature_steps(options.recipe)
+        steps = feature_steps(options.recipe, options.resample or None)
         table = extract_table(cases, steps, options.jobs, options.cache, not options.quiet)
     with whole_or_nothing(options.output, options.overwrite) as draft:
         write_csv(table, draft)
@@ -112,21 +112,31 @@ def _resources(options: Namespace) -> Iterator[None]:
         yield
 
 
-def _load(table: Path, options: Namespace, check_files: bool = True) -> Bunch:
-    return load_study(
+def _load(table: Path, options: Namespace, **settings: Any) -> Study:
+    images = options.image or ["path"]
+    load = partial(
+        load_study,
         table,
-        options.image,
-        options.mask,
+        images if len(images) > 1 else images[0],
+        None if options.no_mask else options.mask,
         options.label,
-        options.patient,
+        join=options.join,
+        site=None if options.no_site else options.site,
+        spacing=options.spacing,
         mask_label=options.mask_label,
         sheet=options.sheet,
-        check_files=check_files,
+        **settings,
     )
+    try:
+        return load(group=options.patient)
+    except StudyError:
+        if not options.no_patients:  # which settles a doubt, but discards no known patient
+            raise
+    return load(group=None)
 
 
-def _load_labelled(table: Path, options: Namespace) -> Bunch:
-    cases = _load(table, options)
+def _load_labelled(table: Path, options: Namespace) -> Study:
+    cases = _load(table, options, clinical=options.clinical)
     if cases.target is None:
         raise StudyError(f"{table} has no 'label' column. Name the column of classes with --label.")
     if cases.groups is None and not options.no_patients:

@@ -39,16 +39,34 @@ def make_parser() -> argparse.ArgumentParser:
         choices=_RECIPES,
         help=f"{_RECIPE_HELP}. Several are compared on the same folds, and the first leads",
     )
-    study.add_argument("--positive", metavar="CLASS", help="default: the last in sorted order")
+    study.add_argument(
+        "--positive", metavar="CLASS", help="default: the last that is not named like 'normal'"
+    )
     study.add_argument("--test", type=Path, metavar="TABLE", help="an external test set")
-    study.add_argument("--folds", type=int, default=5, metavar="N", help="default: 5")
+    study.add_argument(
+        "--clinical",
+        action="append",
+        metavar="COLUMN",
+        help="a column for the model, and for a control, to use; repeat it for several",
+    )
+    folds = study.add_mutually_exclusive_group()
+    folds.add_argument("--folds", type=int, default=5, metavar="N", help="default: 5")
+    folds.add_argument("--by-site", action="store_true", help="leave out each site in turn")
+    study.add_argument(
+        "--repeats", type=int, default=1, metavar="N", help="deal the folds this often"
+    )
+    study.add_argument(
+        "--harmonize", action="store_true", help="even out the sites' features with ComBat"
+    )
+    study.add_argument(
+        "--per-patient",
+        action="store_true",
+        help="average each patient's scores, and count patients",
+    )
     study.add_argument(
         "--permutations", type=int, default=0, metavar="N", help="run a permutation test"
     )
     study.add_argument("--seed", type=int, default=0, metavar="N", help="default: 0")
-    study.add_argument(
-        "--no-patients", action="store_true", help="every row is a different patient"
-    )
 
     extract = command("extract", "Write a CSV file of features, one row per case.")
     _add_table_options(extract, "the CSV file")
@@ -83,16 +101,31 @@ def _add_table_options(parser: argparse.ArgumentParser, output_help: str) -> Non
     )
     scale.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
     table = parser.add_argument_group("the table")
-    for option, default in [
-        ("image", "path"),
-        ("mask", "mask"),
-        ("label", "label"),
-        ("patient", "patient"),
-    ]:
-        table.add_argument(
-            f"--{option}", default=default, metavar="COLUMN", help=f"default: {default}"
-        )
+    table.add_argument(
+        "--image", action="append", metavar="COLUMN", help="default: path; repeat it for several"
+    )
+    for role in ("mask", "label", "patient", "site"):
+        table.add_argument(f"--{role}", default=role, metavar="COLUMN", help=f"default: {role}")
+    table.add_argument("--no-site", action="store_true", help="ignore a column of sites")
+    table.add_argument("--no-mask", action="store_true", help="measure the whole images")
+    table.add_argument(
+        "--no-patients", action="store_true", help="every row is a different patient"
+    )
+    table.add_argument(
+        "--join", type=Path, metavar="TABLE", help="more columns, matched by id or patient"
+    )
+    table.add_argument(
+        "--spacing",
+        metavar="MM|COLUMN",
+        help="the pixel size of files that state none",
+    )
     table.add_argument(
         "--mask-label", metavar="ROI", help="the ROI's number or name, or a column that gives it"
+    )
+    parser.add_argument(
+        "--resample",
+        type=float,
+        metavar="MM",
+        help="bring the images to pixels of this size, or with 0 leave them as they are",
     )
     table.add_argument("--sheet", help="the sheet of a workbook")

@@ -157,6 +157,12 @@ def as_texts(column: pd.Series) -> pd.Series:
     )
 
 
+def first_images(columns: ImageColumns) -> list[Image | None]:
+    """Return one image of each case, to show or to name it by."""
+    rows = zip(*columns.values(), strict=True)
+    return [next((image for image in row if image is not None), None) for row in rows]
+
+
 def is_missing(item: Any) -> bool:
     """Whether a cell of a frame is empty."""
     return item is None or item is pd.NA or (np.isscalar(item) and (item != item or item == ""))

@@ -202,7 +202,10 @@ class ImageStep(PerImageTransformer):
                 f"{type(self).__name__} gave {type(result).__name__}, not an Image. Return "
                 "image.replace(pixels=...) or image.replace(mask=...)."
             )
-        changes: dict[str, Any] = {"name": image.name} if image.name and not result.name else {}
+        inherited = ("name", "patient_keys")
+        changes = {
+            f: getattr(image, f) for f in inherited if getattr(image, f) and not getattr(result, f)
+        }
         if not (self.keeps_unit or np.may_share_memory(result.pixels, image.pixels)):
             changes |= {"hounsfield": False, "source": None, "modality": None}
         return result.replace(**changes) if changes else result

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -14,9 +14,10 @@ from sktexture.core.cache import all_at_once, per_image
 from sktexture.core.inputs import ImageColumns, image_columns
 from sktexture.core.parallel import map_images
 from sktexture.core.survey import Summary, summarise
-from sktexture.core.walking import stages
+from sktexture.core.walking import stages, walk
 from sktexture.evaluation.patients import Links, find_links
-from sktexture.exceptions import StudyWarning
+from sktexture.exceptions import StudyError, StudyWarning
+from sktexture.harmonization import ComBat
 from sktexture.image import Array, Image
 from sktexture.outcomes.base import Outcome, checked_column
 
@@ -75,10 +76,22 @@ class Cohort:
         """The number of each case's patient, or of the patients who share an image."""
         return self.links.units
 
-    def first_images(self) -> list[Image] | None:
-        """Return one image of each case, to show it by."""
-        rows = zip(*self.images.values(), strict=True)
-        return [next(image for image in row if image is not None) for row in rows] or None
+
+def with_sites(cohort: Cohort, model: Any) -> Cohort:
+    """Add the sites to X, if the model harmonizes by a column that X lacks."""
+    columns = {part.site for part, _ in walk(model) if isinstance(part, ComBat)}
+    absent = columns - set(getattr(cohort.X, "columns", ()))
+    if not absent:
+        return cohort
+    if cohort.sites is None:
+        raise StudyError(
+            "The model harmonizes by site, but the cases have no sites. Give them with sites=, "
+            "load_study(site=) or --site."
+        )
+    X = cohort.X
+    if not isinstance(X, pd.DataFrame):
+        X = pd.DataFrame(cohort.images) if cohort.images else pd.DataFrame(X).add_prefix("x")
+    return replace(cohort, X=X.assign(**dict.fromkeys(absent, cohort.sites.astype(str))))
 
 
 def seen_columns(cases: Cases, models: Iterable[Any]) -> tuple[ImageColumns, list[Any]]:

@@ -14,7 +14,7 @@ from sktexture.core.inputs import take_rows
 from sktexture.core.parallel import run_in_order
 from sktexture.evaluation import controls, intervals
 from sktexture.evaluation.caching import take_cache_back
-from sktexture.evaluation.cohort import Cohort
+from sktexture.evaluation.cohort import Cohort, with_sites
 from sktexture.evaluation.fitting import Fit, Trainer
 from sktexture.evaluation.folds import Round, make_rounds, permuted_target
 from sktexture.evaluation.inspection import extracted_features, selection_frequency
@@ -74,9 +74,14 @@ def run_plan(
     results, arisen = {}, {}
     for name, estimator in estimators.items():
         trainer = Trainer(estimator, grids.get(name), plan.outcome, plan.seed, plan.memory)
-        results[name], arisen[name] = _cross_validate(name, trainer, plan)
+        own_plan = replace(
+            plan,
+            cohort=with_sites(plan.cohort, [estimator, trainer.grid]),
+            external=plan.external and with_sites(plan.external, [estimator, trainer.grid]),
+        )
+        results[name], arisen[name] = _cross_validate(name, trainer, own_plan)
         if n_permutations:
-            _test_by_permutation(results[name], trainer, plan, n_permutations)
+            _test_by_permutation(results[name], trainer, own_plan, n_permutations)
     found = _controls(plan) if with_controls else {}
     for result in results.values():
         _set_controls(result, found, cross_validated=True)
@@ -153,9 +158,10 @@ def _set_controls(
         return
     result.controls = dict(found)
     result.baseline_name = max(found, key=lambda name: found[name].resampled[0])
-    result.baseline_difference = intervals.difference(
-        result.outcome, result.resampled, found[result.baseline_name].resampled, cross_validated
-    )
+    result.control_differences = {
+        name: intervals.difference(result.outcome, result.resampled, own.resampled, cross_validated)
+        for name, own in found.items()
+    }
 
 
 def _test_by_permutation(result: Evaluation, trainer: Trainer, plan: Plan, count: int) -> None:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from sklearn.feature_selection import SelectorMixin
 
+from sktexture.core.inputs import image_columns
 from sktexture.core.walking import stages
 from sktexture.image import Array
 
@@ -40,8 +41,8 @@ def extracted_features(model: Any, X: Any) -> pd.DataFrame | None:
         if table.ndim == 2 and table.dtype.kind == "f":
             named = names is not None and len(names) == table.shape[1]
             return pd.DataFrame(table, columns=names if named else _numbered(table.shape[1]))
-        if isinstance(X, pd.DataFrame) and (numbers := X.select_dtypes("number")).shape[1] > 1:
-            return numbers.reset_index(drop=True)
+        if isinstance(X, pd.DataFrame) and not image_columns(X):
+            return X.select_dtypes("number").reset_index(drop=True)
     return None
 
 

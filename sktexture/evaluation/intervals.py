@@ -10,8 +10,10 @@ from sktexture.outcomes.base import Outcome, Tested
 N_RESAMPLES = 2000
 CONFIDENCE = 0.95
 # Each case also trains the models that score the others, which resampling predictions cannot see.
-# With labels that mean nothing this doubles the variance. A clear signal steadies the models.
-WIDENING_AT_CHANCE, LEAST_WIDENING = 2**0.5, 1.1
+# That matters most when the labels mean nothing, since a clear signal steadies the models.
+WIDENING_AT_CHANCE, LEAST_WIDENING = 1.3, 1.1
+# A verdict rests on a difference, and what two models do not share can be all noise.
+WIDENING_OF_DIFFERENCES = 2**0.5
 _HALF_STEADY = 3.0  # standard errors above chance
 _WEIGHTS_AT_ONCE = 2_000_000
 
@@ -81,7 +83,8 @@ def metrics_table(
 def difference(outcome: Outcome, first: Array, second: Array, cross_validated: bool) -> pd.Series:
     """Return the interval of one main metric less another, from the same resamples."""
     span = outcome.main.highest - outcome.main.lowest
-    return interval(first - second, WIDENING_AT_CHANCE if cross_validated else 1.0, (-span, span))
+    widening = WIDENING_OF_DIFFERENCES if cross_validated else 1.0
+    return interval(first - second, widening, (-span, span))
 
 
 def _normal_quantile() -> float:

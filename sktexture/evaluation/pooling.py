@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from sktexture.core.inputs import first_images
 from sktexture.evaluation import intervals
 from sktexture.evaluation.cohort import Cohort
 from sktexture.evaluation.folds import Round
@@ -91,6 +92,6 @@ def performance(
         rows=rows,
         people=cohort.links.people,
         patients_known=cohort.patients is not None,
-        images=cohort.first_images(),
+        images=first_images(cohort.images) or None,
         **outcome.details(tested, all(hasattr(model, "predict_proba") for model in models)),
     )

@@ -39,6 +39,8 @@ class Performance:
         "clinical" and "all controls together", as far as the study has such data.
     baseline : Performance or None
         The strongest control, whose name is `baseline_name`.
+    control_differences : dict of str to Series
+        What the model adds to each control's AUC: ``estimate``, ``low`` and ``high``.
     baseline_difference : Series or None
         The AUC less the baseline's: ``estimate``, ``low`` and ``high``.
     beats_baseline : bool or None
@@ -61,7 +63,7 @@ class Performance:
     rows: Array  # the row in X of each prediction
     people: Array  # the number of each case's patient, with what DICOM headers add
     patients_known: bool
-    images: list[Image] | None
+    images: list[Image | None] | None
     classes: list[Any] = field(default_factory=list)
     positive_class: Any = None
     confusion_matrix: pd.DataFrame | None = None
@@ -69,7 +71,7 @@ class Performance:
     roc: pd.DataFrame | None = None
     controls: "dict[str, Performance]" = field(default_factory=dict)
     baseline_name: str | None = None
-    baseline_difference: pd.Series | None = None
+    control_differences: dict[str, pd.Series] = field(default_factory=dict)
 
     @property
     def main(self) -> pd.Series:
@@ -80,6 +82,11 @@ class Performance:
     def baseline(self) -> "Performance | None":
         """The strongest control."""
         return None if self.baseline_name is None else self.controls[self.baseline_name]
+
+    @property
+    def baseline_difference(self) -> pd.Series | None:
+        """The main metric less the strongest control's."""
+        return None if self.baseline_name is None else self.control_differences[self.baseline_name]
 
     @property
     def beats_chance(self) -> bool:
@@ -122,7 +129,8 @@ class Performance:
         if (
             clinical := self.controls.get("clinical")
         ) is not None and self.baseline is not clinical:
-            yield f"The clinical columns alone reach {_stated(clinical)}."
+            added = format_interval(self.control_differences["clinical"], "+.3f")
+            yield f"To the clinical columns alone ({_stated(clinical)}) the model adds {added}."
 
     def __repr__(self) -> str:
         positive = [f"Positive class: {self.positive_class!r}"] if self.classes else []

@@ -46,8 +46,9 @@ class GLCMExtractor(GreyLevelExtractor):
         Offsets in pixels. The columns are named ``glcm_<feature>_d<distance>``.
     levels : int, default=32
         Number of grey levels, at most 4096.
-    intensity_range : "roi", "fit" or (low, high), default="roi"
-        The range that is binned: each ROI's own, that of all training ROIs, or a given one.
+    intensity_range : "roi", "fit", "8bit" or (low, high), default="roi"
+        The range that is binned: each ROI's own; that of all training ROIs, less outliers; the
+        same, but 0 to 255 for 8-bit images; or a given one.
     bin_width : float, optional
         Width of a grey level, counted from the range's low end. It overrides `levels`.
     aggregation : "mean", "merge" or "none", default="mean"

@@ -129,7 +129,7 @@ def _spacing_misfits(own: Summary, settled: Settled, spacing: Any) -> Iterator[M
     typical = settled["typical_spacing"]
     fix = (
         "State the spacing of the files that lack one, with load_study(spacing=...) or --spacing, "
-        "or work in pixels, with spacing=None in the pipeline."
+        "or work in pixels, with spacing=None or --resample 0."
     )
     if own.spacing is None:
         if settled["spacing"]:

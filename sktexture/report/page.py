@@ -14,11 +14,13 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from sktexture.core.steps import RUNNING_PARAMETERS
+from sktexture.core.walking import stages
 from sktexture.evaluation import intervals
 from sktexture.evaluation.fitting import INNER_FOLDS
 from sktexture.evaluation.results import Comparison, Evaluation, format_interval
 from sktexture.plots.images import plot_roi
 from sktexture.plots.results import plot_calibration, plot_confusion_matrix, plot_features, plot_roc
+from sktexture.preprocessing.settler import ImageSettler
 
 _LIBRARIES = ("sktexture", "scikit-learn", "numpy", "scipy", "scikit-image", "PyWavelets", "numba")
 _N_WORST = 6
@@ -59,6 +61,7 @@ def render_page(comparison: Comparison, title: str) -> str:
         if features is None
         else _picture(partial(plot_features, features, main.target), (9, 5.2)),
         notes=_notes(comparison),
+        settled={name: _settled(r.estimator) for name, r in comparison.results.items()},
         worst=_worst_cases(main),
         parameters={name: _parameters(r.estimator) for name, r in comparison.results.items()},
         versions={"Python": platform.python_version()}
@@ -75,6 +78,11 @@ def _notes(comparison: Comparison) -> dict[str, list[str]]:
         for note in result.notes:
             notes.setdefault(note, []).append(name)
     return notes
+
+
+def _settled(model: Any) -> dict[str, str]:
+    settlers = [part for part in stages(model) if isinstance(part, ImageSettler)]
+    return settlers[0].settings() if settlers else {}
 
 
 def _picture(plot: Callable[..., Any], size: tuple[float, float]) -> str:

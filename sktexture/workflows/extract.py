@@ -11,7 +11,7 @@ from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
 from sktexture.core.cache import per_image
-from sktexture.core.inputs import image_columns
+from sktexture.core.inputs import ImageColumns, first_images, image_columns
 from sktexture.core.parallel import Attempt, attempt, map_images
 from sktexture.exceptions import StudyError
 from sktexture.image import Image
@@ -31,7 +31,7 @@ def extract_table(
         prefix = f"{name}__" * (len(columns) > 1)
         attempts[prefix] = dict(zip(rows, found, strict=True))
         tables.append(_as_table(attempts[prefix]).add_prefix(prefix))
-    cases = _describe_cases(study, attempts)
+    cases = _describe_cases(study, columns, attempts)
     if not any(len(table) for table in tables):
         raise StudyError(f"No case can be used. The first, {cases['id'][0]}: {cases['error'][0]}")
     return pd.concat([cases, *(table.reindex(cases.index) for table in tables)], axis=1)
@@ -59,7 +59,7 @@ def _as_table(attempts: dict[int, Attempt]) -> pd.DataFrame:
 
 
 def _describe_cases(
-    study: Mapping[str, Any], attempts: dict[str, dict[int, Attempt]]
+    study: Mapping[str, Any], columns: ImageColumns, attempts: dict[str, dict[int, Attempt]]
 ) -> pd.DataFrame:
     errors: dict[int, list[str]] = {}
     notes: dict[int, list[str]] = {}
@@ -70,7 +70,7 @@ def _describe_cases(
             notes.setdefault(row, []).extend(
                 where + one.message + f" ({one.detail})" * bool(one.detail) for one in own.notes
             )
-    files = [getattr(image, "files", None) for image in study["images"]]
+    files = [getattr(image, "files", None) for image in first_images(columns)]
     cases = pd.DataFrame(
         {
             "id": study["ids"],

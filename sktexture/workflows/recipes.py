@@ -26,7 +26,7 @@ def make_recipe(
     """Build a recipe's pipeline, or refuse a study whose `X` it cannot take.
 
     The papers' recipes take one image per case, and one slice of a volume. They keep their own
-    rule for the spacing.
+    rule for the spacing, unless a size is given.
     """
     if name in _FOR_WHOLE_CASES:
         return _FOR_WHOLE_CASES[name](spacing, harmonize=harmonize)
@@ -41,6 +41,8 @@ def make_recipe(
     pipeline = make_lung_density_pipeline() if name == "lung" else make_osteosarcoma_pipeline(name)
     # The lung recipe's first step makes the masks that are missing, so its checks come after that.
     pipeline.steps.insert(1 if name == "lung" else 0, ("settle", ImageSettler(spacing=None)))
+    if isinstance(spacing, float):
+        pipeline.set_params(**{f"{'settle' if name == 'lung' else 'resample'}__spacing": spacing})
     pipeline.steps.insert(0, ("slice", LargestSliceSelector()))
     return pipeline
 

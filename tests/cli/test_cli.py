@@ -186,3 +186,45 @@ def test_examples_run_on_a_table(script, tmp_path, monkeypatch, capsys):
     monkeypatch.setattr(sys, "argv", [script.name, str(write_study(tmp_path, n_patients=16))])
     runpy.run_path(str(script), run_name="__main__")
     assert re.search(r"(?i)(auc|ssim) +[01]\.\d", capsys.readouterr().out)
+
+
+def test_the_command_and_the_readme_give_the_same_numbers(table, tmp_path, run, rng):
+    rows = pd.read_csv(table)
+    rows.assign(mm=rng.choice([0.6, 0.7, 0.9], len(rows))).to_csv(table, index=False)
+    assert run("study", table, "--spacing", "mm", "-o", tmp_path / "out")[0] == 0
+    result = skt.evaluate(skt.make_texture_pipeline(), skt.load_study(table, spacing="mm"))
+    written = pd.read_csv(tmp_path / "out/predictions.csv")
+    np.testing.assert_allclose(written.score, result.predictions.score, rtol=1e-9)
+    (size,) = set(result.estimator["settle"].settled_["image"]["spacing"])
+    assert f"{size:g} x {size:g} mm" in (tmp_path / "out/report.html").read_text()
+
+
+def test_sites_clinical_columns_and_patients_on_the_command_line(table, tmp_path, run):
+    rows = pd.read_csv(table)
+    rows.assign(centre=np.repeat(list("ABC"), 8), age=[None, *range(50, 73)], shoe=1).to_csv(
+        table, index=False
+    )
+    options = ["--clinical", "age", "--by-site", "--harmonize", "--per-patient"]
+    status, text = run("study", table, "-o", tmp_path / "out", *options)
+    assert (status, "Columns not used: 'shoe'" in text) == (0, True)
+    written = pd.read_csv(tmp_path / "out/predictions.csv")
+    assert (
+        list(zip(written.site, written.fold, strict=True))
+        == [("A", 1)] * 4 + [("B", 2)] * 4 + [("C", 3)] * 4
+    )
+    assert "control_clinical_auc" in set(pd.read_csv(tmp_path / "out/metrics.csv").metric)
+    status, text = run("study", table, "-o", tmp_path / "other", "--harmonize", "--no-site")
+    assert (status, "no sites" in text) == (2, True)
+
+
+def test_an_extracted_row_depends_on_its_own_case_alone(tmp_path, run, rng):
+    skt.write_image(skt.Image(rng.normal(0, 9, (6, 12, 12)), spacing=(2, 1, 1)), tmp_path / "a.nii")
+    skt.write_image(skt.Image(rng.normal(-800, 99, (12, 12)), spacing=0.3), tmp_path / "b.nii")
+    tables = []
+    for k, names in enumerate([["a.nii"], ["b.nii", "a.nii"]]):
+        pd.DataFrame({"path": names}).to_csv(tmp_path / "t.csv", index=False)
+        options = ["--recipe", "ibsi", "--resample", 1.5, "-o", tmp_path / f"{k}.csv"]
+        assert run("extract", tmp_path / "t.csv", *options)[0] == 0
+        tables.append(pd.read_csv(tmp_path / f"{k}.csv", index_col="id").loc["a.nii"].dropna())
+    assert tables[0].to_dict() == tables[1].to_dict()
+    assert tables[0]["morph_vol_approx"] == pytest.approx(8**3 * 1.5**3)

@@ -177,7 +177,8 @@ def test_two_processes_share_a_cache(study, calls, tmp_path):
     )
     np.testing.assert_array_equal(steps.fit_transform(study.images), both[0])
     assert not calls
-    np.testing.assert_array_equal(pipeline()[:2].fit_transform(study.images), both[1])
+    # A kernel that was just compiled and its cached copy can differ in the last bit.
+    np.testing.assert_allclose(pipeline()[:2].fit_transform(study.images), both[1], rtol=1e-12)
 
 
 def test_a_failed_write_is_an_error_and_leaves_nothing_wrong(study, tmp_path):

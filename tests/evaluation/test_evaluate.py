@@ -59,7 +59,7 @@ def test_meaningless_labels_on_near_copies_find_nothing():
     for seed in range(4):
         study = skt.simulate_study(24, images_per_patient=4, size=24, effect=0, random_state=seed)
         result = run(study, model)
-        assert result.metrics.low["auc"] < 0.5 < result.metrics.high["auc"]
+        assert not result.beats_chance
         assert not result.beats_baseline
     assert run(study, model, groups=None).metrics.low["auc"] > 0.6  # the leak that groups prevent
 

@@ -1,0 +1,27 @@
+"""From a label table to a report."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from sktexture.datasets.study import Study
+from sktexture.evaluation.evaluate import compare
+from sktexture.evaluation.results import format_interval
+from sktexture.report.writing import write_report
+
+
+def run_study(
+    models: Mapping[str, Any], study: Study, folder: Path, overwrite: bool, **design: Any
+) -> Iterator[str]:
+    """Evaluate the models, write the report, and yield the lines to print."""
+    comparison = compare(models, study, **design)
+    first = next(iter(comparison.results.values()))
+    title = f"Texture study: {' or '.join(map(str, first.classes))}"
+    page = write_report(comparison, folder, title=title, overwrite=overwrite)
+    yield f"Positive class: {first.positive_class}"
+    for name, result in comparison.results.items():
+        for where, own in [("", result), (", external test set", result.external)]:
+            if own is not None:
+                yield f"{name}{where}: {own.outcome.main.title} {format_interval(own.main)}"
+                yield f"  {own.verdict}"
+    yield f"Saved {page}"
