@@ -25,11 +25,15 @@ from .harmonization import ComBat
 from .image import Geometry, Image
 from .io import read_image, write_image, write_mask
 from .models.case_features import CaseFeatures
+from .models.logistic import EvenLogisticRegression
+from .models.normal_scores import NormalScores
+from .models.weighting import EvidenceWeighter
 from .pipelines import (
     make_denoising_pipeline,
     make_ibsi_pipeline,
     make_lung_density_pipeline,
     make_osteosarcoma_pipeline,
+    make_table_pipeline,
     make_texture_pipeline,
 )
 from .plots.images import plot_denoising, plot_glcm_maps, plot_roi, plot_wavelet_bands
@@ -53,6 +57,8 @@ __all__ = [
     "Comparison",
     "CorrelationFilter",
     "Evaluation",
+    "EvenLogisticRegression",
+    "EvidenceWeighter",
     "Extractor",
     "FunctionExtractor",
     "FunctionStep",
@@ -76,6 +82,7 @@ __all__ = [
     "NGLDMExtractor",
     "NGTDMExtractor",
     "NoiseEstimate",
+    "NormalScores",
     "OtsuROIMasker",
     "Performance",
     "Resampler",
@@ -97,6 +104,7 @@ __all__ = [
     "make_ibsi_pipeline",
     "make_lung_density_pipeline",
     "make_osteosarcoma_pipeline",
+    "make_table_pipeline",
     "make_texture_pipeline",
     "plot_calibration",
     "plot_confusion_matrix",

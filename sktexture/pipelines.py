@@ -19,6 +19,9 @@ from sktexture.features.wavelet import WaveletEnergyExtractor
 from sktexture.harmonization import ComBat
 from sktexture.image import Image
 from sktexture.models.case_features import CaseFeatures
+from sktexture.models.logistic import EvenLogisticRegression
+from sktexture.models.normal_scores import NormalScores
+from sktexture.models.weighting import EvidenceWeighter
 from sktexture.preprocessing.cropper import InscribedRectangleCropper
 from sktexture.preprocessing.denoiser import LPGPCADenoiser
 from sktexture.preprocessing.otsu import OtsuROIMasker
@@ -139,6 +142,40 @@ def make_texture_pipeline(
         ("glcm", GLCMExtractor(distances=(1, 2), intensity_range=intensity_range)),
     ]
     return _logistic_pipeline(spacing, extractors, harmonize, [])
+
+
+def make_table_pipeline(outcome: str = "classes") -> Pipeline:
+    """Build the default model for a table of features, which may have gaps and categories.
+
+    Features become normal scores, and are weighted by their evidence for a ridge logistic
+    regression. Nothing is searched. The probabilities match the prevalence, and the threshold
+    favours neither class.
+
+    Parameters
+    ----------
+    outcome : "classes", default="classes"
+
+    Returns
+    -------
+    Pipeline
+
+    See Also
+    --------
+    NormalScores, EvidenceWeighter, EvenLogisticRegression : The steps, with their formulas.
+
+    Examples
+    --------
+    >>> list(make_table_pipeline().named_steps)
+    ['rank', 'weigh', 'logistic']
+    """
+    check_option(outcome, "outcome", ("classes",))
+    return Pipeline(
+        [
+            ("rank", NormalScores().set_output(transform="pandas")),  # for the clinical names
+            ("weigh", EvidenceWeighter()),
+            ("logistic", EvenLogisticRegression(C=15, max_iter=2000)),
+        ]
+    )
 
 
 def make_ibsi_pipeline(

@@ -36,7 +36,7 @@ from sklearn.svm import SVC
 import sktexture as skt
 from sktexture.exceptions import LeakageWarning
 
-PATIENTS = np.arange(120) // 3
+PATIENTS = np.random.default_rng(0).permuted(np.arange(120).reshape(5, 24) // 3, axis=1).ravel()
 Y = PATIENTS >= 16  # sorted, so that many training sets have the same sequence of labels
 X = np.c_[PATIENTS, np.random.default_rng(0).normal(Y[:, None], 1, (120, 2))]
 OVERLAPS = []

@@ -1,0 +1,48 @@
+"""A logistic regression with true probabilities and a fair threshold."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.linear_model import LogisticRegression
+
+from sktexture.image import Array
+
+
+class EvenLogisticRegression(LogisticRegression):
+    r"""Fit the probabilities as they are, and predict as if the classes were equally common.
+
+    Weighting the classes equally would overstate the rarer one's probability. Here `predict_proba`
+    matches the training prevalences :math:`\pi`, and `predict` gives the class with the largest
+    :math:`p_k / \pi_k`. With two classes the threshold is thus the prevalence, which favours
+    neither sensitivity nor specificity.
+
+    The parameters are those of scikit-learn's `LogisticRegression`. With `class_weight`, it
+    predicts as that does.
+
+    Attributes
+    ----------
+    class_prior_ : array of shape (n_classes,)
+        Each class's share of the training cases, and with two classes its threshold.
+
+    Examples
+    --------
+    >>> model = EvenLogisticRegression().fit([[0], [0], [0], [1], [1]], list("aaaab"))
+    >>> model.predict_proba([[1]]).round(1), model.predict([[1]]).tolist()
+    (array([[0.7, 0.3]]), ['b'])
+    """
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Fit the regression, and note how common each class is."""
+        super().fit(X, y, sample_weight)
+        weights = None if sample_weight is None else np.asarray(sample_weight, np.float64)
+        codes = np.searchsorted(self.classes_, np.ravel(np.asarray(y)))
+        counts = np.bincount(codes, weights, len(self.classes_))
+        self.class_prior_ = counts / counts.sum()
+        return self
+
+    def predict(self, X: Any) -> Array:
+        """Return the class whose probability most exceeds its prevalence."""
+        probabilities = self.predict_proba(X)
+        if self.class_weight is None:
+            probabilities = probabilities / np.where(self.class_prior_, self.class_prior_, np.inf)
+        return self.classes_[probabilities.argmax(axis=1)]
