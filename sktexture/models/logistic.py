@@ -4,6 +4,7 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.linear_model import LogisticRegression
+from sklearn.utils import Tags
 
 from sktexture.image import Array
 
@@ -27,8 +28,8 @@ class EvenLogisticRegression(LogisticRegression):
     Examples
     --------
     >>> model = EvenLogisticRegression().fit([[0], [0], [0], [1], [1]], list("aaaab"))
-    >>> model.predict_proba([[1]]).round(1), model.predict([[1]]).tolist()
-    (array([[0.7, 0.3]]), ['b'])
+    >>> model.predict_proba([[1]]).round(2), model.predict([[1]]).tolist()
+    (array([[0.75, 0.25]]), ['b'])
     """
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
@@ -46,3 +47,8 @@ class EvenLogisticRegression(LogisticRegression):
         if self.class_weight is None:
             probabilities = probabilities / np.where(self.class_prior_, self.class_prior_, np.inf)
         return self.classes_[probabilities.argmax(axis=1)]
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.array_api_support = False
+        return tags

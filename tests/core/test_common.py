@@ -60,6 +60,7 @@ def assert_same(first, second):
 
 
 @pytest.mark.filterwarnings("ignore::sktexture.exceptions.SktextureWarning")  # tables of noise
+@pytest.mark.filterwarnings("ignore:lbfgs failed to converge")  # on unscaled columns
 @pytest.mark.parametrize("estimator", ESTIMATORS, ids=repr)
 def test_scikit_learn_checks_all_pass(estimator):
     results = check_estimator(estimator, on_fail=None)
