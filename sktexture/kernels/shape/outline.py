@@ -1,64 +1,115 @@
 """The shape of an ROI in two or three dimensions, free of its size and of units."""
 
 import itertools
+import math
 from functools import lru_cache
 
 import numpy as np
 from scipy.spatial import ConvexHull
 
 from sktexture.image import Array
+from sktexture.kernels.compiling import kernel
 from sktexture.kernels.region import Region
+
+FEATURES = (
+    "roundness",
+    "solidity",
+    "convexity",
+    "elongation",
+    "flatness",
+    "extent",
+    "uprightness",
+    "radial_spread",
+    "irregularity",
+)
 
 
 def outline_features(region: Region) -> dict[str, float]:
-    """Describe the ROI as it was before re-segmentation."""
-    inside, ndim = np.pad(region.outline()[0], 1), region.inside.ndim
+    """Describe the ROI as it was before re-segmentation, with its acquired slices upright."""
+    region = region.slices_first()
+    outline, ndim = region.outline()[0], region.inside.ndim
+    inside = np.zeros([side + 2 for side in outline.shape], bool)
+    inside[(slice(1, -1),) * ndim] = outline
     sizes = np.array(region.image.spacing or [1.0] * ndim)
-    sizes /= sizes.prod() ** (1 / ndim)  # a pixel's area, or a voxel's volume, is now 1
-    points = np.argwhere(inside) * sizes
-    centre, size = points.mean(axis=0), len(points)
-    covariance = np.cov(points.T, ddof=0) + np.diag(sizes**2 / 12)
+    sizes /= math.prod(sizes) ** (1 / ndim)  # a pixel's area, or a voxel's volume, is now 1
+    size, centre, covariance = _moments(outline)
+    covariance = (covariance + np.eye(ndim) / 12) * sizes * sizes[:, None]
     variances, axes = np.linalg.eigh(covariance)
-    boundary = _boundary(inside, sizes)
-    edge = _edge_points(inside) * sizes - centre
-    hull = ConvexHull(edge)
+
+    steps, weights = _crofton_weights(tuple(sizes.round(3).tolist()))
+    strides = np.array(inside.strides)
+    exits, is_corner = _walk(inside.ravel(), steps @ strides)
+    boundary = 2 * exits @ weights  # Crofton's formula, from the lines that cross the edge
+    pixels, sides = _edge(inside, strides)
+    edge = (np.transpose(np.unravel_index(pixels, inside.shape)) + sides - (centre + 1)) * sizes
+    hull = ConvexHull(edge[is_corner[pixels]])
     ball = 2 * (np.pi * size) ** 0.5 if ndim == 2 else (36 * np.pi * size**2) ** (1 / 3)
-    radii, whitened = (np.linalg.norm(e, axis=1) for e in (edge, edge @ axes / variances**0.5))
+    squares = (edge @ axes) ** 2
     return {
         "roundness": ball / boundary,
         "solidity": size / hull.volume,
         "convexity": hull.area / boundary,
         "elongation": (variances[-2] / variances[-1]) ** 0.5,
         "flatness": (variances[0] / variances[-1]) ** 0.5,
-        "extent": size / np.prod(np.array(inside.shape) - 2),
-        "uprightness": np.log(covariance[-2, -2] / covariance[-1, -1]),
-        "radial_spread": radii.std() / radii.mean(),
-        "irregularity": whitened.std() / whitened.mean(),
+        "extent": size / outline.size,
+        "uprightness": math.log(covariance[-2, -2] / covariance[-1, -1]),
+        "radial_spread": _relative_spread(np.sqrt(squares @ np.ones(ndim))),
+        "irregularity": _relative_spread(np.sqrt(squares @ (1 / variances))),
     }
 
 
-def _edge_points(inside: Array) -> Array:
-    """Return the middle of each side between an inside and an outside pixel."""
-    halves = np.eye(inside.ndim) / 2
-    return np.vstack([np.argwhere(np.diff(inside, axis=a)) + halves[a] for a in range(inside.ndim)])
+def _relative_spread(radii: Array) -> float:
+    deviations = radii * (radii.size / radii.sum()) - 1
+    return math.sqrt(deviations @ deviations / radii.size)
 
 
-def _boundary(inside: Array, sizes: Array) -> float:
-    """Return the perimeter or the surface by Crofton's formula, from the lines that cross it."""
-    boundary = 0.0
-    for step, weight in _crofton_weights(tuple(sizes.round(3))):
-        here = tuple(
-            slice(max(-s, 0), n - max(s, 0)) for s, n in zip(step, inside.shape, strict=True)
-        )
-        there = tuple(
-            slice(max(s, 0), n - max(-s, 0)) for s, n in zip(step, inside.shape, strict=True)
-        )
-        boundary += weight * np.count_nonzero(inside[here] != inside[there])
-    return boundary
+def _moments(inside: Array) -> tuple[float, Array, Array]:
+    """Return the number, mean and covariance of the pixels' indices, from 2-D projections."""
+    ndim = inside.ndim
+    centre, covariance = np.empty(ndim), np.empty((ndim, ndim))
+    for pair in itertools.combinations(range(ndim), 2):
+        counts = inside.astype(float) if ndim == 2 else inside.sum(3 - sum(pair), dtype=float)
+        deviations = []
+        for axis, along in zip(pair, (counts.sum(1), counts.sum(0)), strict=True):
+            size, indices = along.sum(), np.arange(float(along.size))
+            centre[axis] = along @ indices / size
+            deviations.append(indices - centre[axis])
+            covariance[axis, axis] = along @ deviations[-1] ** 2 / size
+        covariance[pair] = covariance[pair[::-1]] = deviations[0] @ counts @ deviations[1] / size
+    return size, centre, covariance
+
+
+def _edge(inside: Array, strides: Array) -> tuple[Array, Array]:
+    """Return each side between the ROI and the rest, as a flat ROI pixel and a half step."""
+    flat, pixels, sides = inside.ravel(), [], []
+    for stride, half in zip(strides, np.eye(inside.ndim) / 2, strict=True):
+        before = (flat[:-stride] != flat[stride:]).nonzero()[0]
+        leaves = flat[before]
+        pixels.append(np.where(leaves, before, before + stride))
+        sides.append(np.where(leaves[:, None], half, -half))
+    return np.concatenate(pixels), np.concatenate(sides)
+
+
+@kernel
+def _walk(inside: Array, offsets: Array) -> tuple[Array, Array]:
+    """Count the exits along each offset, and mark the pixels that lie between no two others.
+
+    Only those can be corners of the convex hull.
+    """
+    exits, is_corner = np.zeros(offsets.size, np.int64), inside.copy()
+    for step in range(offsets.size):
+        offset, count = offsets[step], 0
+        middle, ahead, corners = inside[offset:], inside[2 * offset :], is_corner[offset:]
+        for k in range(middle.size):
+            count += inside[k] & ~middle[k]
+        for k in range(ahead.size):
+            corners[k] &= ~(inside[k] & ahead[k])
+        exits[step] = count
+    return exits, is_corner
 
 
 @lru_cache(maxsize=256)
-def _crofton_weights(sizes: tuple[float, ...]) -> list[tuple[tuple[int, ...], float]]:
+def _crofton_weights(sizes: tuple[float, ...]) -> tuple[Array, Array]:
     """Weight each step by the share of directions nearest to it, and by its lines' density."""
     ndim = len(sizes)
     steps = [step for step in itertools.product((-1, 0, 1), repeat=ndim) if step > (0,) * ndim]
@@ -72,4 +123,4 @@ def _crofton_weights(sizes: tuple[float, ...]) -> list[tuple[tuple[int, ...], fl
         directions = np.c_[turns, radius * np.cos(around), radius * np.sin(around)]
     nearest = np.abs(directions @ (vectors.T / lengths)).argmax(axis=1)
     shares = np.bincount(nearest, minlength=len(steps)) / len(nearest)
-    return list(zip(steps, (np.pi / 2 if ndim == 2 else 2) * shares / lengths, strict=True))
+    return np.array(steps), (np.pi / 2 if ndim == 2 else 2) * shares / lengths

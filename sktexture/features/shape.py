@@ -1,0 +1,74 @@
+"""The shape of an ROI, free of units."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from sktexture.core.parameters import check_options
+from sktexture.core.steps import Extractor
+from sktexture.image import Image
+from sktexture.kernels.region import Region
+from sktexture.kernels.shape.outline import FEATURES, outline_features
+
+
+class ShapeExtractor(Extractor):
+    r"""Describe the shape of the ROI in 2-D or 3-D, whatever its size.
+
+    The ROI is taken as it was drawn (`Image.outline`), before any re-segmentation. Its size
+    :math:`V` is an area or a volume, its boundary :math:`B` a perimeter or a surface by Crofton's
+    formula, and :math:`\lambda_1 \ge \lambda_2 \ge \dots` are its variances along its own axes.
+    Only the ratios of the pixel's sides matter, and every ROI has a value, even one pixel.
+
+    - ``roundness`` is the boundary of a disc or ball of size :math:`V`, over :math:`B`;
+    - ``solidity`` is :math:`V` over the convex hull's size;
+    - ``convexity`` is the convex hull's boundary over :math:`B`;
+    - ``elongation`` is :math:`\sqrt{\lambda_2 / \lambda_1}`, and ``flatness`` the same of the
+      least variance, so that the two are equal in 2-D;
+    - ``extent`` is the share of its bounding box that the ROI fills;
+    - ``uprightness`` is the log of the vertical over the horizontal variance in the acquired plane;
+    - ``radial_spread`` is the standard deviation over the mean of the edge's distance from the
+      centre, and ``irregularity`` the same once the ROI is stretched to equal variances.
+
+    Parameters
+    ----------
+    features : sequence of str, default="all"
+        The columns are named ``shape_<feature>``.
+    n_jobs : int, optional
+        Number of images worked on at once. -1 uses all cores.
+    memory : path or joblib.Memory, optional
+        Cache the result for each image there.
+    verbose : bool, default=False
+        Show a progress bar.
+
+    See Also
+    --------
+    MorphologyExtractor : IBSI's sizes and shapes of a volume, in mm.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> ShapeExtractor(["elongation", "extent"]).fit_transform([np.ones((5, 20))])
+    array([[0.25, 1.  ]])
+    """
+
+    def __init__(
+        self,
+        features: Sequence[str] = "all",
+        *,
+        n_jobs: int | None = None,
+        memory: Any = None,
+        verbose: bool = False,
+    ) -> None:
+        self.features = features
+        self.n_jobs = n_jobs
+        self.memory = memory
+        self.verbose = verbose
+
+    def check_params(self) -> None:
+        self._features = check_options(self.features, "features", FEATURES)
+
+    def feature_names(self) -> list[str]:
+        return [f"shape_{feature}" for feature in self._features]
+
+    def extract(self, image: Image) -> list[float]:
+        found = outline_features(Region(image))
+        return [found[feature] for feature in self._features]
