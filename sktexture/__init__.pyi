@@ -20,6 +20,8 @@ from .features.families.szm import GLSZMExtractor
 from .features.glcm import GLCMExtractor, glcm_maps
 from .features.histogram import HistogramStats
 from .features.ibsi import IBSIExtractor
+from .features.lbp import LBPExtractor
+from .features.shape import ShapeExtractor
 from .features.wavelet import WaveletEnergyExtractor
 from .harmonization import ComBat
 from .image import Geometry, Image
@@ -75,6 +77,7 @@ __all__ = [
     "ImageStep",
     "InscribedRectangleCropper",
     "IntensityWindower",
+    "LBPExtractor",
     "LPGPCADenoiser",
     "LargestSliceSelector",
     "LocalIntensityExtractor",
@@ -86,6 +89,7 @@ __all__ = [
     "OtsuROIMasker",
     "Performance",
     "Resampler",
+    "ShapeExtractor",
     "StatTestSelector",
     "Study",
     "WaveletEnergyExtractor",

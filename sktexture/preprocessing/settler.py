@@ -10,7 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from sktexture.core.frames import CaseTransformer
 from sktexture.core.inputs import CaseFrame, as_column
-from sktexture.core.parameters import check_option
+from sktexture.core.parameters import check_option, check_positive
 from sktexture.core.survey import Summary, summarise
 from sktexture.exceptions import ImageError, UnitError
 from sktexture.image import Array, Image
@@ -39,6 +39,8 @@ class ImageSettler(CaseTransformer):
     margin : float, optional
         Of an image that is resampled, keep only the ROI and this many mm around it. It must cover
         the reach of all later steps. By default everything is kept.
+    margin_pixels : float, default=0
+        Widens `margin` to at least this many new pixels, for steps whose reach is in pixels.
     n_jobs : int, optional
         Number of images worked on at once. -1 uses all cores.
     memory : path or joblib.Memory, optional
@@ -76,12 +78,14 @@ class ImageSettler(CaseTransformer):
         spacing: Any = "auto",
         *,
         margin: float | None = None,
+        margin_pixels: float = 0,
         n_jobs: int | None = None,
         memory: Any = None,
         verbose: bool = False,
     ) -> None:
         self.spacing = spacing
         self.margin = margin
+        self.margin_pixels = margin_pixels
         self.n_jobs = n_jobs
         self.memory = memory
         self.verbose = verbose
@@ -95,6 +99,7 @@ class ImageSettler(CaseTransformer):
         if is_named:
             check_option(self.spacing, "spacing, unless it is in mm,", ["auto", "median", None])
         Resampler(1 if is_named else self.spacing, margin=self.margin).check_params()
+        check_positive(self.margin_pixels, "margin_pixels", or_zero=True)
 
     def learn_cases(self, cases: CaseFrame) -> None:
         self._settle(cases)
@@ -178,9 +183,8 @@ class ImageSettler(CaseTransformer):
                 if settling.needs_resampling(summaries[name][row], settled, self.spacing)
             }
             # No method of this step, so that folds that agree on the spacing share the cache.
-            resample = partial(
-                _resampled, settled["spacing"] or (), isinstance(self.spacing, str), self.margin
-            )
+            spacing, is_learned = settled["spacing"] or (), isinstance(self.spacing, str)
+            resample = partial(_resampled, spacing, is_learned, self.margin, self.margin_pixels)
             done = images | self.map_column(resample, name, to_resample)
             frame[name] = as_column([done.get(row) for row in range(len(frame))])[:, 0]
         is_frame = isinstance(X, pd.DataFrame) or frame.shape[1] > 1
@@ -188,7 +192,9 @@ class ImageSettler(CaseTransformer):
 
 
 def _resampled(
-    spacing: settling.Sizes, is_learned: bool, margin: float | None, image: Image
+    spacing: settling.Sizes, is_learned: bool, margin: float | None, pixels: float, image: Image
 ) -> Image:
     sizes = settling.target_spacing(image.spacing or (), image.slice_axis, spacing, is_learned)
+    if margin is not None:
+        margin = max(margin, pixels * max(spacing))
     return Resampler(sizes, margin=margin).fit([image]).transform_one(image)
