@@ -17,12 +17,14 @@ from .features.families.ngl import NGLDMExtractor
 from .features.families.ngt import NGTDMExtractor
 from .features.families.rlm import GLRLMExtractor
 from .features.families.szm import GLSZMExtractor
+from .features.filtered import FilteredFeatures
 from .features.glcm import GLCMExtractor, glcm_maps
 from .features.histogram import HistogramStats
 from .features.ibsi import IBSIExtractor
 from .features.lbp import LBPExtractor
 from .features.shape import ShapeExtractor
 from .features.wavelet import WaveletEnergyExtractor
+from .filters.gaussian import GradientFilter, LoGFilter
 from .harmonization import ComBat
 from .image import Geometry, Image
 from .io import read_image, write_image, write_mask
@@ -62,6 +64,7 @@ __all__ = [
     "EvenLogisticRegression",
     "EvidenceWeighter",
     "Extractor",
+    "FilteredFeatures",
     "FunctionExtractor",
     "FunctionStep",
     "GLCMExtractor",
@@ -69,6 +72,7 @@ __all__ = [
     "GLRLMExtractor",
     "GLSZMExtractor",
     "Geometry",
+    "GradientFilter",
     "HistogramStats",
     "IBSIExtractor",
     "IVHExtractor",
@@ -80,6 +84,7 @@ __all__ = [
     "LBPExtractor",
     "LPGPCADenoiser",
     "LargestSliceSelector",
+    "LoGFilter",
     "LocalIntensityExtractor",
     "MorphologyExtractor",
     "NGLDMExtractor",

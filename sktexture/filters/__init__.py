@@ -1,0 +1,1 @@
+"""Convolutional filters as image steps, as IBSI 2 defines them."""

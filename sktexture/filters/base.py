@@ -1,0 +1,194 @@
+"""What all filters share: the unit of lengths, the window that is read, and its gaps."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from sktexture.core.parameters import check_option
+from sktexture.core.steps import ImageStep
+from sktexture.exceptions import ImageError, SizeLimitError
+from sktexture.image import Array, Box, Image, as_volume, bounding_box
+from sktexture.kernels.filters.gaps import GAP_REACH, fill_gaps
+from sktexture.kernels.filters.separable import BORDERS, Bank, convolve
+from sktexture.kernels.region import Region
+
+MAX_RADIUS = 1000
+EVERYWHERE = 2**40  # a radius that covers any image
+_VOTERS = 7  # images that `fit` looks at. Any that differs is refused by `transform`.
+
+
+class Grid(NamedTuple):
+    """The pixel sizes along slices, rows and columns. The first is None in a 2-D image."""
+
+    slices: float | None
+    rows: float
+    columns: float
+
+
+class ImageFilter(ImageStep):
+    """A step whose response at a pixel depends on the pixels within its radii.
+
+    A subclass sees volumes with the acquired slices first. It writes `label`, and either `bank`
+    or `radii` and `respond`.
+    """
+
+    border: str
+    #: Whether a parameter is a length, and so in mm or in pixels.
+    has_lengths = False
+
+    def label(self) -> str:
+        """Return a short name for the columns of features."""
+        raise NotImplementedError
+
+    def bank(self, grid: Grid) -> Bank:
+        """Return the separable kernels."""
+        raise NotImplementedError
+
+    def radii(self, grid: Grid) -> Sequence[int]:
+        """Return how far the filter draws along slices, rows and columns."""
+        return self.bank(grid).radii
+
+    def respond(self, volume: Array, box: Box, grid: Grid) -> Array:
+        """Return the response inside `box`. The volume ends at the radii or at the border."""
+        return convolve(volume, self.bank(grid), box, self.border)
+
+    def check_params(self) -> None:
+        check_option(self.border, "border", BORDERS)
+
+    def learn(self, images: list[Image]) -> None:
+        self.length_unit_ = "pixels"
+        if self.has_lengths:
+            voters = images[:: -(-len(images) // _VOTERS)]
+            try:
+                votes = self.map(_has_spacing, voters)
+            except ValueError:
+                votes = self.map(_has_spacing, images)  # to name the case by its true number
+            self.length_unit_ = "mm" if 2 * sum(votes) >= len(votes) else "pixels"
+
+    def reach(self, image: Image) -> Array:
+        radii = np.array(self._radii_by_axis(image, self._grid(image)), float)
+        return np.where(radii < EVERYWHERE, radii, np.inf)
+
+    def apply(self, image: Image) -> Image:
+        whole = tuple(slice(0, side) for side in image.pixels.shape)
+        return image.replace(pixels=self.response(image, whole))
+
+    def response(self, image: Image, box: Box) -> Array:
+        """Return the response of a loaded image inside `box`, at the cost of that part alone."""
+        grid, shape = self._grid(image), image.pixels.shape
+        radii = self._radii_by_axis(image, grid)
+        window = grown(box, radii, shape)
+        missing = _missing(image, window)
+        if missing is not None:
+            window = grown(box, [GAP_REACH * radius for radius in radii], shape)
+            missing = _missing(image, window)
+        volume, inner = image.pixels[window], within(box, window)
+        if volume.dtype != np.float32:
+            volume = volume.astype(np.float64, order="C", copy=False)
+        volume, turned_box = _slices_first(image, volume, inner)
+        if missing is not None:
+            volume = fill_gaps(volume, as_volume(image.to_slices_first(missing)), self.radii(grid))
+        response = self.respond(volume, turned_box, grid)
+        response = response[0] if len(shape) == 2 else image.from_slices_first(response)
+        if missing is not None:
+            response[missing[inner]] = 0
+            response[~np.isfinite(image.pixels[box])] = np.nan
+        return response
+
+    def _grid(self, image: Image) -> Grid:
+        spacing, ndim = image.spacing, image.pixels.ndim
+        unit = "mm" if spacing and self.has_lengths else "pixels"
+        if unit != getattr(self, "length_unit_", unit):
+            raise ImageError(
+                f"it has {'a' if spacing else 'no'} pixel spacing, unlike most training images, so "
+                f"the lengths of {type(self).__name__} are in {self.length_unit_}. Give every "
+                "image a spacing, or none."
+            )
+        sizes = list(spacing) if spacing and self.has_lengths else [1.0] * ndim
+        across = sizes.pop(image.slice_axis) if ndim == 3 else None
+        return Grid(across, *sizes)
+
+    def _radii_by_axis(self, image: Image, grid: Grid) -> list[int]:
+        across, *radii = self.radii(grid)
+        if grid.slices is not None:
+            radii.insert(image.slice_axis, across)
+        return [radius and EVERYWHERE for radius in radii] if self.border == "periodic" else radii
+
+
+def checked_radius(pixels: float) -> int:
+    """Round a kernel's radius, or refuse one that is past the limit."""
+    if pixels > MAX_RADIUS:
+        raise SizeLimitError(
+            f"the filter's radius of {pixels:.0f} pixels is over the limit of {MAX_RADIUS}. "
+            "Check the image's spacing, or use a smaller filter."
+        )
+    return int(pixels + 0.5)
+
+
+def grown(box: Box, radii: Sequence[int], shape: Sequence[int]) -> Box:
+    """Return a box with `radii` more pixels on each side, as far as the image goes."""
+    return tuple(
+        slice(max(side.start - radius, 0), min(side.stop + radius, size))
+        for side, radius, size in zip(box, radii, shape, strict=True)
+    )
+
+
+def within(box: Box, window: Box) -> Box:
+    """Return a box as counted from the corner of a window around it."""
+    return tuple(
+        slice(side.start - outer.start, side.stop - outer.start)
+        for side, outer in zip(box, window, strict=True)
+    )
+
+
+def box_near_roi(image: Image, reach: ArrayLike) -> Box:
+    """Return the box that holds the ROI, its outline, and `reach` pixels around them."""
+    box = image.roi_box or Region(image).box  # which refuses an empty mask
+    if image.outline is not None:
+        box = tuple(
+            slice(min(own.start, wider.start), max(own.stop, wider.stop))
+            for own, wider in zip(box, bounding_box(image.outline) or box, strict=True)
+        )
+    radii = np.ceil(np.minimum(reach, EVERYWHERE)) + np.zeros(len(box))
+    return grown(box, radii.astype(np.int64).tolist(), image.pixels.shape)
+
+
+def without_unit(image: Image, box: Box) -> Image:
+    """Return a part of an image, ready to take the pixels of a response."""
+    return image.crop(box).replace(hounsfield=False, source=None, modality=None)
+
+
+def with_pixels(image: Image, pixels: Array) -> Image:
+    """Return `image.replace(pixels=pixels)` for a response of its shape, without the checks."""
+    twin: Any = object.__new__(Image)
+    pixels.flags.writeable = False
+    vars(twin).update(vars(image), pixels=pixels, roi_box=image.roi_box)
+    return twin
+
+
+def _has_spacing(image: Image) -> bool:
+    return image.spacing is not None
+
+
+def _missing(image: Image, window: Box) -> Array | None:
+    """Mark the padding, NaN and infinity in a window, if it has any. The ROI must have none."""
+    missing = None if image.padding is None else image.padding[window]
+    if image.pixels.dtype.kind == "f" and not (finite := np.isfinite(image.pixels[window])).all():
+        Region(image)
+        return ~finite if missing is None else missing | ~finite
+    return missing if missing is not None and missing.any() else None
+
+
+def _slices_first(image: Image, pixels: Array, box: Box) -> tuple[Array, Box]:
+    if pixels.ndim == 2:
+        return pixels[None], (slice(0, 1), *box)
+    if image.slice_axis == 0:
+        return pixels, box
+    sides = [
+        box[axis] if sign > 0 else slice(size - box[axis].stop, size - box[axis].start)
+        for axis, sign in zip(*image.turn_to_slices(), strict=True)
+        for size in [pixels.shape[axis]]
+    ]
+    return image.to_slices_first(pixels), tuple(sides)
