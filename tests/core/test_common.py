@@ -28,9 +28,10 @@ GIVE_FEATURES = (Extractor, skt.CaseFeatures)
 EXTRACTORS = [step for step in STEPS if isinstance(step, GIVE_FEATURES)]
 every_step = pytest.mark.parametrize("step", STEPS, ids=repr)
 every_extractor = pytest.mark.parametrize("step", EXTRACTORS, ids=repr)
-# IBSI defines the local intensity peaks on spheres that reach outside the ROI.
+# IBSI defines the local intensity peaks on spheres that reach outside the ROI, as filters do.
+READ_OUTSIDE = (skt.LocalIntensityExtractor, skt.FilteredFeatures)
 only_the_roi = pytest.mark.parametrize(
-    "step", [e for e in EXTRACTORS if not isinstance(e, skt.LocalIntensityExtractor)], ids=repr
+    "step", [e for e in EXTRACTORS if not isinstance(e, READ_OUTSIDE)], ids=repr
 )
 
 pytestmark = pytest.mark.filterwarnings("ignore:4 levels of db4 need")  # the crops are small
