@@ -1,4 +1,4 @@
-"""The cache that a study lends to the steps that have none."""
+"""The cache and the threads that a study lends to the steps that have none."""
 
 import sys
 import tempfile
@@ -34,18 +34,26 @@ def cache_pays(images: list[Image], models: Any) -> bool:
     return on_disk or (bool(images) and any(step.is_costly for step in _steps(models)))
 
 
-def lend_cache(model: Any, memory: Any) -> None:
-    """Give the cache to each step in a model, or in its grids, that has none."""
-    for step in _steps(model) if memory is not None else ():
-        if vars(step).get("memory", 0) is None:
+class _LentJobs(int):
+    """A study's `n_jobs`, given for a while to a step that has none of its own."""
+
+
+def lend(model: Any, memory: Any, n_jobs: int | None) -> None:
+    """Give the cache and the threads to each step in a model, or in its grids, that has none."""
+    for step in _steps(model):
+        if memory is not None and vars(step).get("memory", 0) is None:
             step.memory = Lent(memory)
+        if n_jobs is not None and vars(step).get("n_jobs", 0) is None:
+            step.n_jobs = _LentJobs(n_jobs)
 
 
-def take_cache_back(model: Any) -> None:
-    """Undo `lend_cache`, so that a model that leaves the study writes nowhere."""
+def take_back(model: Any) -> None:
+    """Undo `lend`, so that a model that leaves the study writes nowhere."""
     for step in _steps(model):
         if isinstance(step.memory, Lent):
             step.memory = None
+        if isinstance(step.n_jobs, _LentJobs):
+            step.n_jobs = None
 
 
 def _steps(model: Any) -> Iterator[PerImageTransformer]:

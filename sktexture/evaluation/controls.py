@@ -142,7 +142,8 @@ def _acquisition(look: Look) -> dict[str, Any]:
     return {
         "log pixel size": np.log(sizes).mean() if sizes else np.nan,
         "log slice thickness": np.log(thickness),
-        "protocol": f"{sizes} {thickness}",  # for a label that does not rise with the spacing
+        # In steps of a fifth, for a label that goes with the spacing but does not rise with it.
+        "protocol": str(np.round(np.log([*sizes[:1], thickness]) / np.log(1.2)) + 0.0),
         "log rows": rows,
         "log columns": columns,
         "kind": f"{summary.modality} {'8-bit' if summary.eight_bit else 'deep'}",

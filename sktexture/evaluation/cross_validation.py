@@ -1,19 +1,20 @@
 """Running models over a study's folds, and putting their results together."""
 
 import itertools
-from collections.abc import Callable, Iterable, Mapping
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
 from tqdm.auto import tqdm
 
 from sktexture.core.inputs import take_rows
-from sktexture.core.parallel import run_in_order
+from sktexture.core.parallel import on_a_cluster, run_in_order
 from sktexture.evaluation import controls, intervals
-from sktexture.evaluation.caching import take_cache_back
+from sktexture.evaluation.caching import take_back
 from sktexture.evaluation.cohort import Cohort, with_sites
 from sktexture.evaluation.fitting import Fit, Trainer
 from sktexture.evaluation.folds import Round, make_rounds, permuted_target
@@ -24,6 +25,9 @@ from sktexture.evaluation.results import Comparison, Evaluation, Performance
 from sktexture.exceptions import StudyError
 from sktexture.image import Array
 from sktexture.outcomes.base import Outcome
+
+Result = TypeVar("Result")
+_WORTH_PROCESSES = 4.0  # seconds of fitting, since each process must first import the library
 
 
 @dataclass(frozen=True)
@@ -52,10 +56,21 @@ class Plan:
             for train, test in itertools.chain(*rounds)
         ]
 
-    def run(self, tasks: list[Callable[[], Fit]], label: str | None) -> Iterable[Fit]:
+    def run(self, tasks: Sequence[Callable[[], Result]], label: str) -> Iterable[Result]:
         """Run tasks, in order."""
-        fits = run_in_order(tasks, self.n_jobs)
-        return tqdm(fits, label, len(tasks), unit="fit") if self.verbose and label else fits
+        fits = run_in_order(tasks, self.n_jobs) if on_a_cluster() else self._here_if_quick(tasks)
+        return tqdm(fits, label, len(tasks)) if self.verbose else fits
+
+    def _here_if_quick(self, tasks: Sequence[Callable[[], Result]]) -> Iterator[Result]:
+        """Run the first task here, to fill the cache, and the rest too while that is quicker."""
+        for done, task in enumerate(tasks, 1):
+            start = time.perf_counter()
+            fit = task()
+            time_left = (time.perf_counter() - start) * (len(tasks) - done)
+            yield fit
+            if done > 1 and time_left > _WORTH_PROCESSES:
+                yield from run_in_order(tasks[done:], self.n_jobs)
+                return
 
     def scored(self, fits: list[Fit], rounds: list[Round], cohort: Cohort, y: Array) -> HeldOut:
         """Return the predictions that count: of the cases, or of the patients."""
@@ -73,7 +88,9 @@ def run_plan(
     """Evaluate each estimator, with the controls. Return the warnings of each too."""
     results, arisen = {}, {}
     for name, estimator in estimators.items():
-        trainer = Trainer(estimator, grids.get(name), plan.outcome, plan.seed, plan.memory)
+        trainer = Trainer(
+            estimator, grids.get(name), plan.outcome, plan.seed, plan.memory, plan.n_jobs
+        )
         own_plan = replace(
             plan,
             cohort=with_sites(plan.cohort, [estimator, trainer.grid]),
@@ -99,13 +116,13 @@ def _cross_validate(name: str, trainer: Trainer, plan: Plan) -> tuple[Evaluation
     cohort, external, outcome = plan.cohort, plan.external, plan.outcome
     # The fit on all cases comes first, so that its errors and warnings number the cases as X does.
     everyone = np.arange(len(cohort.y))
-    on_all = partial(
+    on_all: Callable[[], Fit] = partial(
         trainer.fit, cohort.X, cohort.y, cohort.units, everyone, external and external.X
     )
     final, *fits = plan.run([on_all, *plan.fold_tasks(trainer, cohort.y, plan.rounds)], name)
     with recorded_warnings():  # the fit has raised them already
         features = extracted_features(final.model, cohort.X)
-    take_cache_back([final.model, [fit.chosen for fit in fits]])
+    take_back([final.model, [fit.chosen for fit in fits]])
     outside = None
     if external is not None:
         whole = [[(everyone, np.arange(len(external.y)))]]
@@ -139,7 +156,7 @@ def _controls(plan: Plan) -> dict[str, Evaluation]:
     cohort, external, found = plan.cohort, plan.external, {}
     tables = controls.control_tables(cohort)
     outside = external and controls.control_tables(external)
-    trainer = Trainer(controls.control_model(plan.outcome), None, plan.outcome, plan.seed, None)
+    trainer = Trainer(controls.control_model(plan.outcome), None, plan.outcome, plan.seed)
     for name, kinds in controls.choose_controls(tables).items():
         table = controls.control_input(tables, kinds)
         on_table = replace(plan, cohort=replace(cohort, X=table), n_jobs=1, verbose=False)
@@ -165,17 +182,20 @@ def _set_controls(
 
 
 def _test_by_permutation(result: Evaluation, trainer: Trainer, plan: Plan, count: int) -> None:
-    cohort, outcome, rng, values = plan.cohort, plan.outcome, np.random.default_rng(plan.seed), []
-    for _ in tqdm(range(count), "Permutations", disable=not plan.verbose):
-        y, rounds = _usable_permutation(plan, rng)
-        tested = plan.scored(
-            list(plan.run(plan.fold_tasks(trainer, y, rounds), None)), rounds, cohort, y
-        ).tested
-        values.append(outcome.main_metric(tested, np.ones((1, len(tested.y))))[0])
+    rng = np.random.default_rng(plan.seed)
+    tasks = [partial(_permuted_metric, plan, trainer, own) for own in rng.spawn(count)]
+    values = list(plan.run(tasks, "Permutations"))
     result.permutation_aucs = np.array(values)
     # A permutation that gave no value counts against the model.
     as_high = np.sum(~(result.permutation_aucs < result.resampled[0] - 1e-12))
     result.permutation_pvalue = float((as_high + 1) / (count + 1))
+
+
+def _permuted_metric(plan: Plan, trainer: Trainer, rng: np.random.Generator) -> float:
+    y, rounds = _usable_permutation(plan, rng)
+    fits = [task() for task in plan.fold_tasks(trainer, y, rounds)]
+    tested = plan.scored(fits, rounds, plan.cohort, y).tested
+    return float(plan.outcome.main_metric(tested, np.ones((1, len(tested.y))))[0])
 
 
 def _usable_permutation(plan: Plan, rng: np.random.Generator) -> tuple[Array, list[Round]]:

@@ -98,7 +98,7 @@ def evaluate(
         Names for the cases; by default those of the images.
     random_state : int, default=0
     n_jobs : int, optional
-        Number of folds fitted at once.
+        Number of cores: threads over the images, and processes over the folds if those are slow.
     memory : "auto", path, joblib.Memory or None, default="auto"
         The cache for the steps that have none of their own. "auto" makes a private, temporary one
         if the images are on disk or a step is costly, and removes it afterwards.

@@ -11,7 +11,7 @@ from sklearn.model_selection import GridSearchCV, RandomizedSearchCV
 
 from sktexture.core.inputs import take_rows
 from sktexture.core.walking import walk
-from sktexture.evaluation.caching import lend_cache
+from sktexture.evaluation.caching import lend
 from sktexture.evaluation.inner_folds import (
     has_nested_splits,
     keep_patients_whole,
@@ -42,7 +42,8 @@ class Trainer:
     grid: Any
     outcome: Outcome
     seed: int
-    memory: Any
+    memory: Any = None
+    n_jobs: int | None = None
     config: dict[str, Any] = field(default_factory=get_config)  # a worker has its own
 
     def fit(self, X: Any, y: Array, units: Array, train: Array, X_test: Any) -> Fit:
@@ -65,7 +66,7 @@ class Trainer:
         for part, _ in walk(model):
             if vars(part).get("random_state", 0) is None:
                 part.random_state = self.seed
-        lend_cache(model, self.memory)
+        lend(model, self.memory, self.n_jobs)
         return model
 
     def _search(self) -> Any:

@@ -18,8 +18,9 @@ class EvidenceWeighter(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     A feature with the statistic :math:`F` gets the variance :math:`F / \sum F`. A ridge penalty
     after this step then shrinks weak features most, and drops none.
 
-    Columns whose names start with ``clinical__`` are weighted apart, so that a few of them are not
-    drowned by hundreds of image features.
+    Columns whose names start with ``clinical__`` stay out of that sum, so that a few of them are
+    not drowned by hundreds of image features. With :math:`n` cases, each gets the variance
+    :math:`(F - 1) / 2n`, kept between 0 and 1.
 
     Parameters
     ----------
@@ -57,10 +58,10 @@ class EvidenceWeighter(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         spread = np.where(np.ptp(X, axis=0) > 0, X.std(axis=0), np.inf)
         self.scores_ = (self.score_func or class_f)((X - self.mean_) / spread, y)
         names = self.get_feature_names_out().astype(str)
-        variances = np.zeros(len(names))
         is_clinical = np.char.startswith(names, CLINICAL_PREFIX)
-        for block in (is_clinical, ~is_clinical):
-            variances[block] = self.scores_[block] / (self.scores_[block].sum() or 1)
+        beyond_noise = np.clip((self.scores_ - 1) / (2 * len(X)), 0, 1)
+        shares = self.scores_ / (self.scores_[~is_clinical].sum() or 1)
+        variances = np.where(is_clinical, beyond_noise, shares)
         self.weights_ = variances**0.5 / spread
         return self
 

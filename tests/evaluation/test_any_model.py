@@ -34,6 +34,7 @@ from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from sklearn.svm import SVC
 
 import sktexture as skt
+from sktexture.evaluation import cross_validation
 from sktexture.exceptions import LeakageWarning
 
 PATIENTS = np.random.default_rng(0).permuted(np.arange(120).reshape(5, 24) // 3, axis=1).ravel()
@@ -168,7 +169,8 @@ def test_names_pass_through_nested_pipelines_and_searches(cohort):
     assert result.features.shape == (40, 5)
 
 
-def test_warnings_of_fits_on_threads_come_once_and_spoil_no_later_one():
+def test_warnings_of_fits_on_threads_come_once_and_spoil_no_later_one(monkeypatch):
+    monkeypatch.setattr(cross_validation, "_WORTH_PROCESSES", 0)
     model = LogisticRegression(max_iter=1)
     with warnings.catch_warnings(record=True, action="always") as shown:
         with joblib.parallel_config(backend="threading"):

@@ -13,6 +13,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
 
 import sktexture as skt
+from sktexture.evaluation import cross_validation
 from sktexture.evaluation.folds import permuted_target
 from sktexture.exceptions import LeakageWarning, StudyError
 
@@ -173,7 +174,8 @@ def test_permutations(cohort, rng):
     assert sorted(permuted_target(y, units, None, rng)) == sorted(y)
 
 
-def test_models_are_compared_on_the_same_folds_with_any_jobs(cohort):
+def test_models_are_compared_on_the_same_folds_with_any_jobs(cohort, monkeypatch):
+    monkeypatch.setattr(cross_validation, "_WORTH_PROCESSES", 0)
     models = {
         "texture": skt.make_texture_pipeline(),
         "mean": make_pipeline(skt.HistogramStats("mean"), SVC()),
@@ -182,6 +184,7 @@ def test_models_are_compared_on_the_same_folds_with_any_jobs(cohort):
         skt.compare(models, cohort.images, cohort.target, cohort.groups, n_jobs=n) for n in (1, 2)
     )
     pd.testing.assert_frame_equal(serial.metrics, parallel.metrics)
+    assert parallel["mean"].estimator[0].n_jobs is None
     assert serial["texture"].predictions.fold.equals(serial["mean"].predictions.fold)
     aucs = serial.metrics.estimate.xs("auc", level="metric")
     assert serial.differences.estimate.iloc[0] == pytest.approx(aucs["texture"] - aucs["mean"])
