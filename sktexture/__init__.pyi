@@ -22,6 +22,8 @@ from .features.glcm import GLCMExtractor, glcm_maps
 from .features.histogram import HistogramStats
 from .features.ibsi import IBSIExtractor
 from .features.lbp import LBPExtractor
+from .features.multiscale import MultiscaleExtractor
+from .features.naming import feature_family, feature_filter
 from .features.shape import ShapeExtractor
 from .features.wavelet import WaveletEnergyExtractor
 from .filters.gaussian import GradientFilter, LoGFilter
@@ -87,6 +89,7 @@ __all__ = [
     "LoGFilter",
     "LocalIntensityExtractor",
     "MorphologyExtractor",
+    "MultiscaleExtractor",
     "NGLDMExtractor",
     "NGTDMExtractor",
     "NoiseEstimate",
@@ -105,6 +108,8 @@ __all__ = [
     "estimate_noise",
     "evaluate",
     "exceptions",
+    "feature_family",
+    "feature_filter",
     "glcm_maps",
     "ibsi_features",
     "load_head_ct",

@@ -15,6 +15,7 @@ from sktexture.core.steps import Extractor
 from sktexture.features.glcm import GLCMExtractor
 from sktexture.features.histogram import HistogramStats
 from sktexture.features.ibsi import IBSIExtractor
+from sktexture.features.multiscale import MultiscaleExtractor
 from sktexture.features.wavelet import WaveletEnergyExtractor
 from sktexture.harmonization import ComBat
 from sktexture.image import Image
@@ -109,13 +110,17 @@ def make_lung_density_pipeline(random_state: int | None = 0) -> Pipeline:
 
 
 def make_texture_pipeline(
-    spacing: Any = "auto", intensity_range: Any = "roi", *, harmonize: bool = False
+    spacing: Any = "auto",
+    intensity_range: Any = "roi",
+    *,
+    harmonize: bool = False,
+    outcome: str = "classes",
 ) -> Pipeline:
-    """Build a plain first classifier for images or volumes, as ``sktexture study`` does by default.
+    """Build the default model for images or volumes, which ``sktexture study`` fits.
 
-    Six histogram features, five GLCM features at distances 1 and 2, and any clinical columns feed a
-    logistic regression that weights the classes equally. It has little to tune, and so little to
-    overfit.
+    The images are settled, `MultiscaleExtractor` describes each, and the steps of
+    `make_table_pipeline` learn from those features and from any clinical columns. Nothing is
+    searched.
 
     Parameters
     ----------
@@ -126,6 +131,8 @@ def make_texture_pipeline(
         of the training ROIs; or a given one.
     harmonize : bool, default=False
         Remove the differences between sites with `ComBat`. They are in the column "site" of X.
+    outcome : "classes", default="classes"
+        What is predicted.
 
     Returns
     -------
@@ -135,13 +142,10 @@ def make_texture_pipeline(
     Examples
     --------
     >>> list(make_texture_pipeline().named_steps)
-    ['settle', 'features', 'impute', 'scale', 'logistic']
+    ['settle', 'features', 'rank', 'weigh', 'logistic']
     """
-    extractors = [
-        ("histogram", HistogramStats(levels=32, intensity_range=intensity_range)),
-        ("glcm", GLCMExtractor(distances=(1, 2), intensity_range=intensity_range)),
-    ]
-    return _logistic_pipeline(spacing, extractors, harmonize, [])
+    steps = _feature_steps(spacing, MultiscaleExtractor(intensity_range=intensity_range), harmonize)
+    return Pipeline([*steps, *make_table_pipeline(outcome).steps])
 
 
 def make_table_pipeline(outcome: str = "classes") -> Pipeline:
@@ -206,9 +210,15 @@ def make_ibsi_pipeline(
     >>> list(make_ibsi_pipeline(harmonize=True).named_steps)
     ['settle', 'features', 'harmonize', 'impute', 'decorrelate', 'scale', 'logistic']
     """
-    extractor = IBSIExtractor(intensity_range=intensity_range)
-    selectors = [("decorrelate", CorrelationFilter())]
-    return _logistic_pipeline(spacing, extractor, harmonize, selectors).set_params(logistic__C=0.1)
+    return Pipeline(
+        [
+            *_feature_steps(spacing, IBSIExtractor(intensity_range=intensity_range), harmonize),
+            ("impute", _imputer()),
+            ("decorrelate", CorrelationFilter()),
+            ("scale", StandardScaler()),
+            ("logistic", LogisticRegression(C=0.1, class_weight="balanced", max_iter=2000)),
+        ]
+    )
 
 
 def make_denoising_pipeline(sigma: float | None = None, grouping: str = "nearest") -> Pipeline:
@@ -237,19 +247,12 @@ def _imputer() -> SimpleImputer:
     return SimpleImputer(strategy="median", keep_empty_features=True)
 
 
-def _logistic_pipeline(
-    spacing: Any, extractor: Any, harmonize: bool, selectors: list[tuple[str, Any]]
-) -> Pipeline:
-    features = CaseFeatures(extractor, passthrough=("site",) if harmonize else ())
-    one_millimetre = Image(np.zeros((1, 1, 1)), spacing=(1, 1, 1))
-    return Pipeline(
-        [
-            ("settle", ImageSettler(spacing, margin=float(np.max(features.reach(one_millimetre))))),
-            ("features", features),
-            *([("harmonize", ComBat())] if harmonize else []),
-            ("impute", _imputer()),
-            *selectors,
-            ("scale", StandardScaler()),
-            ("logistic", LogisticRegression(class_weight="balanced", max_iter=2000)),
-        ]
-    )
+def _feature_steps(spacing: Any, extractor: Extractor, harmonize: bool) -> list[tuple[str, Any]]:
+    """Return the steps from cases to a table. The settler keeps what the extractor reaches."""
+    reach = float(np.max(extractor.reach(Image(np.zeros((1, 1, 1)), spacing=(1, 1, 1)))))
+    margin, pixels = (0.0, reach) if isinstance(extractor, MultiscaleExtractor) else (reach, 0.0)
+    return [
+        ("settle", ImageSettler(spacing, margin=margin, margin_pixels=pixels)),
+        ("features", CaseFeatures(extractor, passthrough=("site",) if harmonize else ())),
+        *([("harmonize", ComBat())] if harmonize else []),
+    ]

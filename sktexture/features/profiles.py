@@ -33,11 +33,7 @@ def profile_of(image: Image) -> Profile:
     """Describe a loaded image's ROI."""
     region = Region(image)
     values = region.values
-    odd = round(_ODD_PIXELS * values.size)
-    lowest = np.partition(values, odd)[: odd + 1]
-    highest = np.partition(values, -1 - odd)[-1 - odd :]
-    bulk = float(lowest[-1]), float(highest[0])
-    low, high = _extremes_near(bulk, lowest, highest)
+    (low, high), bulk = ends_without_outliers(values)
     is_whole = image.pixels.dtype.kind != "f" or bool((values == values.round()).all())
     is_byte = image.pixels.dtype == np.uint8
     # A copy in another dtype, or a resampled picture, is still on the scale of 8 bits.
@@ -52,6 +48,17 @@ def profile_of(image: Image) -> Profile:
         is_volume=image.pixels.ndim == 3,
         is_measurable=is_measurable(image),
     )
+
+
+def ends_without_outliers(
+    values: Array, least_odd: int = 0
+) -> tuple[tuple[float, float], tuple[float, float]]:
+    """Return the extremes of all values but those far from the bulk, and those of the bulk."""
+    odd = max(round(_ODD_PIXELS * values.size), least_odd)
+    lowest = np.partition(values, odd)[: odd + 1]
+    highest = np.partition(values, -1 - odd)[-1 - odd :]
+    bulk = float(lowest[-1]), float(highest[0])
+    return _extremes_near(bulk, lowest, highest), bulk
 
 
 def is_measurable(image: Image) -> bool:

@@ -29,7 +29,7 @@ EXTRACTORS = [step for step in STEPS if isinstance(step, GIVE_FEATURES)]
 every_step = pytest.mark.parametrize("step", STEPS, ids=repr)
 every_extractor = pytest.mark.parametrize("step", EXTRACTORS, ids=repr)
 # IBSI defines the local intensity peaks on spheres that reach outside the ROI, as filters do.
-READ_OUTSIDE = (skt.LocalIntensityExtractor, skt.FilteredFeatures)
+READ_OUTSIDE = (skt.LocalIntensityExtractor, skt.MultiscaleExtractor, skt.FilteredFeatures)
 only_the_roi = pytest.mark.parametrize(
     "step", [e for e in EXTRACTORS if not isinstance(e, READ_OUTSIDE)], ids=repr
 )

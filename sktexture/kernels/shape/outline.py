@@ -28,8 +28,7 @@ def outline_features(region: Region) -> dict[str, float]:
     """Describe the ROI as it was before re-segmentation, with its acquired slices upright."""
     region = region.slices_first()
     outline, ndim = region.outline()[0], region.inside.ndim
-    inside = np.zeros([side + 2 for side in outline.shape], bool)
-    inside[(slice(1, -1),) * ndim] = outline
+    inside = _framed(outline)
     sizes = np.array(region.image.spacing or [1.0] * ndim)
     sizes /= math.prod(sizes) ** (1 / ndim)  # a pixel's area, or a voxel's volume, is now 1
     size, centre, covariance = _moments(outline)
@@ -56,6 +55,20 @@ def outline_features(region: Region) -> dict[str, float]:
         "radial_spread": _relative_spread(np.sqrt(squares @ np.ones(ndim))),
         "irregularity": _relative_spread(np.sqrt(squares @ (1 / variances))),
     }
+
+
+def edge_pixels(inside: Array) -> Array:
+    """Mark the pixels of a mask that have a neighbour outside it, within their slice."""
+    framed = _framed(inside)
+    planes = framed if inside.ndim == 2 else framed[1:-1]
+    between_rows = planes[..., :-2, 1:-1] & planes[..., 2:, 1:-1]
+    return inside & ~(between_rows & planes[..., 1:-1, :-2] & planes[..., 1:-1, 2:])
+
+
+def _framed(inside: Array) -> Array:
+    framed = np.zeros([side + 2 for side in inside.shape], bool)  # np.pad is slow on small masks
+    framed[(slice(1, -1),) * inside.ndim] = inside
+    return framed
 
 
 def _relative_spread(radii: Array) -> float:

@@ -71,7 +71,7 @@ def quantise(
     width = span / levels if bin_width is None else float(bin_width)
     slack = edge_slack(region, low, width)
     if bin_width is None:
-        return Levels(_bin(region.values, low, width, slack, levels), levels, span)
+        return Levels(bin_values(region.values, low, width, slack, levels), levels, span)
     # Bins above the ROI's maximum are empty, and are not counted.
     needed = np.floor((min(max(region.high, low), high) - low) / width + slack) + 1
     if needed > most:
@@ -79,7 +79,7 @@ def quantise(
             f"bin_width={bin_width} gives {needed:.0f} grey levels from {low:g} to {high:g}, "
             f"over the limit of {most}. Use a wider bin."
         )
-    of_pixels = _bin(region.values, low, width, slack, int(needed))
+    of_pixels = bin_values(region.values, low, width, slack, int(needed))
     if of_pixels.min() == of_pixels.max():
         note(
             SmallROIWarning,
@@ -105,7 +105,8 @@ def _is_single_precision(values: Array) -> bool:
 
 
 @kernel
-def _bin(values: Array, low: float, width: float, slack: float, n_levels: int) -> Array:
+def bin_values(values: Array, low: float, width: float, slack: float, n_levels: int) -> Array:
+    """Return each value's level. Those beyond the bins get the first or the last."""
     levels = np.empty(values.size, np.uint16)
     for k in range(values.size):
         position = (values[k] - low) / width + slack

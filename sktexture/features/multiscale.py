@@ -1,0 +1,240 @@
+"""The features of the default model."""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from sktexture.core.parameters import check_positive
+from sktexture.core.survey import summarise
+from sktexture.exceptions import UndefinedFeatureWarning, hold_notes, note
+from sktexture.features.grey_levels import GreyLevelExtractor
+from sktexture.features.ibsi import IBSIExtractor
+from sktexture.features.lbp import LBPExtractor
+from sktexture.features.profiles import ends_without_outliers
+from sktexture.features.shape import ShapeExtractor
+from sktexture.filters.base import box_near_roi
+from sktexture.filters.gaussian import GradientFilter, LoGFilter
+from sktexture.image import Array, Image, coarsest_axis, format_shape
+from sktexture.kernels.region import Region
+from sktexture.kernels.shape.outline import edge_pixels
+from sktexture.kernels.texture.levels import lay_out, rounding_error
+from sktexture.kernels.texture.responses import COOCCURRENCES, STATISTICS, STEPS, ResponseMeter
+
+_IBSI_FAMILIES = ("stat", "ih", "ivh", "texture")
+_RATIOS_TO_ZERO = ("stat_cov", "stat_qcod")  # in CT or z-scores, they divide by about 0
+_IVH_LEVELS = 1000
+_LBP_RADII = (1, 2)
+_CUTOFF = 3  # a filter's radius, in sigmas
+_FEWEST_WITH_OUTLIER = 10  # pixels
+_FARTHEST_OUTSIDE = 1  # how far beyond the ROI's range its surroundings count, in such ranges
+_LEAST_NOISE = 1e-9  # standard deviations
+_DECIMALS = 9  # ranks would tell 1e-17 from 0
+
+
+class MultiscaleExtractor(GreyLevelExtractor):
+    r"""Describe an ROI's size, shape, intensity and texture at several scales, as the default does.
+
+    Of the image itself come the log of the ROI's size, `ShapeExtractor`, `IBSIExtractor` less
+    morphology and local intensity, and `LBPExtractor`. The image is then divided by the ROI's
+    standard deviation. At each scale :math:`\sigma`, `LoGFilter` gives :math:`\sigma^2 \nabla^2`
+    and `GradientFilter` gives :math:`\sigma |\nabla|`. Each response is described by six
+    statistics, and by eight co-occurrence features along each axis. With the means :math:`J` of
+    the products of the gradient's components in the acquired plane, each scale also has:
+
+    - ``direction_ratio``, :math:`\log(J_{yy} / J_{xx})`;
+    - ``direction_coherence``, :math:`\sqrt{(J_{yy} - J_{xx})^2 + 4 J_{xy}^2} / (J_{xx} + J_{yy})`;
+    - ``edge_strength``, the mean gradient on the ROI's edge.
+
+    A few pixels far beyond the rest of the ROI, such as metal, are first brought to its range. The
+    filters read pixels up to :math:`3 \sigma` outside the ROI. Without masks there is no shape or
+    edge. Volumes are measured within their slices if those are at least 1.5 pixels thick.
+
+    Parameters
+    ----------
+    scales : sequence of float, default=(1, 2, 4)
+        The filters' sigmas, in pixels. So bring images to one pixel size first.
+    levels : int, default=32
+        Number of grey levels. A response is binned between its 1st and its 99th percentile.
+    intensity_range : "roi", "fit", "8bit" or (low, high), default="roi"
+        The range in which the unfiltered image is binned: each ROI's own, that of the training
+        ROIs, or a given one.
+    n_jobs : int, optional
+        Number of images worked on at once. -1 uses all cores.
+    memory : path or joblib.Memory, optional
+        Cache the result for each image there.
+    verbose : bool, default=False
+        Show a progress bar.
+
+    Attributes
+    ----------
+    scope_ : "2D", "2_5D" or "3D"
+        "2_5D" pools the slices of a volume, and does not link them.
+    masks_ : bool
+        Whether most training images have a mask.
+    length_unit_ : "mm" or "pixels"
+        The unit of the ROI's size.
+
+    See Also
+    --------
+    make_texture_pipeline : The model that learns from these features.
+    FilteredFeatures : Your own choice of filters and features.
+    feature_family, feature_filter : What a column's name means.
+
+    Examples
+    --------
+    >>> stripes = np.tile(np.sin(np.arange(32)), (32, 1))
+    >>> row = MultiscaleExtractor().set_output(transform="pandas").fit_transform([stripes])
+    >>> float(row.loc[0, "gradient_1_direction_coherence"])
+    1.0
+    """
+
+    is_costly = True
+    bin_width = None
+
+    def __init__(
+        self,
+        scales: Sequence[float] = (1, 2, 4),
+        *,
+        levels: int = 32,
+        intensity_range: Any = "roi",
+        n_jobs: int | None = None,
+        memory: Any = None,
+        verbose: bool = False,
+    ) -> None:
+        self.scales = scales
+        self.levels = levels
+        self.intensity_range = intensity_range
+        self.n_jobs = n_jobs
+        self.memory = memory
+        self.verbose = verbose
+
+    def check_params(self) -> None:
+        super().check_params()
+        self._scales = np.ravel(self.scales).tolist()
+        for scale in self._scales:
+            check_positive(scale, "Each of scales")
+        if not self._scales or len(set(self._scales)) < len(self._scales):
+            raise ValueError("scales must list one or more scales, each once.")
+
+    def learn(self, images: list[Image]) -> None:
+        super().learn(images)
+        kinds = [
+            (own.has_mask, bool(own.spacing), len(own.shape) == 3, _is_thick(own.spacing))
+            for own in self.map(summarise, images)
+        ]
+        self.masks_, in_mm, are_volumes, are_thick = (np.mean(kinds, axis=0) > 0.5).tolist()
+        self.length_unit_ = "mm" if in_mm else "pixels"
+        self.scope_ = "2_5D" if are_thick else "3D" if are_volumes else "2D"
+        self._axes = list(STEPS)[: 3 if self.scope_ == "3D" else 2]
+
+        nothing = [Image(np.zeros((1, 1)))]  # the parts have nothing left to learn
+        self._shape = ShapeExtractor().fit(nothing)
+        self._lbp = LBPExtractor(_LBP_RADII).fit(nothing)
+        self._ibsi = IBSIExtractor(
+            _IBSI_FAMILIES,
+            aggregation=f"{self.scope_}_avg",
+            levels=self.levels,
+            intensity_range=self.intensity_range_ or "roi",
+            ivh_levels=_IVH_LEVELS,
+        ).fit(nothing)
+        self._ibsi_kept = ~np.isin(self._ibsi.feature_names(), _RATIOS_TO_ZERO)
+        common: Any = {"cutoff": _CUTOFF, "normalize": True, "slicewise": self.scope_ != "3D"}
+        self._filters = [
+            (LoGFilter(s, **common), [GradientFilter(s, axis=a, **common) for a in self._axes])
+            for s in self._scales
+        ]
+
+    def feature_names(self) -> list[str]:
+        pairs = [f"glcm_{name}_{axis}" for axis in self._axes for name in COOCCURRENCES]
+        of_response = [f"hist_{name}" for name in STATISTICS] + pairs
+        of_gradient = ["direction_ratio", "direction_coherence", *["edge_strength"] * self.masks_]
+        names = ["size_log", *(self._shape.feature_names() if self.masks_ else ())]
+        names += [name for name in self._ibsi.feature_names() if name not in _RATIOS_TO_ZERO]
+        names += [*self._lbp.feature_names(), *pairs]
+        for scale in self._scales:
+            names += [f"log_{scale:g}_{name}" for name in of_response]
+            names += [f"gradient_{scale:g}_{name}" for name in of_response + of_gradient]
+        return names
+
+    def reach(self, image: Image) -> Array:
+        sizes = np.array(_in_pixels(image) or [1.0] * image.pixels.ndim)
+        radii = np.ceil(_CUTOFF * np.max(self.scales) / sizes - 0.5).clip(1)
+        if image.pixels.ndim == 3 and getattr(self, "scope_", "3D") != "3D":
+            radii[image.slice_axis] = 0
+        return radii
+
+    def extract(self, image: Image) -> Array:
+        near = image.crop(box_near_roi(image, self.reach(image))).slices_first()
+        region = self._without_outliers(self._checked_region(near))
+        levels = self._quantise(region)
+        standard, noise = _standardised(region)
+        meter = ResponseMeter(lay_out(region.inside, levels), len(self._axes), noise)
+        with hold_notes():  # of columns that are dropped or filled here, or else said below
+            blocks = [
+                self._shape.extract(near) if self.masks_ else [],
+                self._ibsi.measure(region)[self._ibsi_kept],
+                np.nan_to_num(self._lbp.measure(region)),  # too small an ROI has no pattern
+                meter.cooccurrences(levels.of_pixels),
+            ]
+        filtered = np.concatenate(list(self._of_responses(standard, region, meter)))
+        row = np.concatenate([*blocks, filtered.round(_DECIMALS)])
+        if np.isnan(row).any():
+            note(
+                UndefinedFeatureWarning,
+                "Some features are NaN, as the ROI has two pixels or fewer, or none side by side.",
+                f"{region.values.size} pixels in a box of {format_shape(region.inside.shape)}",
+            )
+        return np.concatenate([[self._log_size(region)], row])
+
+    def _log_size(self, region: Region) -> float:
+        spacing = region.image.spacing if self.length_unit_ == "mm" else [1.0]
+        if spacing is None:
+            note(UndefinedFeatureWarning, "The ROI's size in mm is NaN without a pixel spacing.")
+            return np.nan
+        return round(math.log(region.values.size * math.prod(spacing)), 5)  # as exact as a header
+
+    def _without_outliers(self, region: Region) -> Region:
+        if region.values.size < _FEWEST_WITH_OUTLIER:
+            return region
+        ends, _ = ends_without_outliers(region.values, least_odd=1)
+        if ends == (region.low, region.high):
+            return region
+        pixels = region.image.pixels.astype(np.float64)
+        pixels[region.box][region.inside] = region.values.clip(*ends)
+        return self._checked_region(region.image.replace(pixels=pixels))
+
+    def _of_responses(self, image: Image, region: Region, meter: ResponseMeter) -> Iterator[Any]:
+        box, inside = region.box, region.inside
+        on_edge = edge_pixels(inside)[inside] if self.masks_ else None
+        for laplacian, derivatives in self._filters:
+            yield meter.describe(laplacian.response(image, box)[inside])
+            slopes = [own.response(image, box)[inside] for own in derivatives[: inside.ndim]]
+            magnitude = np.sqrt(sum(slope * slope for slope in slopes))
+            yield meter.describe(magnitude)
+            yield meter.direction(*slopes[:2])
+            if on_edge is not None:
+                yield [magnitude[on_edge].mean()]
+
+
+def _is_thick(spacing: tuple[float, ...] | None) -> bool:
+    return coarsest_axis(spacing) is not None
+
+
+def _in_pixels(image: Image) -> tuple[float, ...] | None:
+    """Return the spacing as multiples of a pixel's finest side."""
+    spacing = image.spacing
+    return spacing and tuple(round(size / min(spacing), 4) for size in spacing)
+
+
+def _standardised(region: Region) -> tuple[Image, float]:
+    """Return the image in the ROI's standard deviations, and its rounding error in those."""
+    image, span = region.image, region.high - region.low
+    spread = float(region.values.std()) if span else 1.0
+    pixels = image.pixels.astype(np.float64)
+    pixels -= region.low
+    pixels.clip(-_FARTHEST_OUTSIDE * span, (1 + _FARTHEST_OUTSIDE) * span, out=pixels)
+    pixels /= spread
+    standard = image.replace(pixels=pixels, spacing=_in_pixels(image), geometry=None, slice_axis=0)
+    return standard, max(rounding_error(region) / spread if span else 0.0, _LEAST_NOISE)
