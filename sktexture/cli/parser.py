@@ -7,7 +7,7 @@ from sktexture._version import __version__
 
 _RECIPES = ("auto", "ibsi", "lung", "sym4", "db4", "glcm")
 _RECIPE_HELP = (
-    "auto (the default): histogram and GLCM features, suited to the images; ibsi: all IBSI "
+    "auto (the default): shape, intensity, and texture at three scales; ibsi: all IBSI "
     "features; lung: the lung paper; sym4, db4, glcm: the bone paper"
 )
 
