@@ -8,6 +8,7 @@ from .datasets.samples import load_head_ct, simulate_study
 from .datasets.study import Study
 from .evaluation.evaluate import compare, evaluate
 from .evaluation.results import Comparison, Evaluation, Performance
+from .features.agreement import icc
 from .features.catalogue import ibsi_features
 from .features.families.dzm import GLDZMExtractor
 from .features.families.ivh import IVHExtractor
@@ -25,6 +26,7 @@ from .features.lbp import LBPExtractor
 from .features.multiscale import MultiscaleExtractor
 from .features.naming import feature_family, feature_filter
 from .features.shape import ShapeExtractor
+from .features.stable import StableFeatures
 from .features.wavelet import WaveletEnergyExtractor
 from .filters.gaussian import GradientFilter, LoGFilter
 from .harmonization import ComBat
@@ -48,8 +50,10 @@ from .preprocessing.cropper import InscribedRectangleCropper
 from .preprocessing.denoiser import LPGPCADenoiser, denoise_lpgpca
 from .preprocessing.largest_slice import LargestSliceSelector
 from .preprocessing.noise import NoiseEstimate, estimate_noise
+from .preprocessing.normalizer import IntensityNormalizer
 from .preprocessing.otsu import OtsuROIMasker
 from .preprocessing.resampler import Resampler
+from .preprocessing.ring import RingMasker
 from .preprocessing.settler import ImageSettler
 from .preprocessing.windower import IntensityWindower
 from .report.writing import write_report
@@ -82,6 +86,7 @@ __all__ = [
     "ImageSettler",
     "ImageStep",
     "InscribedRectangleCropper",
+    "IntensityNormalizer",
     "IntensityWindower",
     "LBPExtractor",
     "LPGPCADenoiser",
@@ -97,7 +102,9 @@ __all__ = [
     "OtsuROIMasker",
     "Performance",
     "Resampler",
+    "RingMasker",
     "ShapeExtractor",
+    "StableFeatures",
     "StatTestSelector",
     "Study",
     "WaveletEnergyExtractor",
@@ -112,6 +119,7 @@ __all__ = [
     "feature_filter",
     "glcm_maps",
     "ibsi_features",
+    "icc",
     "load_head_ct",
     "load_study",
     "make_denoising_pipeline",

@@ -34,7 +34,10 @@ only_the_roi = pytest.mark.parametrize(
     "step", [e for e in EXTRACTORS if not isinstance(e, READ_OUTSIDE)], ids=repr
 )
 
-pytestmark = pytest.mark.filterwarnings("ignore:4 levels of db4 need")  # the crops are small
+pytestmark = [
+    pytest.mark.filterwarnings("ignore:4 levels of db4 need"),  # the crops are small
+    pytest.mark.filterwarnings("ignore:Stability cannot be judged"),  # and there are only three
+]
 
 
 @pytest.fixture
