@@ -46,7 +46,7 @@ def icc(values: ArrayLike) -> Array:
             f"values has shape {readings.shape}. Give cases x readers x features, with at least "
             "two cases and two readers."
         )
-    complete = np.isfinite(readings).all(axis=1)
+    complete: Array = np.logical_and.reduce(np.isfinite(readings), axis=1)
     n_cases, n_readers = complete.sum(axis=0), readings.shape[1]
     readings = np.where(complete[:, None], readings, 0)
     with np.errstate(divide="ignore", invalid="ignore"):
