@@ -43,7 +43,10 @@ def measure(extractors, path, mask_path):
         inside.flat[0] = 0  # PyRadiomics refuses a mask without background
     mask = sitk.GetImageFromArray(inside)
     mask.CopyInformation(image)
-    features = extractors[image.GetDimension()].execute(image, mask)
+    extractor = extractors[image.GetDimension()]
+    # On a volume of two slices, SimpleITK's B-spline gives other values in each run, or NaN.
+    extractor.settings["interpolator"] = "sitkBSpline" if min(image.GetSize()) > 2 else "sitkLinear"
+    features = extractor.execute(image, mask)
     return {name: float(np.real(value)) for name, value in features.items()}
 
 
