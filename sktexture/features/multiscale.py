@@ -22,7 +22,8 @@ from sktexture.kernels.shape.outline import edge_pixels
 from sktexture.kernels.texture.levels import lay_out, rounding_error
 from sktexture.kernels.texture.responses import COOCCURRENCES, STATISTICS, STEPS, ResponseMeter
 
-_IBSI_FAMILIES = ("stat", "ih", "ivh", "texture")
+# Run lengths add nothing to these, and take long to compile.
+_IBSI_FAMILIES = ("stat", "ih", "ivh", "cm", "szm", "dzm", "ngt", "ngl")
 _RATIOS_TO_ZERO = ("stat_cov", "stat_qcod")  # in CT or z-scores, they divide by about 0
 _IVH_LEVELS = 1000
 _LBP_RADII = (1, 2)
@@ -37,8 +38,10 @@ class MultiscaleExtractor(GreyLevelExtractor):
     r"""Describe an ROI's size, shape, intensity and texture at several scales, as the default does.
 
     Of the image itself come the log of the ROI's size, `ShapeExtractor`, `IBSIExtractor` less
-    morphology and local intensity, and `LBPExtractor`. The image is then divided by the ROI's
-    standard deviation. At each scale :math:`\sigma`, `LoGFilter` gives :math:`\sigma^2 \nabla^2`
+    morphology, local intensity and run lengths, and `LBPExtractor`. The image is then divided by
+    the ROI's standard deviation.
+
+    At each scale :math:`\sigma`, `LoGFilter` gives :math:`\sigma^2 \nabla^2`
     and `GradientFilter` gives :math:`\sigma |\nabla|`. Each response is described by six
     statistics, and by eight co-occurrence features along each axis. With the means :math:`J` of
     the products of the gradient's components in the acquired plane, each scale also has:

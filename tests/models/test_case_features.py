@@ -49,13 +49,15 @@ def test_one_column_of_images_may_come_in_any_form(X, cohort, output):
     expected = model.fit(forms[0], cohort.target).predict_proba(forms[0])
     for training in forms:
         model.fit(training, cohort.target)
-        assert model[:-1].get_feature_names_out()[0] == "hist_mean"
+        assert model[:-1].get_feature_names_out()[0] == "size_log"
         for new in [*forms, X[["age", "t1"]]]:
             np.testing.assert_array_equal(model.predict_proba(new), expected)
 
 
 def test_named_extractors_can_be_set(X):
-    step = skt.make_texture_pipeline().set_params(features__glcm__distances=(3,))["features"]
+    named = [("histogram", skt.HistogramStats()), ("glcm", skt.GLCMExtractor())]
+    model = skt.make_texture_pipeline().set_params(features__extractor=named)
+    step = model.set_params(features__glcm__distances=(3,))["features"]
     step = clone(step).set_params(histogram=skt.HistogramStats("std"))
     assert list(step.fit_transform(X.t1))[:2] == ["hist_std", "glcm_asm_d3"]
     with pytest.raises(ValueError, match="Two features are named 'hist_mean'"):
@@ -67,11 +69,11 @@ def test_the_site_goes_to_combat_and_no_further(X, cohort):
     X["t1"] = [*X.t1[:20], *(image.replace(pixels=image.pixels // 2) for image in X.t1[20:])]
     table = skt.make_texture_pipeline(harmonize=True)[:3].fit_transform(X)
     assert [name for name in table if "t1" not in name and "t2" not in name] == ["clinical__age"]
-    assert abs(np.diff(table["t1__hist_mean"].groupby(X.site).mean())) < 5
+    assert abs(np.diff(table["t1__stat_mean"].groupby(X.site).mean())) < 5
 
 
 def test_the_margin_is_the_reach_of_the_features():
-    assert skt.make_texture_pipeline()["settle"].margin == 0
+    assert skt.make_texture_pipeline()["settle"].margin_pixels == 12
     assert skt.make_ibsi_pipeline()["settle"].margin == 7
     volume = skt.Image(np.zeros((2, 2, 2)), spacing=(3, 1, 0.5))
     assert skt.LocalIntensityExtractor().reach(volume).tolist() == [3, 7, 13]
