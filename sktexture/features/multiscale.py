@@ -21,6 +21,7 @@ from sktexture.kernels.region import Region
 from sktexture.kernels.shape.outline import edge_pixels
 from sktexture.kernels.texture.levels import lay_out, rounding_error
 from sktexture.kernels.texture.responses import COOCCURRENCES, STATISTICS, STEPS, ResponseMeter
+from sktexture.preprocessing.settling import known_summary
 
 # Run lengths add nothing to these, and take long to compile.
 _IBSI_FAMILIES = ("stat", "ih", "ivh", "cm", "szm", "dzm", "ngt", "ngl")
@@ -41,10 +42,10 @@ class MultiscaleExtractor(GreyLevelExtractor):
     morphology, local intensity and run lengths, and `LBPExtractor`. The image is then divided by
     the ROI's standard deviation.
 
-    At each scale :math:`\sigma`, `LoGFilter` gives :math:`\sigma^2 \nabla^2`
-    and `GradientFilter` gives :math:`\sigma |\nabla|`. Each response is described by six
-    statistics, and by eight co-occurrence features along each axis. With the means :math:`J` of
-    the products of the gradient's components in the acquired plane, each scale also has:
+    At each scale :math:`\sigma`, `LoGFilter` gives :math:`\sigma^2 \nabla^2` and `GradientFilter`
+    gives :math:`\sigma |\nabla|`. Each response is described by six statistics, and by eight co-
+    occurrence features along each axis. With the means :math:`J` of the products of the gradient's
+    components in the acquired plane, each scale also has:
 
     - ``direction_ratio``, :math:`\log(J_{yy} / J_{xx})`;
     - ``direction_coherence``, :math:`\sqrt{(J_{yy} - J_{xx})^2 + 4 J_{xy}^2} / (J_{xx} + J_{yy})`;
@@ -123,9 +124,12 @@ class MultiscaleExtractor(GreyLevelExtractor):
 
     def learn(self, images: list[Image]) -> None:
         super().learn(images)
+        summaries = [summary for image in images if (summary := known_summary(image))]
+        if unknown := [image for image in images if not known_summary(image)]:
+            summaries += self.map(summarise, unknown)
         kinds = [
             (own.has_mask, bool(own.spacing), len(own.shape) == 3, _is_thick(own.spacing))
-            for own in self.map(summarise, images)
+            for own in summaries
         ]
         self.masks_, in_mm, are_volumes, are_thick = (np.mean(kinds, axis=0) > 0.5).tolist()
         self.length_unit_ = "mm" if in_mm else "pixels"

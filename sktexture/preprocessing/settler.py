@@ -185,7 +185,10 @@ class ImageSettler(CaseTransformer):
             # No method of this step, so that folds that agree on the spacing share the cache.
             spacing, is_learned = settled["spacing"] or (), isinstance(self.spacing, str)
             resample = partial(_resampled, spacing, is_learned, self.margin, self.margin_pixels)
-            done = images | self.map_column(resample, name, to_resample)
+            done = {
+                row: settling.labelled(own, summaries[name][row]) for row, own in images.items()
+            }
+            done |= self.map_column(resample, name, to_resample)
             frame[name] = as_column([done.get(row) for row in range(len(frame))])[:, 0]
         is_frame = isinstance(X, pd.DataFrame) or frame.shape[1] > 1
         return frame if is_frame else frame.to_numpy(copy=True)
