@@ -28,7 +28,11 @@ from .features.naming import feature_family, feature_filter
 from .features.shape import ShapeExtractor
 from .features.stable import StableFeatures
 from .features.wavelet import WaveletEnergyExtractor
+from .filters.gabor import GaborFilter
 from .filters.gaussian import GradientFilter, LoGFilter
+from .filters.laws import LawsFilter
+from .filters.mean import MeanFilter
+from .filters.wavelets import SimoncelliFilter, WaveletFilter
 from .harmonization import ComBat
 from .image import Geometry, Image
 from .io import read_image, write_image, write_mask
@@ -77,6 +81,7 @@ __all__ = [
     "GLDZMExtractor",
     "GLRLMExtractor",
     "GLSZMExtractor",
+    "GaborFilter",
     "Geometry",
     "GradientFilter",
     "HistogramStats",
@@ -91,8 +96,10 @@ __all__ = [
     "LBPExtractor",
     "LPGPCADenoiser",
     "LargestSliceSelector",
+    "LawsFilter",
     "LoGFilter",
     "LocalIntensityExtractor",
+    "MeanFilter",
     "MorphologyExtractor",
     "MultiscaleExtractor",
     "NGLDMExtractor",
@@ -104,10 +111,12 @@ __all__ = [
     "Resampler",
     "RingMasker",
     "ShapeExtractor",
+    "SimoncelliFilter",
     "StableFeatures",
     "StatTestSelector",
     "Study",
     "WaveletEnergyExtractor",
+    "WaveletFilter",
     "__version__",
     "as_images",
     "compare",

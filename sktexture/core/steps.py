@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from sktexture.core.cache import PerImage, per_image
 from sktexture.core.inputs import Batch, as_column, read_batch
+from sktexture.core.made_images import PartlyMadeImage
 from sktexture.core.parallel import map_images, threads_per_image, usable_threads
 from sktexture.core.store import check_memory
 from sktexture.exceptions import StepError
@@ -259,6 +260,18 @@ class Extractor(PerImageTransformer):
         """Return how many pixels beyond the ROI, in all or per axis, the features draw on."""
         return 0
 
+    def map(self, function: Callable[[Image], Result], images: list[Image]) -> list[Result]:
+        if self._is_built_in:  # a user's code may read more than its `reach` says
+            images = [
+                image.near_roi(self.reach) if isinstance(image, PartlyMadeImage) else image
+                for image in images
+            ]
+        return super().map(function, images)
+
+    @property
+    def _is_built_in(self) -> bool:
+        return type(self).extract.__module__.startswith("sktexture.features")
+
     def transform(self, X: Any) -> Array:
         """Compute the features of each image.
 
@@ -275,7 +288,7 @@ class Extractor(PerImageTransformer):
 
     def transform_one(self, image: Image) -> Array:
         """Return `extract` of one loaded image, as a checked row of float64."""
-        if type(self).extract.__module__.startswith("sktexture.features"):
+        if self._is_built_in:
             return np.asarray(self.extract(image), np.float64)  # these check the ROI as they go
         Region(image)
         return as_row(self.extract(image), list(self.feature_names()), type(self).__name__)

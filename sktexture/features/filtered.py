@@ -8,10 +8,13 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
+from sktexture.core.made_images import MadeImage
+from sktexture.core.parallel import map_images
 from sktexture.core.steps import Extractor, ImageStep
 from sktexture.features.histogram import HistogramStats
-from sktexture.filters.base import ImageFilter, box_near_roi, with_pixels, without_unit
+from sktexture.filters.base import VOTERS, ImageFilter, box_near_roi, with_pixels, without_unit
 from sktexture.filters.gaussian import LoGFilter
+from sktexture.filters.wavelets import WaveletFilter
 from sktexture.image import Array, Box, Image, LazyImage
 from sktexture.kernels.filters.gaps import GAP_REACH
 
@@ -53,7 +56,7 @@ class FilteredFeatures(Extractor):
 
     See Also
     --------
-    LoGFilter, GradientFilter : Two of the filters.
+    LoGFilter, GradientFilter, WaveletFilter, SimoncelliFilter, GaborFilter, LawsFilter, MeanFilter
 
     Examples
     --------
@@ -124,12 +127,14 @@ class FilteredFeatures(Extractor):
     def learn(self, images: list[Image]) -> None:
         crops = _Crops(self)
         cases: list[Image] = [
-            _Made(partial(crops.of, image), image.name) if isinstance(image, LazyImage) else image
+            MadeImage(partial(crops.of, image), image.name)
+            if isinstance(image, LazyImage)
+            else image
             for image in images
         ]
         self.filters_: dict[str, Chain] = {}
         self.extractors_: dict[str, list[Extractor]] = {}
-        for name, chain in self._chains().items():
+        for name, chain in self._chains(cases).items():
             fitted: Chain = []
             for step in chain:
                 fitted = [*fitted, clone(step).fit(_versions(cases, fitted, None))]
@@ -167,24 +172,18 @@ class FilteredFeatures(Extractor):
             return [HistogramStats()]
         return self.extractor if isinstance(self.extractor, list) else [self.extractor]
 
-    def _chains(self) -> dict[str, Chain]:
+    def _chains(self, cases: list[Image]) -> dict[str, Chain]:
         chains: dict[str, Chain] = {"original": []} if self.original else {}
         for place, (name, item) in enumerate(self._items()):
             chain = _as_chain(item)
-            label = name or "_".join(map(_label, chain))
-            chains[f"{label}_filter{place}" if label in chains else label] = chain
+            found = {name or _label(chain): chain}
+            if chain and isinstance(last := chain[-1], WaveletFilter) and last.band == "all":
+                ndim = int(np.median(map_images(_ndim, cases[:VOTERS])))
+                bands = {band.band: [*chain[:-1], band] for band in last.each_band(ndim)}
+                found = {f"{name}_{b}" if name else _label(own): own for b, own in bands.items()}
+            for label, own in found.items():
+                chains[f"{label}_filter{place}" if label in chains else label] = own
         return chains
-
-
-class _Made(LazyImage):
-    """An image that is made only if an extractor's `fit` looks at it."""
-
-    def __init__(self, make: Any, name: str | None) -> None:
-        super().__init__(name)
-        vars(self)["make"] = make
-
-    def load(self) -> Image:
-        return vars(self)["make"]()
 
 
 class _Crops:
@@ -214,8 +213,15 @@ def _as_chain(item: Any) -> Chain:
     return [inner for _, step in item.steps if step != "passthrough" for inner in _as_chain(step)]
 
 
-def _label(step: ImageStep) -> str:
-    return step.label() if isinstance(step, ImageFilter) else type(step).__name__.lower()
+def _label(chain: Chain) -> str:
+    return "_".join(
+        step.label() if isinstance(step, ImageFilter) else type(step).__name__.lower()
+        for step in chain
+    )
+
+
+def _ndim(image: Image) -> int:
+    return image.load().pixels.ndim
 
 
 def _farthest(reaches: Sequence[Any]) -> Array:
@@ -226,7 +232,7 @@ def _versions(cases: list[Image], chain: Chain, parts: list[Extractor] | None) -
     """Return the cases after a chain: for the extractors `parts`, or else for another step."""
     if not chain:
         return cases
-    return [_Made(partial(_version, case, chain, parts), case.name) for case in cases]
+    return [MadeImage(partial(_version, case, chain, parts), case.name) for case in cases]
 
 
 def _version(case: Image, chain: Chain, parts: list[Extractor] | None) -> Image:

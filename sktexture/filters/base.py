@@ -1,22 +1,26 @@
 """What all filters share: the unit of lengths, the window that is read, and its gaps."""
 
+import copy
+import math
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from sktexture.core.made_images import MadeImage, PartlyMadeImage, Reach
 from sktexture.core.parameters import check_option
 from sktexture.core.steps import ImageStep
 from sktexture.exceptions import ImageError, SizeLimitError
-from sktexture.image import Array, Box, Image, as_volume, bounding_box
+from sktexture.image import Array, Box, Image, LazyImage, as_volume, bounding_box
 from sktexture.kernels.filters.gaps import GAP_REACH, fill_gaps
 from sktexture.kernels.filters.separable import BORDERS, Bank, convolve
 from sktexture.kernels.region import Region
 
 MAX_RADIUS = 1000
 EVERYWHERE = 2**40  # a radius that covers any image
-_VOTERS = 7  # images that `fit` looks at. Any that differs is refused by `transform`.
+VOTERS = 7  # images that `fit` looks at. Any that differs is refused by `transform`.
 
 
 class Grid(NamedTuple):
@@ -60,11 +64,7 @@ class ImageFilter(ImageStep):
     def learn(self, images: list[Image]) -> None:
         self.length_unit_ = "pixels"
         if self.has_lengths:
-            voters = images[:: -(-len(images) // _VOTERS)]
-            try:
-                votes = self.map(_has_spacing, voters)
-            except ValueError:
-                votes = self.map(_has_spacing, images)  # to name the case by its true number
+            votes = self.map(_has_spacing, [_as_it_stands(own) for own in images[:VOTERS]])
             self.length_unit_ = "mm" if 2 * sum(votes) >= len(votes) else "pixels"
 
     def reach(self, image: Image) -> Array:
@@ -74,6 +74,30 @@ class ImageFilter(ImageStep):
     def apply(self, image: Image) -> Image:
         whole = tuple(slice(0, side) for side in image.pixels.shape)
         return image.replace(pixels=self.response(image, whole))
+
+    def _transform_images(self, images: list[Image]) -> list[Image]:
+        if self.memory is not None:  # whole maps, which stay in the cache
+            return super()._transform_images(images)
+        are_partial = [isinstance(image, PartlyMadeImage) for image in images]
+        made = self.map(self._roi_or_whole, [_near_roi(image, self.reach) for image in images])
+        step = copy.copy(self)
+        return [
+            part if is_whole and not is_partial else Response(step, image, part)
+            for image, is_partial, (is_whole, part) in zip(images, are_partial, made, strict=True)
+        ]
+
+    def _roi_or_whole(self, image: Image) -> tuple[bool, Image]:
+        """Filter the ROI's box, or everything if that costs about the same."""
+        if image.roi_box is not None:
+            read = box_near_roi(image, self.reach(image))
+            if 2 * math.prod(side.stop - side.start for side in read) < image.pixels.size:
+                return False, self.around_roi(image, 0)
+        return True, self.transform_one(image)
+
+    def around_roi(self, image: Image, reach: ArrayLike) -> Image:
+        """Return the response of a loaded image, cropped to `reach` pixels around its ROI."""
+        box = box_near_roi(image, reach)
+        return with_pixels(without_unit(image, box), self.response(image, box))
 
     def response(self, image: Image, box: Box) -> Array:
         """Return the response of a loaded image inside `box`, at the cost of that part alone."""
@@ -115,6 +139,52 @@ class ImageFilter(ImageStep):
         if grid.slices is not None:
             radii.insert(image.slice_axis, across)
         return [radius and EVERYWHERE for radius in radii] if self.border == "periodic" else radii
+
+
+class Response(PartlyMadeImage):
+    """A filter's whole response, of which only the ROI's part is computed until more is used."""
+
+    step: ImageFilter
+    parent: Image
+    part: Image
+
+    def __init__(self, step: ImageFilter, parent: Image, part: Image) -> None:
+        super().__init__(parent.name)
+        vars(self).update(step=step, parent=parent, part=part)
+
+    def load(self) -> Image:
+        """Filter the whole image. That of an image on disk is not kept."""
+        whole = vars(self).get("whole") or self.step.transform_one(self.parent.load())
+        if not isinstance(self.parent, LazyImage) or "whole" in vars(self.parent):
+            vars(self)["whole"] = whole
+        return whole
+
+    def near_roi(self, reach: Reach) -> Image:
+        pixels = GAP_REACH * np.asarray(reach(self.part))
+        return (
+            MadeImage(partial(self._around_roi, pixels), self.name) if pixels.any() else self.part
+        )
+
+    def _around_roi(self, pixels: Array) -> Image:
+        parent = _near_roi(self.parent, lambda image: pixels / GAP_REACH + self.step.reach(image))
+        return self.step.around_roi(parent.load(), pixels)
+
+    def __repr__(self) -> str:
+        return f"Image({self.step.label()} of {self.parent!r})"
+
+
+def _near_roi(image: Image, reach: Reach) -> Image:
+    return image.near_roi(reach) if isinstance(image, PartlyMadeImage) else image
+
+
+def _as_it_stands(image: Image) -> Image:
+    return _near_roi(image, lambda _: 0)
+
+
+def check_is_volume(grid: Grid, setting: str) -> None:
+    """Refuse a 2-D image for a setting with three axes."""
+    if grid.slices is None:
+        raise ImageError(f"it is 2-D, but {setting} is for volumes. Leave out the third axis.")
 
 
 def checked_radius(pixels: float) -> int:

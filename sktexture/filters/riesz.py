@@ -7,8 +7,7 @@ import numpy as np
 from scipy import fft
 
 from sktexture.core.parameters import check_count
-from sktexture.exceptions import ImageError
-from sktexture.filters.base import Grid
+from sktexture.filters.base import Grid, check_is_volume
 from sktexture.image import Array
 
 _HIGHEST_ORDER = 8
@@ -31,8 +30,8 @@ def riesz_label(orders: Sequence[int] | None) -> str:
 
 def riesz_transform(volume: Array, orders: Sequence[int], grid: Grid) -> Array:
     """Transform a volume, or each slice if there are two orders. It is taken to be periodic."""
-    if len(orders) == 3 and grid.slices is None:
-        raise ImageError(f"it is 2-D, but riesz={orders!r} is for volumes. Give two orders.")
+    if len(orders) == 3:
+        check_is_volume(grid, f"riesz={orders!r}")
     axes, total = (2, 1, 0)[: len(orders)], sum(orders)
     frequencies = [
         fft.fftfreq(volume.shape[axis], grid[axis]).reshape(-1, *[1] * (2 - axis)) for axis in axes

@@ -1,0 +1,75 @@
+"""The mean filter."""
+
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from sktexture.core.parameters import check_count
+from sktexture.filters.base import MAX_RADIUS, Grid, ImageFilter
+from sktexture.kernels.filters.separable import Bank, make_bank
+
+
+class MeanFilter(ImageFilter):
+    """Give the mean of the square or cube around each pixel.
+
+    Parameters
+    ----------
+    size : odd int, default=3
+        The side of the square. As in IBSI, it is a number of pixels, whatever their size.
+    slicewise : bool, default=False
+        Filter each acquired slice of a volume by itself.
+    border : "mirror", "nearest", "periodic" or "zero", default="mirror"
+        What lies beyond the image's edge.
+    n_jobs : int, optional
+        Number of images worked on at once. -1 uses all cores.
+    memory : path or joblib.Memory, optional
+        Cache the result for each image there.
+    verbose : bool, default=False
+        Show a progress bar.
+
+    References
+    ----------
+    Depeursinge et al., Standardised convolutional filtering for radiomics, arXiv:2006.05470.
+
+    Examples
+    --------
+    >>> MeanFilter(3).fit_transform([[[0, 0, 9, 0, 0]]])[0, 0].pixels.round(6)
+    array([[0., 3., 3., 3., 0.]])
+    """
+
+    def __init__(
+        self,
+        size: int = 3,
+        *,
+        slicewise: bool = False,
+        border: str = "mirror",
+        n_jobs: int | None = None,
+        memory: Any = None,
+        verbose: bool = False,
+    ) -> None:
+        self.size = size
+        self.slicewise = slicewise
+        self.border = border
+        self.n_jobs = n_jobs
+        self.memory = memory
+        self.verbose = verbose
+
+    def check_params(self) -> None:
+        super().check_params()
+        check_count(self.size, "size", 1, 2 * MAX_RADIUS + 1)
+        if self.size % 2 == 0:
+            raise ValueError(f"size must be odd, so that it has a centre, not {self.size}.")
+
+    def label(self) -> str:
+        return f"mean_{self.size}"
+
+    def bank(self, grid: Grid) -> Bank:
+        return mean_bank(self.size, grid.slices is not None and not self.slicewise)
+
+
+@lru_cache(maxsize=64)
+def mean_bank(size: int, in_3d: bool) -> Bank:
+    """Return the kernel of a mean over a square or a cube."""
+    row = np.full(size, 1 / size)
+    return make_bank([[row if in_3d else np.ones(1), row, row]])

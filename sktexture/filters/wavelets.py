@@ -1,0 +1,255 @@
+"""Undecimated wavelet bands: the separable ones, and Simoncelli's, which has no direction."""
+
+import itertools
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+import pywt
+from scipy import fft
+from sklearn.base import clone
+
+from sktexture.core.parameters import check_count, check_option
+from sktexture.filters.base import EVERYWHERE, Grid, ImageFilter, check_is_volume, checked_radius
+from sktexture.filters.riesz import check_orders, riesz_label, riesz_transform
+from sktexture.filters.rotations import POOLINGS, pooled_bank
+from sktexture.image import Array, Box, Image, check_size
+from sktexture.kernels.filters.separable import Bank
+
+_DEEPEST_LEVEL = 8
+_LARGEST_KEPT_GAIN = 2**24  # pixels
+
+
+class WaveletFilter(ImageFilter):
+    """Give one band of the undecimated wavelet transform, on the image's own grid.
+
+    Parameters
+    ----------
+    wavelet : str, default="coif1"
+        A discrete wavelet of PyWavelets, such as "haar", "db3" or "sym4".
+    band : str, optional
+        L (low-pass) or H (high-pass) along columns, along rows, and for a 3-D filter across slices.
+        With two letters, a volume is filtered slice by slice. By default H along every axis.
+        In `FilteredFeatures`, "all" stands for the 4 bands of an image or the 8 of a volume.
+    level : int, default=1
+        Each level doubles the scale, which is in pixels.
+    pooling : "mean" or "max", optional
+        Pool the responses over all rotations by right angles, so that they have no direction.
+    border : "mirror", "nearest", "periodic" or "zero", default="mirror"
+        What lies beyond the image's edge.
+    n_jobs : int, optional
+        Number of images worked on at once. -1 uses all cores.
+    memory : path or joblib.Memory, optional
+        Cache the result for each image there.
+    verbose : bool, default=False
+        Show a progress bar.
+
+    See Also
+    --------
+    WaveletEnergyExtractor : Energies of the decimated transform, from the ROI alone.
+
+    References
+    ----------
+    Depeursinge et al., Standardised convolutional filtering for radiomics, arXiv:2006.05470.
+
+    Examples
+    --------
+    >>> WaveletFilter("haar", "HL").fit_transform([[[0, 0, 4, 4]]])[0, 0].pixels.round(6) + 0
+    array([[ 0., -4.,  0.,  0.]])
+    """
+
+    def __init__(
+        self,
+        wavelet: str = "coif1",
+        band: str | None = None,
+        *,
+        level: int = 1,
+        pooling: str | None = None,
+        border: str = "mirror",
+        n_jobs: int | None = None,
+        memory: Any = None,
+        verbose: bool = False,
+    ) -> None:
+        self.wavelet = wavelet
+        self.band = band
+        self.level = level
+        self.pooling = pooling
+        self.border = border
+        self.n_jobs = n_jobs
+        self.memory = memory
+        self.verbose = verbose
+
+    def check_params(self) -> None:
+        super().check_params()
+        if self.wavelet not in _wavelets():
+            raise ValueError(f'wavelet must be a name such as "db3", not {self.wavelet!r}.')
+        if self.band is not None and not re.fullmatch("[LH]{2,3}|all", str(self.band)):
+            raise ValueError(f'band must be two or three of L and H, or "all", not {self.band!r}.')
+        check_count(self.level, "level", 1, _DEEPEST_LEVEL)
+        check_option(self.pooling, "pooling", POOLINGS)
+
+    def learn(self, images: list[Image]) -> None:
+        if self.band == "all":
+            raise ValueError('A step gives one image, so band="all" is for FilteredFeatures.')
+        super().learn(images)
+
+    def each_band(self, ndim: int) -> list["WaveletFilter"]:
+        """Return a filter for each band of an image with `ndim` axes."""
+        bands = ("".join(letters) for letters in itertools.product("LH", repeat=ndim))
+        return [clone(self).set_params(band=band) for band in bands]
+
+    def label(self) -> str:
+        level = f"_{self.level}" * (self.level > 1)
+        return f"{self.wavelet}_{self.band or 'H'}{level}" + f"_{self.pooling}" * bool(self.pooling)
+
+    def bank(self, grid: Grid) -> Bank:
+        band = self.band
+        if band is None or band == "all":
+            band = "HH" if grid.slices is None else "HHH"
+        if len(band) == 3:
+            check_is_volume(grid, f"the band {band}")
+        return _bank(self.wavelet, band, self.level, self.pooling)
+
+
+class SimoncelliFilter(ImageFilter):
+    r"""Keep one band of spatial frequencies, alike in all directions.
+
+    At frequency :math:`\nu` from :math:`\nu_B / 4` to :math:`\nu_B = \pi / 2^{level - 1}`, the gain
+    is :math:`\cos(\frac{\pi}{2} \log_2 (2 \nu / \nu_B))`. The kernel has no end, so the whole
+    image, or the whole slice, is filtered, in single precision.
+
+    Parameters
+    ----------
+    level : int, default=1
+        Each level doubles the scale, which is in pixels.
+    riesz : sequence of int, optional
+        Orders of a Riesz transform of the response, along columns, rows and slices.
+    slicewise : bool, default=False
+        Filter each acquired slice of a volume by itself.
+    border : "mirror", "nearest", "periodic" or "zero", default="mirror"
+        What lies beyond the image's edge.
+    n_jobs : int, optional
+        Number of images worked on at once. -1 uses all cores.
+    memory : path or joblib.Memory, optional
+        Cache the result for each image there.
+    verbose : bool, default=False
+        Show a progress bar.
+
+    References
+    ----------
+    Depeursinge et al., Standardised convolutional filtering for radiomics, arXiv:2006.05470.
+
+    Examples
+    --------
+    >>> wave = np.cos(np.pi / 2 * (np.arange(8) + 0.5))[None]  # in the middle of the band
+    >>> np.allclose(SimoncelliFilter().fit_transform([wave])[0, 0].pixels, wave, atol=1e-5)
+    True
+    """
+
+    def __init__(
+        self,
+        level: int = 1,
+        *,
+        riesz: Sequence[int] | None = None,
+        slicewise: bool = False,
+        border: str = "mirror",
+        n_jobs: int | None = None,
+        memory: Any = None,
+        verbose: bool = False,
+    ) -> None:
+        self.level = level
+        self.riesz = riesz
+        self.slicewise = slicewise
+        self.border = border
+        self.n_jobs = n_jobs
+        self.memory = memory
+        self.verbose = verbose
+
+    def check_params(self) -> None:
+        super().check_params()
+        check_count(self.level, "level", 1, _DEEPEST_LEVEL)
+        check_orders(self.riesz)
+
+    def label(self) -> str:
+        return f"simoncelli_{self.level}" + riesz_label(self.riesz)
+
+    def radii(self, grid: Grid) -> Sequence[int]:
+        is_3d = grid.slices is not None and (not self.slicewise or np.shape(self.riesz) == (3,))
+        return EVERYWHERE * is_3d, EVERYWHERE, EVERYWHERE
+
+    def respond(self, volume: Array, box: Box, grid: Grid) -> Array:
+        axes = (1, 2) if self.slicewise or grid.slices is None else (0, 1, 2)
+        margins = [0, 0, 0]
+        if self.border in ("nearest", "zero"):
+            margins = [2 ** (self.level + 2) * (axis in axes) for axis in range(3)]
+            check_size(np.add(volume.shape, 2 * np.array(margins)))
+            mode: Any = "edge" if self.border == "nearest" else "constant"
+            volume = np.pad(volume, [(margin, margin) for margin in margins], mode)
+        # A constant has no response, and taking it out first keeps the precision.
+        varying, corner = np.empty(volume.shape, np.float32), volume[:, :1, :1]
+        np.subtract(volume, corner[:1] if 0 in axes else corner, out=varying)
+        shape = volume.shape[-len(axes) :]
+        make_gain = _gain if np.prod(shape) <= _LARGEST_KEPT_GAIN else _gain.__wrapped__
+        gain = make_gain(shape, self.level, self.border == "mirror")
+        if self.border == "mirror":  # the cosine transform mirrors by its nature
+            spectrum = fft.dctn(varying, axes=axes, overwrite_x=True)
+            spectrum *= gain
+            response = fft.idctn(spectrum, axes=axes, overwrite_x=True)
+        else:
+            spectrum = fft.rfftn(varying, axes=axes)
+            spectrum *= gain
+            response = fft.irfftn(spectrum, shape, axes, overwrite_x=True)
+        response = response[tuple(slice(margin, -margin or None) for margin in margins)]
+        if self.riesz is not None:
+            response = riesz_transform(response, self.riesz, grid)
+        return response[box].astype(np.float64)
+
+
+@lru_cache(maxsize=1)
+def _wavelets() -> tuple[str, ...]:
+    return tuple(pywt.wavelist(kind="discrete"))
+
+
+@lru_cache(maxsize=256)
+def _bank(name: str, band: str, level: int, pooling: str | None) -> Bank:
+    wavelet = pywt.Wavelet(name)
+    checked_radius(wavelet.dec_len * (2**level - 1) / 2)
+    taps = {"L": wavelet.dec_lo, "H": wavelet.dec_hi}
+    coarse = np.ones(1)
+    for earlier in range(1, level):
+        coarse = np.convolve(coarse, _with_holes(taps["L"], earlier))
+    rows = [np.convolve(coarse, _with_holes(taps[letter], level)) for letter in band]
+    return pooled_bank(rows, pooling)
+
+
+def _with_holes(taps: Sequence[float], level: int) -> Array:
+    """Spread the taps out for a level, and add the zero that gives an even kernel a centre."""
+    spread = np.zeros((len(taps) * 2 ** (level - 1)) | 1)
+    spread[: len(taps) * 2 ** (level - 1) : 2 ** (level - 1)] = taps
+    return spread
+
+
+@lru_cache(maxsize=4)
+def _gain(shape: tuple[int, ...], level: int, of_cosines: bool) -> Array:
+    """Return the band's gain for a cosine transform, or for a real Fourier transform."""
+    if of_cosines:
+        return _band([np.arange(side) / side for side in shape], level)
+    # IBSI's grid is off centre on an even side. The real part takes the mean of opposite points.
+    grids = [fft.ifftshift(np.linspace(-1, 1, side)) if side > 1 else np.zeros(1) for side in shape]
+    opposite = [np.roll(grid[::-1], 1) for grid in grids]
+    half = shape[-1] // 2 + 1
+    gain = sum(_band([*own[:-1], own[-1][:half]], level) for own in (grids, opposite)) / 2
+    gain = np.asarray(gain, np.float32)
+    gain.flat[0] = 0
+    return gain
+
+
+def _band(frequencies: list[Array], level: int) -> Array:
+    """Return the gain on a grid of frequencies, which are in units of pi."""
+    squares = np.ix_(*(np.square(along * 2**level, dtype=np.float32) for along in frequencies))
+    squared = np.asarray(sum(squares))
+    gain, passed = np.zeros(squared.shape, np.float32), (squared > 1 / 4) & (squared < 4)
+    gain[passed] = np.cos(np.pi / 4 * np.log2(squared[passed]))
+    return gain
