@@ -13,14 +13,11 @@ import pandas as pd
 
 import sktexture as skt
 
-# Where a setting differs from IBSI's list, and why.
-NOTES = {"10.b.1": "periodic border: the consensus map has no padding, though 'nearest' is listed"}
-
 
 def make_filter(row):
     """Return the filter of a row of IBSI's settings."""
     given = dict(pair.split("=") for pair in row.parameters.split())
-    common = {"border": "periodic" if row.Index in NOTES else row.padding}
+    common = {"border": row.padding}
     pooled = common | {"pooling": given.get("rotation_pooling")}
     common["slicewise"] = row.dimensions == 2
     riesz = tuple(map(int, given["order"])) if "order" in given else None
@@ -63,8 +60,8 @@ def check_maps(root):
         )
         ours = make_filter(row).fit_transform([phantom])[0, 0].pixels
         share = np.abs(ours - expected.pixels).max() / row.tolerance
-        rows.append((row.Index, row.filter, share, share <= 1, NOTES.get(row.Index, "")))
-    return pd.DataFrame(rows, columns=["test", "filter", "error / tolerance", "match", "note"])
+        rows.append((row.Index, row.filter, share, share <= 1))
+    return pd.DataFrame(rows, columns=["test", "filter", "error / tolerance", "match"])
 
 
 @cache
@@ -77,11 +74,15 @@ def prepared_ct(root, configuration):
     return image.replace(mask=image.roi & (image.pixels >= -1000) & (image.pixels <= 400))
 
 
-def check_values(root, configurations="AB"):
-    """Return the consensus values with ours, and whether each matches."""
+def check_values(root, periodic=()):
+    """Return the consensus values with ours, and whether each matches.
+
+    `periodic` names the only configurations to run, with a periodic border for the listed one.
+    """
     ours = {}
     for row in settings(root, 2).itertuples():
-        if row.Index[-1] in configurations:
+        if not periodic or row.Index in periodic:
+            row = row._replace(padding="periodic") if periodic else row
             step = skt.IBSIExtractor("stat")
             if row.filter != "none":
                 step = skt.FilteredFeatures([make_filter(row)], step, original=False)
@@ -90,7 +91,7 @@ def check_values(root, configurations="AB"):
                 ours[row.Index, name[name.index("stat_") :]] = value
     table = pd.read_csv(root / "ibsi2/reference_values.csv", sep=";", encoding="utf-8-sig")
     table = table.dropna(subset="consensus_value").drop(columns="feature")
-    table = table[table["filter_id"].str[-1].isin(list(configurations))]
+    table = table[table["filter_id"].isin({key for key, _ in ours})]
     table["ours"] = [ours[key] for key in zip(table.filter_id, table.feature_tag, strict=True)]
     error = (table["ours"] - table["consensus_value"]).abs()
     return table.assign(match=error <= table["tolerance"] * (1 + 1e-9))
@@ -106,3 +107,10 @@ if __name__ == "__main__":
     shown = values if "--all" in sys.argv else values[~values["match"]]
     if len(shown):
         print(shown.to_string(index=False))
+    if missed := set(values["filter_id"][~values["match"]]):
+        again = check_values(root, periodic=missed)
+        print(
+            f"With a periodic border, as an unpadded Fourier transform has, {again['match'].sum()} "
+            f"of the {len(again)} values of {', '.join(sorted(missed))} match. "
+            + ("So the border is the cause." if again["match"].all() else "The cause is unknown.")
+        )

@@ -5,10 +5,11 @@ from pathlib import Path
 
 from sktexture._version import __version__
 
-_RECIPES = ("auto", "ibsi", "lung", "sym4", "db4", "glcm")
+_RECIPES = ("auto", "ibsi", "radiomics", "lung", "sym4", "db4", "glcm")
 _RECIPE_HELP = (
     "auto (the default): shape, intensity, and texture at three scales; ibsi: all IBSI "
-    "features; lung: the lung paper; sym4, db4, glcm: the bone paper"
+    "features; radiomics: those, and the same of LoG and wavelet images; lung: the lung paper; "
+    "sym4, db4, glcm: the bone paper"
 )
 
 

@@ -12,6 +12,7 @@ from sktexture.core.made_images import MadeImage
 from sktexture.core.parallel import map_images
 from sktexture.core.steps import Extractor, ImageStep
 from sktexture.features.histogram import HistogramStats
+from sktexture.features.ibsi import IBSIExtractor
 from sktexture.filters.base import VOTERS, ImageFilter, box_near_roi, with_pixels, without_unit
 from sktexture.filters.gaussian import LoGFilter
 from sktexture.filters.wavelets import WaveletFilter
@@ -134,13 +135,18 @@ class FilteredFeatures(Extractor):
         ]
         self.filters_: dict[str, Chain] = {}
         self.extractors_: dict[str, list[Extractor]] = {}
+        shared = [_fitted_for_all(part, cases) for part in self._parts()]
         for name, chain in self._chains(cases).items():
             fitted: Chain = []
             for step in chain:
                 fitted = [*fitted, clone(step).fit(_versions(cases, fitted, None))]
             versions = _versions(cases, fitted, self._parts())
             self.filters_[name] = fitted
-            self.extractors_[name] = [clone(part).fit(versions) for part in self._parts()]
+            only_filters = all(isinstance(step, ImageFilter) for step in fitted)
+            self.extractors_[name] = [
+                common if common is not None and only_filters else clone(part).fit(versions)
+                for part, common in zip(self._parts(), shared, strict=True)
+            ]
 
     def feature_names(self) -> list[str]:
         return [
@@ -205,6 +211,14 @@ class _Crops:
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"kept": {}, "room": 0}  # an id means nothing in another process
+
+
+def _fitted_for_all(part: Extractor, cases: list[Image]) -> Extractor | None:
+    """Fit an extractor once, if it learns only what no filter changes, such as the dimensions."""
+    if not isinstance(part, IBSIExtractor) or not np.array_equal(part.intensity_range, "roi"):
+        return None
+    fitted = clone(part).fit(cases)
+    return None if "ivh" in fitted.families_ else fitted
 
 
 def _as_chain(item: Any) -> Chain:

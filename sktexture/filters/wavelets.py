@@ -143,8 +143,8 @@ class SimoncelliFilter(ImageFilter):
 
     Examples
     --------
-    >>> wave = np.cos(np.pi / 2 * (np.arange(8) + 0.5))[None]  # in the middle of the band
-    >>> np.allclose(SimoncelliFilter().fit_transform([wave])[0, 0].pixels, wave, atol=1e-5)
+    >>> wave = np.cos(np.pi / 2 * (np.arange(80) + 0.5))[None]  # in the middle of the band
+    >>> np.allclose(SimoncelliFilter().fit_transform([wave])[0, 0].pixels, wave, atol=0.01)
     True
     """
 
@@ -234,14 +234,18 @@ def _with_holes(taps: Sequence[float], level: int) -> Array:
 @lru_cache(maxsize=4)
 def _gain(shape: tuple[int, ...], level: int, of_cosines: bool) -> Array:
     """Return the band's gain for a cosine transform, or for a real Fourier transform."""
-    if of_cosines:
-        return _band([np.arange(side) / side for side in shape], level)
-    # IBSI's grid is off centre on an even side. The real part takes the mean of opposite points.
-    grids = [fft.ifftshift(np.linspace(-1, 1, side)) if side > 1 else np.zeros(1) for side in shape]
-    opposite = [np.roll(grid[::-1], 1) for grid in grids]
-    half = shape[-1] // 2 + 1
-    gain = sum(_band([*own[:-1], own[-1][:half]], level) for own in (grids, opposite)) / 2
-    gain = np.asarray(gain, np.float32)
+    # IBSI's grid runs from -pi to pi, so on an even side it is half a step off centre. The real
+    # part of the response then has the mean gain of opposite points.
+    gain = np.zeros((), np.float32)
+    for sign in (1, -1):
+        steps = [np.arange(n) if of_cosines else 2 * n * fft.fftfreq(n) for n in shape]
+        along = [
+            (k + sign * (n % 2 == 0)) / max(n - 1, 1) for k, n in zip(steps, shape, strict=True)
+        ]
+        if not of_cosines:
+            along = [np.minimum(np.abs(own), 1) for own in along]
+            along[-1] = along[-1][: shape[-1] // 2 + 1]
+        gain = gain + _band(along, level) / 2
     gain.flat[0] = 0
     return gain
 

@@ -1,5 +1,6 @@
 """The pipelines that the command line offers by name."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -8,16 +9,49 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 from sktexture.exceptions import StudyError
+from sktexture.features.filtered import FilteredFeatures
+from sktexture.features.ibsi import IBSIExtractor
+from sktexture.filters.gaussian import LoGFilter
+from sktexture.filters.wavelets import WaveletFilter
+from sktexture.harmonization import ComBat
+from sktexture.models.case_features import CaseFeatures
 from sktexture.pipelines import (
     make_ibsi_pipeline,
     make_lung_density_pipeline,
     make_osteosarcoma_pipeline,
+    make_table_pipeline,
     make_texture_pipeline,
 )
 from sktexture.preprocessing.largest_slice import LargestSliceSelector
 from sktexture.preprocessing.settler import ImageSettler
 
-_FOR_WHOLE_CASES = {"auto": make_texture_pipeline, "ibsi": make_ibsi_pipeline}
+_LOG_SIGMAS = (1, 2, 4)
+_FILTERED_FAMILIES = ("stat", "ih", "cm", "rlm", "szm", "ngt", "ngl")  # those of PyRadiomics
+_FILTERS_REACH = 20.0  # mm: the widest LoG's 16, or the wavelet's three slices of over 6 mm
+
+
+def _make_radiomics_pipeline(spacing: Any, *, harmonize: bool) -> Pipeline:
+    """Build PyRadiomics' usual job, of the original, LoG and wavelet images, and a classifier."""
+    filters = [LoGFilter(sigma, normalize=True) for sigma in _LOG_SIGMAS]
+    filtered = FilteredFeatures(
+        [*filters, WaveletFilter("coif1", "all")], IBSIExtractor(_FILTERED_FAMILIES), original=False
+    )
+    extractors = [("original", IBSIExtractor()), ("filtered", filtered)]
+    return Pipeline(
+        [
+            ("settle", ImageSettler(spacing, margin=_FILTERS_REACH)),
+            ("features", CaseFeatures(extractors, passthrough=("site",) if harmonize else ())),
+            *([("harmonize", ComBat())] if harmonize else []),
+            *make_table_pipeline().steps,
+        ]
+    )
+
+
+_FOR_WHOLE_CASES: dict[str, Callable[..., Pipeline]] = {
+    "auto": make_texture_pipeline,
+    "ibsi": make_ibsi_pipeline,
+    "radiomics": _make_radiomics_pipeline,
+}
 
 
 def make_recipe(
