@@ -176,7 +176,9 @@ class SimoncelliFilter(ImageFilter):
         return f"simoncelli_{self.level}" + riesz_label(self.riesz)
 
     def radii(self, grid: Grid) -> Sequence[int]:
-        is_3d = grid.slices is not None and (not self.slicewise or np.shape(self.riesz) == (3,))
+        is_3d = grid.slices is not None and (
+            not self.slicewise or np.size(np.asarray(self.riesz)) == 3
+        )
         return EVERYWHERE * is_3d, EVERYWHERE, EVERYWHERE
 
     def respond(self, volume: Array, box: Box, grid: Grid) -> Array:
@@ -236,7 +238,7 @@ def _gain(shape: tuple[int, ...], level: int, of_cosines: bool) -> Array:
     """Return the band's gain for a cosine transform, or for a real Fourier transform."""
     # IBSI's grid runs from -pi to pi, so on an even side it is half a step off centre. The real
     # part of the response then has the mean gain of opposite points.
-    gain = np.zeros((), np.float32)
+    gain: Array = np.zeros((), np.float32)
     for sign in (1, -1):
         steps = [np.arange(n) if of_cosines else 2 * n * fft.fftfreq(n) for n in shape]
         along = [
