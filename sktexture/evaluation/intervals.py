@@ -11,7 +11,7 @@ N_RESAMPLES = 2000
 CONFIDENCE = 0.95
 # Each case also trains the models that score the others, which resampling predictions cannot see.
 # That matters most when the labels mean nothing, since a clear signal steadies the models.
-WIDENING_AT_CHANCE, LEAST_WIDENING = 1.3, 1.1
+WIDENING_AT_CHANCE, LEAST_WIDENING = 1.25, 1.07
 # A verdict rests on a difference, and what two models do not share can be all noise.
 WIDENING_OF_DIFFERENCES = 2**0.5
 _HALF_STEADY = 3.0  # standard errors above chance

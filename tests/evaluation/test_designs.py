@@ -133,9 +133,9 @@ def test_an_interval_at_chance_is_widened_and_a_clear_one_less(X, rng):
 
     noise, y = rng.normal(size=(400, 1)), np.arange(400) % 2
     test = (rng.normal(size=(60, 1)), Y)
-    assert 1.22 < widening(result := skt.evaluate(SVC(), noise, y, test=test)) < 1.31
+    assert 1.18 < widening(result := skt.evaluate(SVC(), noise, y, test=test)) < 1.26
     assert widening(result.external) == pytest.approx(1)
-    assert 1.09 < widening(skt.evaluate(SVC(), noise + 1.2 * y[:, None], y)) < 1.2
+    assert 1.06 < widening(skt.evaluate(SVC(), noise + 1.2 * y[:, None], y)) < 1.15
 
 
 def test_a_difference_is_widened_and_paired(X):
