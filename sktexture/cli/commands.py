@@ -80,9 +80,11 @@ def denoise(options: Namespace) -> int:
     denoiser = LPGPCADenoiser(
         options.sigma, method=options.method, fast=options.fast, n_jobs=options.jobs
     )
-    failures = denoise_files(
+    masks, failures = denoise_files(
         options.input, options.output, denoiser, options.overwrite, not options.quiet
     )
+    for mask in masks:
+        print(f"Copied unchanged, as a mask: {mask}")
     print(f"Saved {options.output}")
     return _report_failures(failures)
 

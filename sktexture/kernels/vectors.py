@@ -5,9 +5,10 @@ Every index counts elements from the start of a C-contiguous array, and none is 
 
 import operator
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
-from llvmlite import ir
+from llvmlite import binding, ir
 from numba import config, types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
@@ -17,6 +18,19 @@ from sktexture.kernels import plain_vectors
 LANES = plain_vectors.LANES
 _FLOATS = ir.VectorType(ir.FloatType(), LANES)
 _INTEGERS = ir.VectorType(ir.IntType(32), LANES)
+
+
+def _has_wide_registers() -> bool:
+    """Whether numba compiles for AVX-512. Its cache is keyed by these same features."""
+    features = config.CPU_FEATURES  # type: ignore[attr-defined]
+    if features is None and config.ENABLE_AVX:  # type: ignore[attr-defined]
+        with suppress(RuntimeError):  # LLVM cannot list every processor's features
+            features = binding.get_host_cpu_features().flatten()
+    return "+avx512f" in (features or "").split(",")
+
+
+# How many vectors a loop can sum into before they spill from the registers.
+ACCUMULATORS = 8 if _has_wide_registers() else 4
 
 
 class _VectorType(types.Type):

@@ -8,6 +8,7 @@ import numpy as np
 from sktexture.image import Array
 from sktexture.kernels.compiling import inline_kernel, kernel
 from sktexture.kernels.vectors import (
+    ACCUMULATORS,
     LANES,
     lane_sum,
     load,
@@ -35,9 +36,9 @@ def matrix(n_rows: int, n_columns: int) -> Array:
 
 @kernel
 def multiply(a: Array, b: Array, out: Array, n_rows: int, depth: int, scale: float) -> None:
-    """Set the first `n_rows` of `out` to ``scale * a[:, :depth] @ b[:depth]``, 8 rows at a time."""
+    """Set the first `n_rows` of `out` to ``scale * a[:, :depth] @ b[:depth]``."""
     stride, width, factor = a.shape[1], b.shape[1], splat(scale)
-    for row in range(0, n_rows, 8):
+    for row in range(0, n_rows, ACCUMULATORS):
         for column in range(0, width, LANES):
             s0 = s1 = s2 = s3 = s4 = s5 = s6 = s7 = splat(0)
             for k in range(depth):
@@ -46,19 +47,21 @@ def multiply(a: Array, b: Array, out: Array, n_rows: int, depth: int, scale: flo
                 s1 += splat_at(a, at + stride) * shared
                 s2 += splat_at(a, at + 2 * stride) * shared
                 s3 += splat_at(a, at + 3 * stride) * shared
-                s4 += splat_at(a, at + 4 * stride) * shared
-                s5 += splat_at(a, at + 5 * stride) * shared
-                s6 += splat_at(a, at + 6 * stride) * shared
-                s7 += splat_at(a, at + 7 * stride) * shared
+                if ACCUMULATORS == 8:
+                    s4 += splat_at(a, at + 4 * stride) * shared
+                    s5 += splat_at(a, at + 5 * stride) * shared
+                    s6 += splat_at(a, at + 6 * stride) * shared
+                    s7 += splat_at(a, at + 7 * stride) * shared
             to = row * width + column
             store(out, to, s0 * factor)
             store(out, to + width, s1 * factor)
             store(out, to + 2 * width, s2 * factor)
             store(out, to + 3 * width, s3 * factor)
-            store(out, to + 4 * width, s4 * factor)
-            store(out, to + 5 * width, s5 * factor)
-            store(out, to + 6 * width, s6 * factor)
-            store(out, to + 7 * width, s7 * factor)
+            if ACCUMULATORS == 8:
+                store(out, to + 4 * width, s4 * factor)
+                store(out, to + 5 * width, s5 * factor)
+                store(out, to + 6 * width, s6 * factor)
+                store(out, to + 7 * width, s7 * factor)
 
 
 @kernel

@@ -5,6 +5,7 @@ import numpy as np
 from sktexture.image import Array
 from sktexture.kernels.compiling import kernel
 from sktexture.kernels.vectors import (
+    ACCUMULATORS,
     LANES,
     count_bits,
     lanes_below,
@@ -39,7 +40,7 @@ def block_distances(
     Blocks are compared at the offsets `samples`. `search` is a multiple of 16.
     """
     stride = guide.shape[1]
-    for row in range(0, search, 8):
+    for row in range(0, search, ACCUMULATORS):
         for column in range(0, search, LANES):
             s0 = s1 = s2 = s3 = s4 = s5 = s6 = s7 = splat(0)
             for sample in samples:
@@ -49,19 +50,21 @@ def block_distances(
                 )
                 d0, d1 = load(guide, at) - own, load(guide, at + stride) - own
                 d2, d3 = load(guide, at + 2 * stride) - own, load(guide, at + 3 * stride) - own
-                d4, d5 = load(guide, at + 4 * stride) - own, load(guide, at + 5 * stride) - own
-                d6, d7 = load(guide, at + 6 * stride) - own, load(guide, at + 7 * stride) - own
                 s0, s1, s2, s3 = s0 + d0 * d0, s1 + d1 * d1, s2 + d2 * d2, s3 + d3 * d3
-                s4, s5, s6, s7 = s4 + d4 * d4, s5 + d5 * d5, s6 + d6 * d6, s7 + d7 * d7
+                if ACCUMULATORS == 8:
+                    d4, d5 = load(guide, at + 4 * stride) - own, load(guide, at + 5 * stride) - own
+                    d6, d7 = load(guide, at + 6 * stride) - own, load(guide, at + 7 * stride) - own
+                    s4, s5, s6, s7 = s4 + d4 * d4, s5 + d5 * d5, s6 + d6 * d6, s7 + d7 * d7
             to = row * search + column
             store(out, to, s0)
             store(out, to + search, s1)
             store(out, to + 2 * search, s2)
             store(out, to + 3 * search, s3)
-            store(out, to + 4 * search, s4)
-            store(out, to + 5 * search, s5)
-            store(out, to + 6 * search, s6)
-            store(out, to + 7 * search, s7)
+            if ACCUMULATORS == 8:
+                store(out, to + 4 * search, s4)
+                store(out, to + 5 * search, s5)
+                store(out, to + 6 * search, s6)
+                store(out, to + 7 * search, s7)
 
 
 @kernel

@@ -9,11 +9,15 @@ from scipy import ndimage
 from sktexture.image import Array, Box
 from sktexture.kernels.compiling import kernel, vector_kernel
 from sktexture.kernels.denoise.quality import psnr, ssim
+from sktexture.kernels.denoise.shrinkage import ROWS, fill_covariance, shrink
 from sktexture.kernels.denoise.tiles import Mapper, Slice, run_stage
 
 MAX_STAGES = 10
 _MATCHED_SHARE = 0.39  # 19 of a 7 x 7 block's 49 principal components
 _SAMPLED_BLOCKS = 100_000
+_RUN = 16  # groups are padded with zeros to a multiple of this, for whole vectors
+_NEVER = 2**63 - 1
+_LEAST_VARIANCE = 1e-20
 
 
 class PaperSettings(NamedTuple):
@@ -96,22 +100,17 @@ def _leading_components(image: Array, block: int) -> Array:
 
 @vector_kernel
 def _project_blocks(tile: Array, basis: Array, block: int) -> Array:
-    features = np.zeros((tile.shape[0] - block + 1, tile.shape[1] - block + 1, len(basis)))
-    pixels = np.empty(block * block)
-    for row in range(features.shape[0]):
-        for column in range(features.shape[1]):
-            _copy_block(tile, row, column, block, pixels)
-            for component in range(len(basis)):
-                for k in range(pixels.size):
-                    features[row, column, component] += basis[component, k] * pixels[k]
+    """Return every block's components, by row, component and column."""
+    features = np.zeros((tile.shape[0] - block + 1, len(basis), tile.shape[1] - block + 1))
+    for row in range(len(features)):
+        for component in range(len(basis)):
+            line = features[row, component]
+            for k in range(block * block):
+                share, pixels = basis[component, k], tile[row + k // block, k % block :]
+                if share:
+                    for column in range(line.size):
+                        line[column] += share * pixels[column]
     return features
-
-
-@kernel
-def _copy_block(tile: Array, row: int, column: int, block: int, out: Array) -> None:
-    for down in range(block):
-        for right in range(block):
-            out[down * block + right] = tile[row + down, column + right]
 
 
 @kernel
@@ -127,70 +126,95 @@ def _filter_tile(
     variance: float,
 ) -> tuple[Array, Array]:
     total, weight = np.zeros_like(tile), np.zeros_like(tile)
+    size = block * block
+    side = -(-size // ROWS) * ROWS
+    centred, mean, estimate = np.zeros((side, sizes[1] + _RUN)), np.empty(size), np.zeros(side)
+    covariance, scratch = np.empty((side, side)), np.empty((side, side))
+    # A variance of 0 keeps everything, as does one that is lost in rounding.
+    variance = max(variance, _LEAST_VARIANCE)
     for row in rows:
         for column in columns:
-            members = _group(features, row, column, reach, sizes, limit)
-            group = np.empty((len(members), block * block))
-            for k in range(len(members)):
-                _copy_block(tile, members[k, 0], members[k, 1], block, group[k])
-            estimate = _shrink_first(group, variance)
-            for k in range(block * block):
-                total[row + k // block, column + k % block] += estimate[k]
-                weight[row + k // block, column + k % block] += 1
+            members = _group(features, row, column, reach, sizes, limit, tile.shape[1])
+            n_padded = _gather(tile, members, block, centred, mean)
+            fill_covariance(centred, n_padded, 1 / (members.size * variance), covariance)
+            for k in range(side):
+                estimate[k] = centred[k, 0]
+            shrink(covariance, estimate, scratch)
+            for down in range(block):
+                for right in range(block):
+                    k = down * block + right
+                    total[row + down, column + right] += mean[k] + estimate[k]
+                    weight[row + down, column + right] += 1
     return total, weight
 
 
 @vector_kernel
 def _group(
-    features: Array, row: int, column: int, reach: int, sizes: tuple[int, int], limit: float
+    features: Array,
+    row: int,
+    column: int,
+    reach: int,
+    sizes: tuple[int, int],
+    limit: float,
+    stride: int,
 ) -> Array:
-    """Return the positions of the blocks nearer than `limit`, nearest first, within `sizes`."""
+    """Return where the blocks nearer than `limit` start, within `sizes`, the reference first."""
     top, left = max(row - reach, 0), max(column - reach, 0)
-    height = min(row + reach + 1, features.shape[0]) - top
-    width = min(column + reach + 1, features.shape[1]) - left
-    distances = np.empty(height * width)
+    height = min(row + reach + 1, len(features)) - top
+    width = min(column + reach + 1, features.shape[2]) - left
+    distances = np.zeros(height * width)
+    for down in range(height):
+        y, start, to = np.uint64(top + down), np.uint64(left), np.uint64(down * width)
+        for c in range(features.shape[1]):
+            own = features[row, c, column]
+            for k in range(width):
+                distances[to + np.uint64(k)] += (features[y, c, start + np.uint64(k)] - own) ** 2
     n_near = 0
     for k in range(distances.size):
-        distance = 0.0
-        for c in range(features.shape[2]):
-            distance += (
-                features[top + k // width, left + k % width, c] - features[row, column, c]
-            ) ** 2
-        distances[k] = distance
-        n_near += distance < limit
-    distances[(row - top) * width + column - left] = -1  # the reference comes first
-    nearest = np.argsort(distances, kind="mergesort")[: min(max(n_near, sizes[0]), sizes[1])]
-    members = np.empty((nearest.size, 2), np.int64)
-    for k in range(nearest.size):
-        members[k, 0], members[k, 1] = top + nearest[k] // width, left + nearest[k] % width
-    return members
+        n_near += distances[k] < limit
+    count = min(max(n_near, sizes[0]), sizes[1], distances.size)
+    keys = distances.view(np.int64)  # in the same order
+    keys[(row - top) * width + column - left] = _NEVER
+    cut, n_ties = _cut_below(keys, count - 1)
+    members, n_members = np.empty(count + 1, np.uint32), 1
+    members[0] = row * stride + column
+    for down in range(height):
+        for right in range(width):
+            key = keys[np.uint64(down * width + right)]
+            members[np.uint64(n_members)] = (top + down) * stride + left + right
+            n_members += key < cut
+            if key == cut and n_ties:
+                n_members, n_ties = n_members + 1, n_ties - 1
+    return members[:count]
+
+
+@kernel
+def _cut_below(keys: Array, wanted: int) -> tuple[int, int]:
+    """Return a cut, and how many keys that equal it complete those below it to `wanted`."""
+    low, high, n_below_low = 0, _NEVER, 0
+    while n_below_low < wanted and high - low > 1:
+        cut, n_below = low + (high - low) // 2, 0
+        for k in range(keys.size):
+            n_below += keys[k] < cut
+        if n_below <= wanted:
+            low, n_below_low = cut, n_below
+        else:
+            high = cut
+    return low, wanted - n_below_low
 
 
 @vector_kernel
-def _shrink_first(group: Array, variance: float) -> Array:
-    """Return the group's first block with each principal component scaled by its signal share."""
-    count, size = group.shape
-    mean = np.zeros(size)
-    for member in range(count):
-        for k in range(size):
-            mean[k] += group[member, k] / count
-    centred = np.empty((size, count))
-    for k in range(size):
-        for member in range(count):
-            centred[k, member] = group[member, k] - mean[k]
-    covariance = np.empty((size, size))  # by hand: a threaded BLAS would fight our own threads
-    for i in range(size):
-        for j in range(i + 1):
-            product = 0.0
-            for member in range(count):
-                product += centred[i, member] * centred[j, member]
-            covariance[i, j] = covariance[j, i] = product / count
-    eigenvalues, components = np.linalg.eigh(covariance)
-    for c in range(size):
-        if eigenvalues[c] > variance:
-            coefficient = 0.0
-            for k in range(size):
-                coefficient += components[k, c] * centred[k, 0]
-            for k in range(size):
-                mean[k] += components[k, c] * coefficient * (1 - variance / eigenvalues[c])
-    return mean
+def _gather(tile: Array, members: Array, block: int, centred: Array, mean: Array) -> int:
+    """Copy the blocks to the columns of `centred`, less their mean. Return the padded count."""
+    n_padded, pixels = -(-members.size // _RUN) * _RUN, tile.ravel()
+    for k in range(mean.size):
+        offset, values = np.uint64(k // block * tile.shape[1] + k % block), centred[k]
+        summed = 0.0
+        for member in range(members.size):
+            values[member] = pixels[offset + np.uint64(members[member])]
+        for member in range(members.size):
+            summed += values[member]
+        mean[k] = average = summed / members.size
+        for member in range(n_padded):
+            values[member] = values[member] - average if member < members.size else 0.0
+    return n_padded
