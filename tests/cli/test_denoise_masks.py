@@ -3,7 +3,7 @@
 import nibabel
 import numpy as np
 import pytest
-from dicom_files import dicom, item, save, series
+from dicom_files import dicom, item, save, series, structure_set
 
 import sktexture as skt
 from sktexture.cli import main
@@ -24,10 +24,11 @@ def test_masks_are_copied_and_images_are_not(tmp_path, rng, capsys):
         skt.write_image(pixels, source / name)
     nibabel.save(nibabel.Nifti1Pair(labels, np.eye(4)), source / "pair.img")
     series(source / "ct", noisy.astype(np.uint16), [0, 1])
-    outlines = {"ct/rs.dcm": ("RTSTRUCT", "StructureSetROI"), "1.dcm": ("SEG", "Segment")}
-    for name, (modality, key) in outlines.items():
-        attributes = {"Modality": modality, f"{key}Sequence": [item(SegmentNumber=1)]}
-        save(dicom(noisy[0].astype(np.uint16), **attributes), source / name)
+    outlines = ["ct/rs.dcm", "ct/drawn.dcm", "2.dcm"]
+    structure_set(source / outlines[0], {"tumour": [[(0, 0, 0), (9, 0, 0), (0, 9, 0)]]})
+    segmentation = dicom(noisy[0].astype(np.uint16), Modality="SEG", SegmentSequence=[item()])
+    for name in outlines[1:]:
+        save(segmentation, source / name)
 
     assert denoise(source, target) == 0
     said = capsys.readouterr().out

@@ -4,6 +4,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from skimage.metrics import peak_signal_noise_ratio
 
 from sktexture import denoise_lpgpca, read_image
+from sktexture.kernels.denoise.shrinkage import fill_covariance, shrink
 
 
 def psnr(clean, image):
@@ -45,3 +46,17 @@ def test_cleanup_helps_and_both_rules_stop_alike(grouping, head_ct, rng):
     blind = quality()
     assert psnr(clean, noisy) + 5 < quality(n_stages=1) < blind - 0.5
     assert blind == pytest.approx(quality(reference=clean), abs=0.1)
+
+
+@pytest.mark.parametrize("rank", [1, 5, 52])
+@pytest.mark.parametrize("contrast", [0.3, 3, 1e4])
+def test_shrinkage_equals_that_by_eigenvectors(rank, contrast, rng):
+    group = rng.normal(size=(52, rank)) * np.geomspace(contrast, 0.1, rank)
+    group = group @ rng.normal(size=(rank, 80))
+    covariance = np.empty((52, 52))
+    fill_covariance(group, 80, 1 / 80, covariance)
+    eigenvalues, components = np.linalg.eigh(group @ group.T / 80)
+    block = group[:, 0].copy()
+    expected = block @ components * (1 - 1 / eigenvalues.clip(min=1)) @ components.T
+    shrink(covariance, block, np.empty((52, 52)))
+    np.testing.assert_allclose(block, expected, atol=1e-6 * np.abs(group).max())

@@ -50,6 +50,25 @@ class _Workspace(NamedTuple):
     squares: tuple[Array, Array, Array]
     weights: Array
     in_block: Array
+    lines: Array  # where each line of a block starts in the image, from the block's corner
+
+
+@kernel
+def workspace(count: int, block: int, lines: Array) -> _Workspace:
+    """Make room for groups of `count` blocks, whose `lines` are `block` pixels long."""
+    size = block * lines.size
+    in_block = np.zeros(padded(size), np.float32)
+    in_block[:size] = 1
+    return _Workspace(
+        matrix(count, size),
+        matrix(count, size),
+        matrix(count, size),
+        matrix(size, count),
+        (matrix(count, count), matrix(count, count), matrix(count, count)),
+        np.empty(count, np.float32),
+        in_block,
+        lines,
+    )
 
 
 @kernel
@@ -71,18 +90,12 @@ def filter_tile(
     noise at each reference, and `taper` is the blending window along one side of a block.
     """
     block, search, count = stage.block, stage.search, stage.members
-    size, stride = block * block, noisy.shape[1]
+    stride = noisy.shape[1]
     last_top, last_left = len(noisy) - block + 1 - search, stride - LANES - block + 1 - search
-    work = _Workspace(
-        matrix(count, size),
-        matrix(count, size),
-        matrix(count, size),
-        matrix(size, count),
-        (matrix(count, count), matrix(count, count), matrix(count, count)),
-        np.empty(count, np.float32),
-        np.zeros(padded(size), np.float32),
-    )
-    work.in_block[:size] = 1
+    lines = np.empty(block, np.int64)
+    for line in range(block):
+        lines[line] = line * stride
+    work = workspace(count, block, lines)
     window = blending_window(taper)
     samples = sample_offsets(block, stage.sparsity, stride)
     distances = matrix(search, search).ravel()
@@ -112,10 +125,10 @@ def filter_tile(
                         stride - search
                     )
                 operations += 3 * samples.size * search**2
-                operations += _filter_group(
+                operations += filter_group(
                     noisy, pilot, members, variances[i, j], stage, has_pilot, work
                 )
-                _blend(work.noise, work.weights, members, block, window, found, corner_weights)
+                blend(work, members, block, window, found, corner_weights)
         if operations > operations_before or not mending:
             weights = spread_corners(corner_weights, taper)
     return found, weights, operations
@@ -164,20 +177,21 @@ def spread_corners(corner_weights: Array, taper: Array) -> Array:
 
 
 @inline_kernel
-def _blend(
-    noise: Array,
-    weights: Array,
+def blend(
+    work: _Workspace,
     members: Array,
     block: int,
     window: Array,
     found: Array,
     corner_weights: Array,
 ) -> None:
+    """Add a filtered group to `found`. `window` has a row for each line of a block."""
+    noise, weights = work.noise, work.weights
     # Line by line: similar blocks often overlap, and a load waits for an overlapping store.
-    for line in range(block):
-        taper = load(window, line * LANES)
+    for line in range(work.lines.size):
+        taper, offset = load(window, line * LANES), work.lines[line]
         for k in range(members.size):
-            to = members[k] + line * found.shape[1]
+            to = members[k] + offset
             share = taper * splat_at(weights, k)
             store(
                 found, to, load(found, to) + load(noise, k * noise.shape[1] + line * block) * share
@@ -187,7 +201,7 @@ def _blend(
 
 
 @inline_kernel
-def _filter_group(
+def filter_group(
     noisy: Array,
     pilot: Array,
     members: Array,
@@ -197,10 +211,10 @@ def _filter_group(
     work: _Workspace,
 ) -> int:
     """Fill `work.noise` and `work.weights`, and return the number of operations."""
-    size, level = stage.block**2, variance * stage.strength
-    spread = _gather(noisy, members, stage.block, work.in_block, work.group)
+    size, level = stage.block * work.lines.size, variance * stage.strength
+    spread = _gather(noisy, members, stage.block, work, work.group)
     if has_pilot:
-        spread = _gather(pilot, members, stage.block, work.in_block, work.pilot)
+        spread = _gather(pilot, members, stage.block, work, work.pilot)
     if spread < stage.flat * variance:
         combine(work.group, 1, work.group, 0, work.noise, stage.members)
         work.weights[:] = 1 / (1 / (stage.members * size) + _LEAST_RESIDUAL)
@@ -211,12 +225,13 @@ def _filter_group(
 
 
 @kernel
-def _gather(image: Array, members: Array, block: int, in_block: Array, group: Array) -> float:
+def _gather(image: Array, members: Array, block: int, work: _Workspace, group: Array) -> float:
     """Copy the blocks to the rows of `group`, less their common mean, and return their variance."""
-    stride, width, n_values = image.shape[1], group.shape[1], members.size * block * block
+    in_block, lines = work.in_block, work.lines
+    width, n_values = group.shape[1], members.size * block * lines.size
     for k in range(members.size):
-        for line in range(block):  # each store's surplus is overwritten by the next
-            store(group, k * width + line * block, load(image, members[k] + line * stride))
+        for line in range(lines.size):  # each store's surplus is overwritten by the next
+            store(group, k * width + line * block, load(image, members[k] + lines[line]))
     summed = splat(0)
     for column in range(0, width, LANES):
         own = splat(0)
@@ -236,7 +251,7 @@ def _gather(image: Array, members: Array, block: int, in_block: Array, group: Ar
 @kernel
 def _threshold_filter(work: _Workspace, size: int, spread: float, level: float) -> int:
     """Take as noise the principal components below the largest eigenvalue of pure noise."""
-    group, _, noise, transposed, (projector, squared, cubed), weights, _ = work
+    group, _, noise, transposed, (projector, squared, cubed), weights, _, _ = work
     count = weights.size
     wanted = level * (1 + np.sqrt(size / count)) ** 2
     threshold = max(wanted, spread * size / _MAX_CONDITION)
@@ -262,7 +277,7 @@ def _wiener_filter(work: _Workspace, size: int, spread: float, level: float) -> 
     With R = group - P for the pilot P, that is R - (R P' / n - I) (P P' / n + I)^-1 P at noise
     level 1. Working from R, which is small, keeps float32 accurate beside bone and metal.
     """
-    group, pilot, noise, transposed, (inverse, correlation, mixing), weights, _ = work
+    group, pilot, noise, transposed, (inverse, correlation, mixing), weights, _, _ = work
     count = weights.size
     regulariser = max(level, spread * size / _MAX_CONDITION)
     combine(group, 1, pilot, -1, group, count)
