@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from sktexture.core.steps import ImageStep
 from sktexture.exceptions import ImageError
 from sktexture.image import Array, Image
 from sktexture.kernels.denoise import collaborative, paper
+from sktexture.kernels.denoise.noise import KINDS
 from sktexture.kernels.denoise.slices import denoise_slices
 from sktexture.kernels.denoise.tiles import Slice
 
@@ -24,7 +26,8 @@ class LPGPCADenoiser(ImageStep):
     :math:`\lambda` by :math:`\max(\lambda - \sigma^2, 0) / \lambda`. The collaborative filter first
     keeps the components that rise above pure noise, then scales them by
     :math:`\lambda / (\lambda + \sigma^2)` with :math:`\lambda` from that first result, and writes
-    every block of a group back.
+    every block of a group back. Correlated noise is whitened first, and the bias of Rician noise is
+    removed afterwards.
 
     A volume is denoised in its acquired slices (`Image.slice_axis`), one by one. The whole image is
     denoised, whatever its mask, and padding comes back unchanged. The result is float64.
@@ -32,8 +35,13 @@ class LPGPCADenoiser(ImageStep):
     Parameters
     ----------
     sigma : float, optional
-        Standard deviation of white noise, in the image's own units; 0 changes nothing. By default
-        each slice's noise is estimated, as by `estimate_noise`, and may be correlated.
+        Standard deviation of the noise, in the image's own units; 0 changes nothing. By default
+        each slice's noise is estimated, as by `estimate_noise`.
+    noise : "white", "correlated" or "rician", optional
+        The kind of noise: correlated as in CT, or Rician as in magnitude MR. By default it is white
+        if `sigma` is given, and otherwise follows from the modality or the look of the slice.
+    strength : float, default=1.0
+        The share of the change that is applied, from 0 (none) to 1.
     method : "collaborative" or "paper", default="collaborative"
         "paper" is the published method. It is worse, and some hundred times slower.
     fast : bool, default=False
@@ -72,6 +80,8 @@ class LPGPCADenoiser(ImageStep):
         self,
         sigma: float | None = None,
         *,
+        noise: str | None = None,
+        strength: float = 1.0,
         method: str = "collaborative",
         fast: bool = False,
         grouping: str = "nearest",
@@ -83,6 +93,8 @@ class LPGPCADenoiser(ImageStep):
         verbose: bool = False,
     ) -> None:
         self.sigma = sigma
+        self.noise = noise
+        self.strength = strength
         self.method = method
         self.fast = fast
         self.grouping = grouping
@@ -96,6 +108,9 @@ class LPGPCADenoiser(ImageStep):
     def check_params(self) -> None:
         if self.sigma is not None:
             check_positive(self.sigma, "sigma", or_zero=True)
+        check_option(self.noise, "noise", (None, *KINDS))
+        if not (isinstance(self.strength, Real) and 0 <= float(self.strength) <= 1):
+            raise ValueError(f"strength must be a number from 0 to 1, not {self.strength!r}.")
         check_option(self.method, "method", ("collaborative", "paper"))
         check_option(self.grouping, "grouping", paper.GROUPINGS)
         if self.fast not in (False, True):
@@ -125,9 +140,19 @@ class LPGPCADenoiser(ImageStep):
         settings = preset._replace(block=block or preset.block, window=window or preset.window)
         return partial(paper.find_noise, settings=settings, n_stages=self.n_stages)
 
+    def _denoise(self, image: Image, clean: Array | None = None) -> Array:
+        return denoise_slices(
+            image,
+            self.sigma,
+            self._noise_finder(),
+            self.threads,
+            clean,
+            kind=self.noise,
+            strength=self.strength,
+        )
+
     def apply(self, image: Image) -> Image:
-        pixels = denoise_slices(image, self.sigma, self._noise_finder(), self.threads)
-        return image.replace(pixels=pixels)
+        return image.replace(pixels=self._denoise(image))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -151,7 +176,7 @@ def denoise_lpgpca(
         The clean image. ``method="paper"`` then stops by the paper's rule: when a stage raises
         neither PSNR nor SSIM by more than 1%.
     **params
-        Further parameters of `LPGPCADenoiser`, which gives the formulas.
+        Further parameters of `LPGPCADenoiser`, such as `strength` and `noise`.
 
     Returns
     -------
@@ -172,5 +197,4 @@ def denoise_lpgpca(
             raise ValueError('reference only decides when method="paper" stops. Leave it out.')
         if np.shape(reference) != image.pixels.shape:
             raise ImageError(f"reference must be the clean image, of shape {image.pixels.shape}.")
-    n_threads = denoiser.threads
-    return denoise_slices(image, sigma, denoiser._noise_finder(), n_threads, reference)
+    return denoiser._denoise(image, reference)

@@ -6,8 +6,11 @@ from typing import Any
 import numpy as np
 
 from sktexture.core.inputs import as_image
+from sktexture.core.parameters import check_option
 from sktexture.image import Array, as_volume
+from sktexture.kernels.denoise.noise import KINDS, mean_noise
 from sktexture.kernels.denoise.slices import estimate_slices
+from sktexture.kernels.denoise.spectrum import FLAT, FREQUENCIES
 
 
 @dataclass(frozen=True)
@@ -18,11 +21,16 @@ class NoiseEstimate:
     ----------
     sigma : float
         The noise's typical standard deviation; in a volume, the median over the slices.
-    kind : "white" or "correlated"
+    kind : "white", "correlated" or "rician"
         In a volume, the kind of most slices.
     filter_sigma : float32 array of the image's shape
-        The white noise that the denoiser assumes at each pixel. For correlated noise it varies
-        across the slice, and is larger than `sigma`.
+        The standard deviation that the denoiser assumes at each pixel. For correlated noise it
+        varies across the slice.
+    frequencies : array
+        In cycles per pixel, from 0 to the finest diagonal pattern.
+    spectrum : array
+        The noise's power at those frequencies, in any direction. That of white noise is 1
+        throughout. In a volume, the mean over the slices.
 
     Examples
     --------
@@ -33,19 +41,25 @@ class NoiseEstimate:
     sigma: float
     kind: str
     filter_sigma: Array = field(repr=False)
+    frequencies: Array = field(repr=False, default_factory=FREQUENCIES.copy)
+    spectrum: Array = field(repr=False, default_factory=FLAT.copy)
 
 
-def estimate_noise(image: Any) -> NoiseEstimate:
+def estimate_noise(image: Any, *, noise: str | None = None) -> NoiseEstimate:
     r"""Estimate the strength and kind of an image's noise, in each acquired slice.
 
     White noise is :math:`\sqrt{\mathrm{mean}(c^2)}` over the finest cosine coefficients :math:`c`
-    of the quietest tenth of the 8 x 8 blocks. If their spectrum does not level off, the noise is
-    correlated, as in reconstructed CT. It is then measured region by region, in the blocks that
-    show the least anatomy. Padding, clipped and flat areas are left out.
+    of the quietest tenth of the 8 x 8 blocks. In CT, whose spectrum does not level off, the noise
+    is correlated. Its spectrum and its level, region by region, then come from the blocks that show
+    the least anatomy. In magnitude MR it is Rician, and `sigma` is that of the complex signal.
+    Padding, clipped and flat areas are left out.
 
     Parameters
     ----------
     image : Image, array or path
+    noise : "white", "correlated" or "rician", optional
+        The kind of noise. By default it follows from the modality or, where that is unknown, from
+        the look of a whole CT or MR slice with air around it. Without either, it is white.
 
     Returns
     -------
@@ -58,15 +72,16 @@ def estimate_noise(image: Any) -> NoiseEstimate:
     >>> noise.kind, round(noise.sigma)
     ('white', 10)
     """
+    check_option(noise, "noise", (None, *KINDS))
     image = as_image(image).load()
-    slices = estimate_slices(image)
+    slices = estimate_slices(image, noise)
     maps = np.empty(image.pixels.shape, np.float32)
-    for own, noise in zip(as_volume(image.to_slices_first(maps)), slices, strict=True):
-        sides = zip(own.shape, noise.filter_sigmas.shape, strict=True)
-        own[:] = noise.filter_sigmas[np.ix_(*(np.arange(n) * cells // n for n, cells in sides))]
-    correlated = np.mean([noise.correlated for noise in slices]) > 0.5
+    for own, found in zip(as_volume(image.to_slices_first(maps)), slices, strict=True):
+        sides = zip(own.shape, found.filter_sigmas.shape, strict=True)
+        own[:] = found.filter_sigmas[np.ix_(*(np.arange(n) * cells // n for n, cells in sides))]
     return NoiseEstimate(
-        float(np.median([noise.sigma for noise in slices])),
-        "correlated" if correlated else "white",
+        float(np.median([found.sigma for found in slices])),
+        max(KINDS, key=[found.kind for found in slices].count),
         maps,
+        spectrum=mean_noise(slices).spectrum.copy(),
     )

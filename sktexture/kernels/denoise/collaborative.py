@@ -84,7 +84,8 @@ def find_noise(job: Slice, recipe: Recipe) -> Array:
         noisy, valid = np.pad(job.noisy, margins, "symmetric"), np.pad(job.valid, margins)
         return find_noise(job._replace(noisy=noisy, valid=valid), recipe)[: shape[0], : shape[1]]
 
-    if recipe.coarse is None:
+    # Whitened CT noise is faint at coarse scales, so a second pass there would take small lesions.
+    if recipe.coarse is None or job.is_whitened:
         return _fine_noise(job, recipe)
     # Each size keeps the tiles' threads busy while the other waits for a stage to end.
     with thread_pool(1 if job.spread is map else 2) as both:

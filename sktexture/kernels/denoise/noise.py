@@ -2,46 +2,80 @@
 
 White noise has the same energy in every band and everywhere, so it shows in the quietest blocks.
 Reconstructed CT noise falls off toward the finest band and varies across the slice. It is measured
-in the blocks whose spectrum has the least of anatomy's excess in the coarse bands.
+in the blocks whose spectrum has the least of anatomy's excess in the coarse bands. Fine texture
+looks just the same, so that model needs other evidence that the slice is CT.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from scipy import fft, ndimage
+from scipy import ndimage
 
 from sktexture.image import Array
 from sktexture.kernels.compiling import vector_kernel
+from sktexture.kernels.denoise import rician
+from sktexture.kernels.denoise.spectrum import BAND_OF, BAND_SIZES, COSINES, FLAT, fit_spectrum
+
+KINDS = ("white", "correlated", "rician")
 
 _BLOCK = 8
-_COSINES = fft.dct(np.eye(_BLOCK), axis=0, norm="ortho")
-# Bands are rings, given by their lower edge in cycles per pixel. The block's mean is in none.
-_BAND_OF = (
-    np.digitize(np.hypot(*np.indices((8, 8))) / 16, [0.01, 0.1, 0.2, 0.3, 0.4, 0.5, 0.57]) - 1
-)
-_BAND_SIZES = np.bincount(_BAND_OF.ravel()[1:])
 _COARSE, _MIDDLE, _FINE, _CORNER = slice(0, 2), slice(2, 5), slice(3, 7), slice(5, 7)
 _FEWEST_BLOCKS, _SAMPLED_BLOCKS = 40, 2000
-_REACH = 24  # pixels over which correlated noise is taken as steady
+_REACH = 18  # pixels over which correlated noise is taken as steady
 _TINY = 1e-30
 
 
 class SliceNoise(NamedTuple):
-    """A slice's noise. `filter_sigmas`, on a grid over the slice, is its worth as white noise."""
+    """A slice's noise."""
 
-    sigma: float
-    correlated: bool
-    filter_sigmas: Array
+    sigma: float  # its typical standard deviation
+    kind: str  # one of KINDS
+    filter_sigmas: Array  # its standard deviation, on a grid that spans the slice
+    spectrum: Array = FLAT  # its power at `spectrum.FREQUENCIES`, with a mean of 1 over the plane
+
+    def scaled(self, factor: float) -> "SliceNoise":
+        """Return the same noise, `factor` times as strong."""
+        return self._replace(sigma=self.sigma * factor, filter_sigmas=self.filter_sigmas * factor)
 
 
-def white_noise(sigma: float) -> SliceNoise:
-    """Describe white noise of one strength."""
-    return SliceNoise(sigma, False, np.full((1, 1), sigma))
+def white_noise(sigma: float, kind: str = "white") -> SliceNoise:
+    """Describe uncorrelated noise of one strength."""
+    return SliceNoise(sigma, kind, np.full((1, 1), sigma))
 
 
-def estimate_slice_noise(pixels: Array, valid: Array) -> SliceNoise:
-    """Estimate the noise from the `valid` pixels. It is 0 if they show no noisy area."""
+def mean_noise(noises: Sequence[SliceNoise]) -> SliceNoise:
+    """Average the power of the noise in slices of one shape."""
+    powers = np.array([noise.sigma for noise in noises]) ** 2
+    if not powers.any():
+        return noises[0]
+    kinds = [noise.kind for noise in noises]
+    return SliceNoise(
+        float(np.sqrt(powers.mean())),
+        "correlated" if "correlated" in kinds else max(kinds, key=kinds.count),
+        np.sqrt(np.mean(np.broadcast_arrays(*(n.filter_sigmas**2 for n in noises)), axis=0)),
+        np.average([noise.spectrum for noise in noises], axis=0, weights=powers),
+    )
+
+
+class _Blocks(NamedTuple):
+    """The blocks of a slice, on a grid."""
+
+    pixels: Array
+    stride: int
+    energies: Array  # per band
+    means: Array
+    usable: Array
+
+
+def estimate_slice_noise(
+    pixels: Array, valid: Array, modality: str | None = None, kind: str | None = None
+) -> SliceNoise:
+    """Estimate the noise from the `valid` pixels. It is 0 if they show no noisy area.
+
+    Unless the `kind` is stated, it follows from the `modality`, or else from the slice's look.
+    """
     if min(pixels.shape) < _BLOCK or not valid.any():
         return white_noise(0.0)
     lowest, highest = (
@@ -49,74 +83,141 @@ def estimate_slice_noise(pixels: Array, valid: Array) -> SliceNoise:
         pixels.max(where=valid, initial=-np.inf),
     )
     stride = 4 if pixels.size <= 600**2 else 8
-    energies = _band_energies(pixels, valid, lowest, highest, stride)
+    energies, means = _band_energies(pixels, valid, lowest, highest, stride)
     # A line of usable blocks between flat areas is an edge in a noise-free image.
     usable = ndimage.binary_erosion(np.isfinite(energies[..., 0]), np.ones((3, 3)), border_value=1)
     if not usable.any():
         return white_noise(0.0)
     energies[~usable] = 0
-    sigma = _white_sigma(energies, usable)
-    if sigma is not None:
-        return white_noise(sigma)
-    noise = _correlated_noise(energies, usable, stride)
-    # A regular pattern fills the bands too, but only a few principal components. Noise fills most.
-    variances = _component_variances(pixels, stride * np.argwhere(usable))
-    if variances is None:
-        return noise
-    if variances[15] < 2 * variances[55]:
-        return white_noise(float(np.sqrt(variances[32])))
-    most = float(np.sqrt(30 * variances[15]))
-    return SliceNoise(min(noise.sigma, most), True, noise.filter_sigmas.clip(max=most))
+    blocks = _Blocks(pixels, stride, energies, means, usable)
+
+    if kind == "correlated":
+        return _correlated_noise(_without_air(blocks))
+    if kind is None and (modality == "CT" or (modality is None and _looks_like_ct(means))):
+        body = _without_air(blocks)
+        (quiet,) = _quiet_spectra(body, 0.2)
+        # Even the sharpest kernel passes little of the finest diagonal patterns.
+        if quiet[4] > 1.5 * quiet[6] or _white_sigma(body) is None:
+            return _correlated_noise(body)
+    floor = _white_floor(blocks)
+    if kind == "rician" or (kind is None and modality == "MR" and lowest >= 0):
+        return white_noise(_rician_sigma(blocks, floor), "rician")
+    if kind is None and modality is None and lowest >= 0 and np.nanmin(means) < 2.5 * floor:
+        sigma = _rician_sigma(blocks, floor)
+        if _has_rayleigh_air(blocks, sigma):
+            return white_noise(sigma, "rician")
+    return white_noise(floor)
 
 
-def _component_variances(pixels: Array, corners: Array) -> Array | None:
-    """Return the principal components' variances, largest first, if there are enough blocks."""
-    if len(corners) < 2 * _BLOCK**2:
-        return None
+def _air_and_tissue(means: Array) -> tuple[float, float]:
+    """Return the lowest common level, and the typical one of what is clearly brighter."""
+    air, bright = np.nanpercentile(means, [2, 90])
+    return air, np.median(means[means >= (air + bright) / 2])
+
+
+def _looks_like_ct(means: Array) -> bool:
+    """Tell whether there is air around a body that is mostly as dense as water, in any unit."""
+    if min(means.shape) < 24:
+        return False
+    air, water = _air_and_tissue(means)
+    density = (means - air) / (water - air + _TINY)
+    rim = np.concatenate([density[0], density[-1], density[:, 0], density[:, -1]])
+    is_surrounded = np.mean(rim > 0.25) < 0.5  # padding is NaN, and counts as air
+    return bool(is_surrounded and np.mean(np.abs(density[density > 0.5] - 1) < 0.2) > 0.6)
+
+
+def _without_air(blocks: _Blocks) -> _Blocks:
+    """Leave out the air, whose noise scanners clip, if enough tissue remains."""
+    air, tissue = _air_and_tissue(blocks.means)
+    body = blocks.usable & (blocks.means > air + 0.1 * (tissue - air))
+    return blocks._replace(usable=body) if body.sum() >= 10 * _FEWEST_BLOCKS else blocks
+
+
+def _rician_sigma(blocks: _Blocks, floor: float) -> float:
+    """Raise the white `floor` by as much as taking the magnitude has quietened dark blocks."""
+    sigma = floor / rician.AIR_SD
+    for _ in range(3):
+        shares = rician.variance_share(np.nan_to_num(blocks.means) / (sigma + _TINY))
+        sigma = _white_floor(blocks._replace(energies=blocks.energies / shares[..., None]))
+    return sigma
+
+
+def _has_rayleigh_air(blocks: _Blocks, sigma: float) -> bool:
+    """Tell whether a brighter object lies in air with the level and skew of pure Rician noise."""
+    is_air = blocks.usable & (np.abs(blocks.means - rician.AIR_MEAN * sigma) < 0.25 * sigma)
+    if is_air.sum() < 0.03 * blocks.usable.sum() or not (blocks.means > 3 * sigma).any():
+        return False
+    air = _sampled(blocks._replace(usable=is_air)).ravel()
+    air = (air - air.mean()) / sigma
+    return bool(abs(air.std() / rician.AIR_SD - 1) < 0.2 and np.mean(air**3) > 0.4 * air.std() ** 3)
+
+
+def _sampled(blocks: _Blocks) -> Array:
+    """Return the pixels of some usable blocks, one block to a row."""
+    corners = blocks.stride * np.argwhere(blocks.usable)
     rows, columns = corners[:: 1 + len(corners) // _SAMPLED_BLOCKS].T
-    blocks = sliding_window_view(pixels, (_BLOCK, _BLOCK))[rows, columns].reshape(len(rows), -1)
-    return np.linalg.eigvalsh(np.cov(blocks.T))[::-1].clip(min=0)
+    windows = sliding_window_view(blocks.pixels, (_BLOCK, _BLOCK))
+    return windows[rows, columns].reshape(len(rows), -1)
 
 
-def _white_sigma(energies: Array, usable: Array) -> float | None:
-    """Return the level of the white noise, or None if the noise is not white."""
+def _component_variances(blocks: _Blocks) -> Array | None:
+    """Return the principal components' variances, largest first, if there are enough blocks."""
+    if blocks.usable.sum() < 2 * _BLOCK**2:
+        return None
+    return np.linalg.eigvalsh(np.cov(_sampled(blocks).T))[::-1].clip(min=0)
+
+
+def _quiet_spectra(blocks: _Blocks, *shares: float) -> list[Array]:
+    """Return the band energies in each share of the blocks, the quietest first."""
     # Choosing blocks by their coarse bands leaves white noise in the other bands unbiased.
-    coarse = _local_mean(_pooled(energies, _COARSE), usable, 1)
-    quiet = energies[_lowest(coarse, usable, 0.1)].mean(axis=0)
+    coarse = _local_mean(_pooled(blocks.energies, _COARSE), blocks.usable, 1)
+    return [blocks.energies[_lowest(coarse, blocks.usable, share)].mean(axis=0) for share in shares]
+
+
+def _white_sigma(blocks: _Blocks) -> float | None:
+    """Return the level of the white noise, or None if the spectrum does not level off."""
+    quiet, half = _quiet_spectra(blocks, 0.1, 0.5)
     floor = _pooled(quiet, _CORNER)
     if quiet[_MIDDLE].max() < 1.4 * floor:
         return float(np.sqrt(_pooled(quiet, slice(4, 7))))
     # With texture everywhere, white noise still levels the spectrum off, and CT noise does not.
-    half = energies[_lowest(coarse, usable, 0.5)].mean(axis=0)
     return float(np.sqrt(floor)) if half[4] < 2.7 * half[6] and quiet[2] < 5 * floor else None
 
 
-def _correlated_noise(energies: Array, usable: Array, stride: int) -> SliceNoise:
+def _white_floor(blocks: _Blocks) -> float:
+    """Return the strongest white noise that the slice can hold."""
+    if (sigma := _white_sigma(blocks)) is not None:
+        return sigma
+    floor = _quiet_spectra(blocks, 0.1)[0][1:].min()
+    # A regular pattern fills the bands too, but only a few principal components. Noise fills most.
+    if (variances := _component_variances(blocks)) is not None:
+        floor = min(floor, variances[32])
+    return float(np.sqrt(floor))
+
+
+def _correlated_noise(blocks: _Blocks) -> SliceNoise:
     """Take the level from the fine bands, region by region, and the spectrum from plain blocks."""
+    energies, usable = blocks.energies, blocks.usable
     unit = _pooled(energies[usable], _FINE).mean() or 1.0
     fine = _pooled(energies, _FINE) / unit + _TINY
     anatomy = energies[..., 0] / unit / fine + _TINY
     plain = _lowest(anatomy, usable, 0.1)
     anatomy /= anatomy[plain].max()
-    spectrum = (energies[plain] / fine[plain, None]).mean(axis=0)
+    spectrum, power = fit_spectrum((energies[plain] / fine[plain, None]).mean(axis=0))
 
-    weights, reach = usable * np.minimum(1.8 / anatomy, 1) ** 3, _REACH / stride
+    weights, reach = usable * np.minimum(1.8 / anatomy, 1) ** 3, _REACH / blocks.stride
     log_fine = np.log(fine)
     log_level = _local_mean(log_fine, weights, reach)
     for _ in range(3):  # a block far above its surroundings holds fine anatomy
         log_level = _local_mean(np.minimum(log_fine, log_level + 0.75), weights, reach)
-    level = np.exp(log_level)
-    variance = np.median(level[usable]) * _pooled(spectrum, slice(None))
-
-    # The filter has to remove the spectrum's peak, not its mean. Where anatomy abounds, some has
-    # leaked into the level, and smoothing costs more. The factors are tuned on simulated CT.
-    peak = spectrum[1] ** 0.25 * spectrum[2] ** 0.75
-    caution = np.exp(-0.09 * _local_mean(np.log(anatomy).clip(max=5), usable, reach).clip(min=0))
-    return SliceNoise(float(np.sqrt(variance)), True, 1.62 * caution * np.sqrt(level * peak))
+    sigmas = np.sqrt(power) * np.exp(log_level / 2)
+    if (variances := _component_variances(blocks)) is not None:
+        sigmas = sigmas.clip(max=np.sqrt(10 * variances[15]))  # a regular pattern is not noise
+    return SliceNoise(float(np.median(sigmas[usable])), "correlated", sigmas, spectrum)
 
 
 def _pooled(energies: Array, bands: slice) -> Array:
-    return energies[..., bands] @ _BAND_SIZES[bands] / _BAND_SIZES[bands].sum()
+    return energies[..., bands] @ BAND_SIZES[bands] / BAND_SIZES[bands].sum()
 
 
 def _local_mean(values: Array, weights: Array, reach: float) -> Array:
@@ -139,18 +240,21 @@ def _lowest(scores: Array, usable: Array, share: float) -> Array:
 @vector_kernel
 def _band_energies(
     pixels: Array, valid: Array, lowest: float, highest: float, stride: int
-) -> Array:
-    """Return each block's mean squared coefficient per band; NaN if padded, clipped or flat."""
+) -> tuple[Array, Array]:
+    """Return each block's mean squared coefficient per band, and its mean.
+
+    Both are NaN in padding, and the first also where the block is clipped or flat.
+    """
     n_rows, n_columns = (pixels.shape[0] - 8) // stride + 1, (pixels.shape[1] - 8) // stride + 1
-    energies = np.zeros((n_rows, n_columns, _BAND_SIZES.size))
-    down = np.empty((8, pixels.shape[1]))
+    energies = np.zeros((n_rows, n_columns, BAND_SIZES.size))
+    means, down = np.full((n_rows, n_columns), np.nan), np.empty((8, pixels.shape[1]))
     for row in range(n_rows):
         strip, strip_valid = pixels[row * stride :], valid[row * stride :]
         down[:] = 0
         for u in range(8):
             for y in range(8):
                 for x in range(pixels.shape[1]):
-                    down[u, x] += _COSINES[u, y] * (strip[y, x] - lowest)
+                    down[u, x] += COSINES[u, y] * (strip[y, x] - lowest)
         for column in range(n_columns):
             left, n_valid, n_clipped, n_repeats = np.uint64(column * stride), 0, 0, 0
             for y in range(8):
@@ -159,6 +263,11 @@ def _band_energies(
                     n_valid += strip_valid[y, left + np.uint64(x)]
                     n_clipped += (value == lowest) | (value == highest)
                     n_repeats += value == strip[y, left + np.uint64(x ^ 1)]
+            if n_valid == 64:
+                total = 0.0
+                for x in range(8):
+                    total += COSINES[0, x] * down[0, left + np.uint64(x)]
+                means[row, column] = lowest + total / 8
             if n_valid < 64 or n_clipped > 2 or n_repeats > 36:
                 energies[row, column] = np.nan
                 continue
@@ -166,7 +275,7 @@ def _band_energies(
                 for v in range(u == 0, 8):
                     coefficient = 0.0
                     for x in range(8):
-                        coefficient += _COSINES[v, x] * down[u, left + np.uint64(x)]
-                    band = _BAND_OF[u, v]
-                    energies[row, column, band] += coefficient**2 / _BAND_SIZES[band]
-    return energies
+                        coefficient += COSINES[v, x] * down[u, left + np.uint64(x)]
+                    band = BAND_OF[u, v]
+                    energies[row, column, band] += coefficient**2 / BAND_SIZES[band]
+    return energies, means

@@ -2,13 +2,14 @@
 
 import itertools
 from collections.abc import Callable
-from functools import partial
 
 import numpy as np
 
 from sktexture.exceptions import ImageError
 from sktexture.image import Array, Image, as_volume
+from sktexture.kernels.denoise import rician
 from sktexture.kernels.denoise.noise import SliceNoise, estimate_slice_noise, white_noise
+from sktexture.kernels.denoise.spectrum import filtered, whitening
 from sktexture.kernels.denoise.tiles import Mapper, Slice, thread_pool
 from sktexture.kernels.filters.filling import mirror_outside
 from sktexture.padding import corner_plateau
@@ -17,6 +18,10 @@ from sktexture.padding import corner_plateau
 _RESOLUTION = 1e-7
 # Noise far above the range flattens the image all the same, and would underflow.
 _STRONGEST = 1e4
+# Correlated noise resembles faint anatomy, so what the filter finds holds some of that.
+_REMOVED_SHARE = 0.88
+# Whitening stops short where the noise is faint, so the result is a little weaker than white noise.
+_WHITENED_LEVEL = 0.93
 _PATCH, _MARGIN = 272, 48
 _CORNER = 4  # side of the corners that undeclared padding fills
 
@@ -27,6 +32,9 @@ def denoise_slices(
     find_noise: Callable[[Slice], Array],
     n_threads: int,
     clean: Array | None = None,
+    *,
+    kind: str | None = None,
+    strength: float = 1.0,
 ) -> Array:
     """Return the denoised pixels. Threads go to the slices, or to the tiles if slices are few."""
     stack = image.slices_first()
@@ -38,23 +46,77 @@ def denoise_slices(
     def denoise(index: int) -> None:
         plane = planes[index]
         valid = valid_pixels(plane, stack, index)
-        noise = estimate_slice_noise(plane, valid) if sigma is None else white_noise(sigma)
-        low = plane.min(where=valid, initial=np.inf)
-        extent = plane.max(where=valid, initial=-np.inf) - low
-        unit = min(float(noise.filter_sigmas.max()), _STRONGEST * extent)
-        if not (extent > 0 and unit > _RESOLUTION * extent):
-            return
-
-        variances = np.maximum((noise.filter_sigmas / noise.filter_sigmas.max()) ** 2, 1e-4)
-        with thread_pool(n_threads // across) as spread:
-            normalised = partial(_normalised, valid, low + extent / 2, unit, spread)
-            target = None if clean is None else normalised(as_volume(clean)[index])
-            found = find_noise(Slice(normalised(plane), valid, variances, spread, target))
-        np.subtract(plane, np.multiply(found, unit, dtype=np.float64), out=plane, where=valid)
+        noise = estimate_plane(plane, valid, image, sigma, kind)
+        target = None if clean is None else as_volume(clean)[index]
+        denoised = denoise_plane(plane, valid, noise, find_noise, n_threads // across, target)
+        finish_plane(plane, denoised, valid, noise, strength)
 
     with thread_pool(across) as spread:
         list(spread(denoise, range(len(planes))))
     return image.from_slices_first(result)
+
+
+def estimate_plane(
+    plane: Array, valid: Array, image: Image, sigma: float | None = None, kind: str | None = None
+) -> SliceNoise:
+    """Return the noise of a float64 slice of `image`, given what the user states about it."""
+    if kind == "rician" and plane.min(where=valid, initial=0) < 0:
+        raise ImageError(
+            'noise="rician" is for magnitude images, but this one has negative values. '
+            "Denoise it before normalising it, or leave noise out."
+        )
+    if sigma is not None and kind != "correlated":
+        return white_noise(sigma, kind or "white")
+    noise = estimate_slice_noise(plane, valid, "CT" if image.hounsfield else image.modality, kind)
+    if sigma is None:
+        return noise
+    return noise.scaled(sigma / noise.sigma) if noise.sigma else white_noise(sigma)
+
+
+def denoise_plane(
+    plane: Array,
+    valid: Array,
+    noise: SliceNoise,
+    find_noise: Callable[[Slice], Array],
+    n_threads: int = 1,
+    clean: Array | None = None,
+) -> Array:
+    """Return a float64 plane less its `noise`. It may be a sum or difference of slices."""
+    low = plane.min(where=valid, initial=np.inf)
+    extent = plane.max(where=valid, initial=-np.inf) - low
+    is_correlated = noise.kind == "correlated"
+    level = float(noise.filter_sigmas.max()) * (_WHITENED_LEVEL if is_correlated else 1)
+    unit = min(level, _STRONGEST * extent)
+    if not (extent > 0 and unit > _RESOLUTION * extent):
+        return plane.copy()
+
+    variances = np.maximum((noise.filter_sigmas / noise.filter_sigmas.max()) ** 2, 1e-4)
+    gains = whitening(noise.spectrum, plane.shape) if is_correlated else None
+    with thread_pool(n_threads) as spread:
+
+        def prepared(pixels: Array) -> Array:
+            scaled = _normalised(valid, low + extent / 2, unit, spread, pixels)
+            return scaled if gains is None else filtered(scaled, gains)
+
+        target = None if clean is None else prepared(clean)
+        job = Slice(prepared(plane), valid, variances, spread, target, is_whitened=is_correlated)
+        found = find_noise(job)
+    if gains is not None:
+        found = filtered(found, _REMOVED_SHARE / gains)
+    denoised = np.multiply(found, -unit, dtype=np.float64)
+    denoised[~valid] = 0
+    return np.add(denoised, plane, out=denoised)
+
+
+def finish_plane(
+    plane: Array, denoised: Array, valid: Array, noise: SliceNoise, strength: float
+) -> None:
+    """Move an acquired slice, in place, by `strength` toward `denoised` less any Rician bias."""
+    if noise.kind == "rician" and noise.sigma > 0:
+        denoised = rician.without_bias(denoised, noise.sigma)
+    if strength != 1:
+        denoised = plane + strength * (denoised - plane)
+    np.copyto(plane, denoised, where=valid)
 
 
 def _normalised(valid: Array, centre: float, unit: float, spread: Mapper, pixels: Array) -> Array:
@@ -75,11 +137,14 @@ def _normalised(valid: Array, centre: float, unit: float, spread: Mapper, pixels
     return result
 
 
-def estimate_slices(image: Image) -> list[SliceNoise]:
+def estimate_slices(image: Image, kind: str | None = None) -> list[SliceNoise]:
     """Return what `denoise_slices` estimates for each acquired slice."""
     stack = image.slices_first()
     planes = (plane.astype(np.float64, order="C") for plane in as_volume(stack.pixels))
-    return [estimate_slice_noise(p, valid_pixels(p, stack, k)) for k, p in enumerate(planes)]
+    return [
+        estimate_plane(plane, valid_pixels(plane, stack, index), image, kind=kind)
+        for index, plane in enumerate(planes)
+    ]
 
 
 def valid_pixels(plane: Array, image: Image, index: int) -> Array:

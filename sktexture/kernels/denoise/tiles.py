@@ -27,6 +27,7 @@ class Slice(NamedTuple):
     spread: Mapper = map  # runs the tiles
     clean: Array | None = None
     tally: Callable[[int], object] = int  # is told each tile's floating-point operations
+    is_whitened: bool = False  # the noise was correlated
 
 
 @contextmanager
