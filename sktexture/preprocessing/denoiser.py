@@ -147,8 +147,8 @@ class LPGPCADenoiser(ImageStep):
             self._noise_finder(),
             self.threads,
             clean,
-            kind=self.noise,
-            strength=self.strength,
+            self.noise,
+            self.strength,
         )
 
     def apply(self, image: Image) -> Image:

@@ -23,7 +23,9 @@ KINDS = ("white", "correlated", "rician")
 _BLOCK = 8
 _COARSE, _MIDDLE, _FINE, _CORNER = slice(0, 2), slice(2, 5), slice(3, 7), slice(5, 7)
 _FEWEST_BLOCKS, _SAMPLED_BLOCKS = 40, 2000
-_REACH = 18  # pixels over which correlated noise is taken as steady
+_REACH = 24  # pixels over which correlated noise is taken as steady
+_BRIGHT = 10  # times the noise; the bias of a magnitude is then a twentieth of it
+_LEAK = 0.1  # the power of anatomy's excess by which the level is lowered
 _TINY = 1e-30
 
 
@@ -92,20 +94,22 @@ def estimate_slice_noise(
     blocks = _Blocks(pixels, stride, energies, means, usable)
 
     if kind == "correlated":
-        return _correlated_noise(_without_air(blocks))
-    if kind is None and (modality == "CT" or (modality is None and _looks_like_ct(means))):
+        return _correlated_noise(blocks, _without_air(blocks).usable)
+    if kind is None and (modality == "CT" or (modality is None and _looks_like_ct(means, lowest))):
         body = _without_air(blocks)
         (quiet,) = _quiet_spectra(body, 0.2)
         # Even the sharpest kernel passes little of the finest diagonal patterns.
         if quiet[4] > 1.5 * quiet[6] or _white_sigma(body) is None:
-            return _correlated_noise(body)
+            return _correlated_noise(blocks, body.usable)
     floor = _white_floor(blocks)
-    if kind == "rician" or (kind is None and modality == "MR" and lowest >= 0):
-        return white_noise(_rician_sigma(blocks, floor), "rician")
-    if kind is None and modality is None and lowest >= 0 and np.nanmin(means) < 2.5 * floor:
+    # Where all is bright, Rician noise is white noise.
+    may_be_magnitude = kind is None and lowest >= 0 and np.nanmin(means) < _BRIGHT * floor
+    is_magnitude = kind == "rician" or (may_be_magnitude and modality == "MR")
+    if is_magnitude or (may_be_magnitude and modality is None):
         sigma = _rician_sigma(blocks, floor)
-        if _has_rayleigh_air(blocks, sigma):
-            return white_noise(sigma, "rician")
+        in_air = _sigma_in_air(blocks, sigma)
+        if is_magnitude or in_air:
+            return white_noise(in_air or sigma, "rician")
     return white_noise(floor)
 
 
@@ -115,15 +119,21 @@ def _air_and_tissue(means: Array) -> tuple[float, float]:
     return air, np.median(means[means >= (air + bright) / 2])
 
 
-def _looks_like_ct(means: Array) -> bool:
+def _looks_like_ct(means: Array, lowest: float) -> bool:
     """Tell whether there is air around a body that is mostly as dense as water, in any unit."""
     if min(means.shape) < 24:
         return False
     air, water = _air_and_tissue(means)
     density = (means - air) / (water - air + _TINY)
     rim = np.concatenate([density[0], density[-1], density[:, 0], density[:, -1]])
-    is_surrounded = np.mean(rim > 0.25) < 0.5  # padding is NaN, and counts as air
-    return bool(is_surrounded and np.mean(np.abs(density[density > 0.5] - 1) < 0.2) > 0.6)
+    body = density > 0.5
+    steps = np.abs(density[2:] - density[:-2])[body[2:] & body[:-2]]
+    if np.mean(rim > 0.25) > 0.5 or not steps.size:  # padding is NaN, and counts as air
+        return False
+    # Soft tissue is more even in CT than in MR or radiographs, which are also never negative.
+    is_even = np.percentile(steps, 25) < (0.023 if lowest < 0 else 0.015)
+    is_water = np.mean(np.abs(density[body] - 1) < 0.2) > 0.6
+    return bool(is_even and is_water and np.mean(density[body] < 0.8) < 0.18)
 
 
 def _without_air(blocks: _Blocks) -> _Blocks:
@@ -142,14 +152,17 @@ def _rician_sigma(blocks: _Blocks, floor: float) -> float:
     return sigma
 
 
-def _has_rayleigh_air(blocks: _Blocks, sigma: float) -> bool:
-    """Tell whether a brighter object lies in air with the level and skew of pure Rician noise."""
-    is_air = blocks.usable & (np.abs(blocks.means - rician.AIR_MEAN * sigma) < 0.25 * sigma)
-    if is_air.sum() < 0.03 * blocks.usable.sum() or not (blocks.means > 3 * sigma).any():
-        return False
-    air = _sampled(blocks._replace(usable=is_air)).ravel()
-    air = (air - air.mean()) / sigma
-    return bool(abs(air.std() / rician.AIR_SD - 1) < 0.2 and np.mean(air**3) > 0.4 * air.std() ** 3)
+def _sigma_in_air(blocks: _Blocks, rough: float) -> float | None:
+    """Refine a `rough` sigma in the air around an object, if that looks like pure Rician noise."""
+    means = np.nan_to_num(blocks.means)
+    around = ndimage.uniform_filter(means, 5)  # steadier than one block's mean
+    is_air = blocks.usable & (np.abs(around - rician.AIR_MEAN * rough) < 0.25 * rough)
+    if is_air.sum() < 0.03 * blocks.usable.sum() or not (means > 3 * rough).any():
+        return None
+    air = _sampled(blocks._replace(usable=is_air))
+    sigma, spread = float(np.median(air.mean(axis=1)) / rician.AIR_MEAN), air.std()
+    skew = np.mean(((air - air.mean()) / spread) ** 3)  # 0.63 in air, 0 in Gaussian noise
+    return sigma if abs(spread / (rician.AIR_SD * sigma) - 1) < 0.15 and skew > 0.4 else None
 
 
 def _sampled(blocks: _Blocks) -> Array:
@@ -195,13 +208,13 @@ def _white_floor(blocks: _Blocks) -> float:
     return float(np.sqrt(floor))
 
 
-def _correlated_noise(blocks: _Blocks) -> SliceNoise:
+def _correlated_noise(blocks: _Blocks, body: Array) -> SliceNoise:
     """Take the level from the fine bands, region by region, and the spectrum from plain blocks."""
     energies, usable = blocks.energies, blocks.usable
     unit = _pooled(energies[usable], _FINE).mean() or 1.0
     fine = _pooled(energies, _FINE) / unit + _TINY
     anatomy = energies[..., 0] / unit / fine + _TINY
-    plain = _lowest(anatomy, usable, 0.1)
+    plain = _lowest(anatomy, body, 0.1)
     anatomy /= anatomy[plain].max()
     spectrum, power = fit_spectrum((energies[plain] / fine[plain, None]).mean(axis=0))
 
@@ -210,10 +223,13 @@ def _correlated_noise(blocks: _Blocks) -> SliceNoise:
     log_level = _local_mean(log_fine, weights, reach)
     for _ in range(3):  # a block far above its surroundings holds fine anatomy
         log_level = _local_mean(np.minimum(log_fine, log_level + 0.75), weights, reach)
-    sigmas = np.sqrt(power) * np.exp(log_level / 2)
-    if (variances := _component_variances(blocks)) is not None:
+    # Where anatomy abounds, as in bone, some has leaked into the level.
+    abundance = _local_mean(np.log(anatomy).clip(max=5), usable, reach).clip(min=0)
+    excess = (abundance - np.median(abundance[body])).clip(min=0)
+    sigmas = np.sqrt(power) * np.exp(log_level / 2 - _LEAK * excess)
+    if (variances := _component_variances(blocks._replace(usable=body))) is not None:
         sigmas = sigmas.clip(max=np.sqrt(10 * variances[15]))  # a regular pattern is not noise
-    return SliceNoise(float(np.median(sigmas[usable])), "correlated", sigmas, spectrum)
+    return SliceNoise(float(np.median(sigmas[body])), "correlated", sigmas, spectrum)
 
 
 def _pooled(energies: Array, bands: slice) -> Array:

@@ -9,7 +9,7 @@ from sktexture.exceptions import ImageError
 from sktexture.image import Array, Image, as_volume
 from sktexture.kernels.denoise import rician
 from sktexture.kernels.denoise.noise import SliceNoise, estimate_slice_noise, white_noise
-from sktexture.kernels.denoise.spectrum import filtered, whitening
+from sktexture.kernels.denoise.spectrum import filtered, whitened_level, whitening
 from sktexture.kernels.denoise.tiles import Mapper, Slice, thread_pool
 from sktexture.kernels.filters.filling import mirror_outside
 from sktexture.padding import corner_plateau
@@ -19,9 +19,7 @@ _RESOLUTION = 1e-7
 # Noise far above the range flattens the image all the same, and would underflow.
 _STRONGEST = 1e4
 # Correlated noise resembles faint anatomy, so what the filter finds holds some of that.
-_REMOVED_SHARE = 0.88
-# Whitening stops short where the noise is faint, so the result is a little weaker than white noise.
-_WHITENED_LEVEL = 0.93
+_REMOVED_SHARE = 0.92
 _PATCH, _MARGIN = 272, 48
 _CORNER = 4  # side of the corners that undeclared padding fills
 
@@ -32,7 +30,6 @@ def denoise_slices(
     find_noise: Callable[[Slice], Array],
     n_threads: int,
     clean: Array | None = None,
-    *,
     kind: str | None = None,
     strength: float = 1.0,
 ) -> Array:
@@ -85,7 +82,9 @@ def denoise_plane(
     low = plane.min(where=valid, initial=np.inf)
     extent = plane.max(where=valid, initial=-np.inf) - low
     is_correlated = noise.kind == "correlated"
-    level = float(noise.filter_sigmas.max()) * (_WHITENED_LEVEL if is_correlated else 1)
+    level = float(noise.filter_sigmas.max()) * (
+        whitened_level(noise.spectrum) if is_correlated else 1
+    )
     unit = min(level, _STRONGEST * extent)
     if not (extent > 0 and unit > _RESOLUTION * extent):
         return plane.copy()

@@ -19,8 +19,11 @@ BAND_SIZES = np.bincount(BAND_OF.ravel()[1:])
 
 FREQUENCIES = np.linspace(0, 0.71, 72)  # cycles per pixel
 FLAT = np.ones(FREQUENCIES.size)
+# A grid over the plane of frequencies, and the nearest of FREQUENCIES to each of its points.
+_AXIS = (np.arange(64) + 0.5) / 128
+_RINGS = np.rint(np.hypot(_AXIS[:, None], _AXIS) / FREQUENCIES[1]).astype(int).ravel()
 # Whitening takes no frequency as quieter than this share of the peak.
-_LEAST_POWER = 0.04
+_LEAST_POWER = 0.03
 
 
 def fit_spectrum(bands: Array) -> tuple[Array, float]:
@@ -47,16 +50,14 @@ def _models() -> tuple[Array, Array]:
     ramps /= ramps.max(axis=1, keepdims=True)
     spectra = np.concatenate([ramps + floor for floor in (0, 0.003, 0.01, 0.03, 0.1, 0.3)])
 
-    axis = (np.arange(64) + 0.5) / 128
-    rings = np.rint(np.hypot(axis[:, None], axis) / FREQUENCIES[1]).astype(int).ravel()
     # A short cosine responds to a wide range of frequencies.
-    response = np.abs(COSINES @ np.exp(2j * np.pi * np.outer(np.arange(8), axis))) ** 2
+    response = np.abs(COSINES @ np.exp(2j * np.pi * np.outer(np.arange(8), _AXIS))) ** 2
     shares = np.zeros((BAND_SIZES.size, FREQUENCIES.size))
     for u, v in np.argwhere(BAND_OF >= 0):
         passed = np.outer(response[u], response[v]).ravel()
-        shares[BAND_OF[u, v]] += np.bincount(rings, passed, FREQUENCIES.size)
+        shares[BAND_OF[u, v]] += np.bincount(_RINGS, passed, FREQUENCIES.size)
     shares /= shares.sum(axis=1, keepdims=True)
-    spectra /= spectra[:, rings].mean(axis=1, keepdims=True)
+    spectra /= spectra[:, _RINGS].mean(axis=1, keepdims=True)
     return spectra, np.log(spectra @ shares.T)
 
 
@@ -66,6 +67,13 @@ def whitening(spectrum: Array, shape: tuple[int, ...]) -> Array:
     gains = (spectrum + _LEAST_POWER * spectrum.max()) ** -0.5
     radii = np.sqrt(down[:, None] ** 2 + across**2)
     return np.interp(radii, FREQUENCIES, gains).astype(np.float32)
+
+
+def whitened_level(spectrum: Array) -> float:
+    """Return the white noise to filter for, once noise of standard deviation 1 is whitened."""
+    # Bands that hold no noise stay empty, which asks for less. Streaks remain, and ask for more.
+    filled = spectrum / (spectrum + _LEAST_POWER * spectrum.max())
+    return 1.12 * float(filled[_RINGS].mean()) ** 0.3
 
 
 def filtered(pixels: Array, gains: Array) -> Array:
