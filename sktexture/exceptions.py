@@ -58,8 +58,10 @@ class ReadError(SktextureError):
     """A file cannot be read, or can be read in more than one way."""
 
 
-class MissingFileError(ReadError, FileNotFoundError):
+class MissingFileError(FileNotFoundError, ReadError):  # in the other order, Dask cannot unpickle it
     """A file does not exist."""
+
+    __str__ = SktextureError.__str__
 
 
 class StudyError(SktextureError):
