@@ -5,10 +5,12 @@ from slices import bm3d_on_one_thread, windowed, with_noise
 
 # isort: split
 import os
+import platform
 import subprocess
 import sys
 import tempfile
 import tracemalloc
+from pathlib import Path
 
 import numba
 import numpy as np
@@ -84,6 +86,22 @@ def first_calls():
             yield {"process": process, "seconds, with the import": elapsed}
 
 
+def without_avx_512():
+    """Time a slice in a process of its own, compiled for this processor and for AVX2 alone."""
+    code = (
+        "import common, slices, sktexture as s\n"
+        "noisy = slices.with_noise(slices.windowed('ct_liver.dcm'), 25)\n"
+        "print(common.seconds(lambda: s.denoise_lpgpca(noisy, 25), 10))"
+    )
+    avx2 = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx2,+fma,+bmi,+bmi2,+popcnt"}
+    command, here = [sys.executable, "-c", code], Path(__file__).parent
+    own, narrow = (
+        float(subprocess.check_output(command, env=os.environ | target, cwd=here))
+        for target in ({}, avx2)
+    )
+    yield {"ms": own * 1e3, "AVX2 alone / this processor": narrow / own}
+
+
 if __name__ == "__main__":
     rounds = 10**7
     peak = 24 * LANES * rounds / seconds(lambda: multiply_adds(np.full(LANES, 0.5, "f4"), rounds))
@@ -91,3 +109,5 @@ if __name__ == "__main__":
     show(list(against_bm3d(peak)))
     show(list(large_image()))
     show(list(first_calls()))
+    if platform.machine() in ("x86_64", "AMD64"):
+        show(list(without_avx_512()))

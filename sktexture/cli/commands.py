@@ -78,7 +78,12 @@ def extract(options: Namespace) -> int:
 def denoise(options: Namespace) -> int:
     """Write the denoised images."""
     denoiser = LPGPCADenoiser(
-        options.sigma, method=options.method, fast=options.fast, n_jobs=options.jobs
+        options.sigma,
+        strength=options.strength,
+        across_slices=options.across_slices,
+        method=options.method,
+        fast=options.fast,
+        n_jobs=options.jobs,
     )
     masks, failures = denoise_files(
         options.input, options.output, denoiser, options.overwrite, not options.quiet

@@ -82,6 +82,14 @@ def make_parser() -> argparse.ArgumentParser:
         help="a file, whose ending sets the format, or a new folder",
     )
     denoise.add_argument("--sigma", type=float, help="white noise of this size; default: estimated")
+    denoise.add_argument(
+        "--strength", type=float, default=1.0, help="share of the noise to remove, from 0 to 1"
+    )
+    denoise.add_argument(
+        "--across-slices",
+        action=argparse.BooleanOptionalAction,
+        help="filter a volume across its slices; default: if they are thin",
+    )
     denoise.add_argument("--method", choices=("collaborative", "paper"), default="collaborative")
     denoise.add_argument("--fast", action="store_true", help="three times faster, slightly worse")
 

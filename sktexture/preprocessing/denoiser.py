@@ -13,7 +13,7 @@ from sktexture.core.parameters import check_count, check_option, check_positive
 from sktexture.core.steps import ImageStep
 from sktexture.exceptions import ImageError
 from sktexture.image import Array, Image
-from sktexture.kernels.denoise import collaborative, paper
+from sktexture.kernels.denoise import collaborative, cubes, paper, volumes
 from sktexture.kernels.denoise.noise import KINDS
 from sktexture.kernels.denoise.slices import denoise_slices
 from sktexture.kernels.denoise.tiles import Slice
@@ -29,8 +29,9 @@ class LPGPCADenoiser(ImageStep):
     every block of a group back. Correlated noise is whitened first, and the bias of Rician noise is
     removed afterwards.
 
-    A volume is denoised in its acquired slices (`Image.slice_axis`), one by one. The whole image is
-    denoised, whatever its mask, and padding comes back unchanged. The result is float64.
+    A volume is denoised in its acquired slices (`Image.slice_axis`), and across them if they are
+    thin. The whole image is denoised, whatever its mask, and padding comes back unchanged. The
+    result is float64.
 
     Parameters
     ----------
@@ -42,6 +43,10 @@ class LPGPCADenoiser(ImageStep):
         if `sigma` is given, and otherwise follows from the modality or the look of the slice.
     strength : float, default=1.0
         The share of the change that is applied, from 0 (none) to 1.
+    across_slices : bool, optional
+        Whether a volume is also filtered in groups of cubes. By default it is if neighbouring
+        slices show much the same anatomy, unless `method`, `block_size`, `window_size` or
+        `n_stages` is set: those describe the filter of single slices.
     method : "collaborative" or "paper", default="collaborative"
         "paper" is the published method. It is worse, and some hundred times slower.
     fast : bool, default=False
@@ -82,6 +87,7 @@ class LPGPCADenoiser(ImageStep):
         *,
         noise: str | None = None,
         strength: float = 1.0,
+        across_slices: bool | None = None,
         method: str = "collaborative",
         fast: bool = False,
         grouping: str = "nearest",
@@ -95,6 +101,7 @@ class LPGPCADenoiser(ImageStep):
         self.sigma = sigma
         self.noise = noise
         self.strength = strength
+        self.across_slices = across_slices
         self.method = method
         self.fast = fast
         self.grouping = grouping
@@ -113,6 +120,12 @@ class LPGPCADenoiser(ImageStep):
             raise ValueError(f"strength must be a number from 0 to 1, not {self.strength!r}.")
         check_option(self.method, "method", ("collaborative", "paper"))
         check_option(self.grouping, "grouping", paper.GROUPINGS)
+        if self.across_slices not in (None, False, True):
+            raise ValueError(
+                f"across_slices must be True, False or None, not {self.across_slices!r}."
+            )
+        if self.across_slices and self.method == "paper":
+            raise ValueError('method="paper" works on single slices. Leave across_slices out.')
         if self.fast not in (False, True):
             raise ValueError(f"fast must be True or False, not {self.fast!r}.")
         if self.block_size is not None:
@@ -124,9 +137,17 @@ class LPGPCADenoiser(ImageStep):
             check_count(self.n_stages, "n_stages", 1, most)
 
     def reach(self, image: Image) -> Array:
+        if self._may_cross_slices(image):
+            return np.full(3, np.inf)
         # A slice's noise, range and padding come from all of it, and from no other slice.
         across = [axis == image.slice_axis for axis in range(3)]
         return np.where(across if image.pixels.ndim == 3 else [False, False], 0, np.inf)
+
+    def _may_cross_slices(self, image: Image) -> bool:
+        if self.across_slices is not None:
+            return bool(self.across_slices) and image.pixels.ndim == 3
+        is_adjusted = self.block_size or self.window_size or self.n_stages
+        return self.method == "collaborative" and not is_adjusted and volumes.may_be_thin(image)
 
     def _recipe(self) -> collaborative.Recipe:
         return collaborative.FAST if self.fast else collaborative.DEFAULT
@@ -141,6 +162,18 @@ class LPGPCADenoiser(ImageStep):
         return partial(paper.find_noise, settings=settings, n_stages=self.n_stages)
 
     def _denoise(self, image: Image, clean: Array | None = None) -> Array:
+        if self._may_cross_slices(image) and (
+            self.across_slices or volumes.has_thin_slices(image, self.sigma, self.noise)
+        ):
+            return volumes.denoise_volume(
+                image,
+                self.sigma,
+                self._noise_finder(),
+                cubes.FAST if self.fast else cubes.DEFAULT,
+                self.threads,
+                kind=self.noise,
+                strength=self.strength,
+            )
         return denoise_slices(
             image,
             self.sigma,

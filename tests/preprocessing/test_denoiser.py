@@ -179,7 +179,8 @@ def test_threads_and_volumes_give_the_same(clean, rng):
     volume = rng.normal(clean[:, :170], 20, (8, 200, 170))
     expected = np.stack([denoise_lpgpca(plane, fast=True) for plane in volume])
     for n_jobs, n_slices in [(2, 8), (3, 2), (2, 1)]:
-        output = apply(LPGPCADenoiser(fast=True, n_jobs=n_jobs), volume[:n_slices])
+        denoiser = LPGPCADenoiser(fast=True, across_slices=False, n_jobs=n_jobs)
+        output = apply(denoiser, volume[:n_slices])
         np.testing.assert_array_equal(output.pixels, expected[:n_slices])
 
 

@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
@@ -70,6 +71,44 @@ def estimate_plane(
     return noise.scaled(sigma / noise.sigma) if noise.sigma else white_noise(sigma)
 
 
+class NoiseScale(NamedTuple):
+    """Takes slices to float32 in units of their noise, whitened, and the noise found back."""
+
+    centre: float
+    unit: float
+    variances: Array
+    gains: Array | None  # of the whitening
+
+    def prepared(self, pixels: Array, valid: Array, spread: Mapper = map) -> Array:
+        """Return a slice as the filters take it."""
+        scaled = _normalised(valid, self.centre, self.unit, spread, pixels)
+        return scaled if self.gains is None else filtered(scaled, self.gains)
+
+    def restored(self, found: Array) -> Array:
+        """Return the noise that a filter found, in the slice's own units."""
+        if self.gains is not None:
+            found = filtered(found, _REMOVED_SHARE / self.gains)
+        return np.multiply(found, self.unit, dtype=np.float64)
+
+
+def noise_scale(
+    noise: SliceNoise, low: float, high: float, shape: tuple[int, ...]
+) -> NoiseScale | None:
+    """Return the scale for slices of this range, or None if there is nothing to remove."""
+    extent = high - low
+    is_correlated = noise.kind == "correlated"
+    level = float(noise.filter_sigmas.max()) * (
+        whitened_level(noise.spectrum) if is_correlated else 1
+    )
+    unit = min(level, _STRONGEST * extent)
+    if not (extent > 0 and unit > _RESOLUTION * extent):
+        return None
+
+    variances = np.maximum((noise.filter_sigmas / noise.filter_sigmas.max()) ** 2, 1e-4)
+    gains = whitening(noise.spectrum, shape) if is_correlated else None
+    return NoiseScale(low + extent / 2, unit, variances, gains)
+
+
 def denoise_plane(
     plane: Array,
     valid: Array,
@@ -78,33 +117,20 @@ def denoise_plane(
     n_threads: int = 1,
     clean: Array | None = None,
 ) -> Array:
-    """Return a float64 plane less its `noise`. It may be a sum or difference of slices."""
-    low = plane.min(where=valid, initial=np.inf)
-    extent = plane.max(where=valid, initial=-np.inf) - low
-    is_correlated = noise.kind == "correlated"
-    level = float(noise.filter_sigmas.max()) * (
-        whitened_level(noise.spectrum) if is_correlated else 1
-    )
-    unit = min(level, _STRONGEST * extent)
-    if not (extent > 0 and unit > _RESOLUTION * extent):
+    """Return a float64 plane less its `noise`."""
+    low, high = plane.min(where=valid, initial=np.inf), plane.max(where=valid, initial=-np.inf)
+    if (scale := noise_scale(noise, low, high, plane.shape)) is None:
         return plane.copy()
-
-    variances = np.maximum((noise.filter_sigmas / noise.filter_sigmas.max()) ** 2, 1e-4)
-    gains = whitening(noise.spectrum, plane.shape) if is_correlated else None
     with thread_pool(n_threads) as spread:
-
-        def prepared(pixels: Array) -> Array:
-            scaled = _normalised(valid, low + extent / 2, unit, spread, pixels)
-            return scaled if gains is None else filtered(scaled, gains)
-
-        target = None if clean is None else prepared(clean)
-        job = Slice(prepared(plane), valid, variances, spread, target, is_whitened=is_correlated)
-        found = find_noise(job)
-    if gains is not None:
-        found = filtered(found, _REMOVED_SHARE / gains)
-    denoised = np.multiply(found, -unit, dtype=np.float64)
-    denoised[~valid] = 0
-    return np.add(denoised, plane, out=denoised)
+        target = None if clean is None else scale.prepared(clean, valid, spread)
+        noisy, is_whitened = scale.prepared(plane, valid, spread), scale.gains is not None
+        found = find_noise(
+            Slice(noisy, valid, scale.variances, spread, target, is_whitened=is_whitened)
+        )
+    del noisy, target
+    removed = scale.restored(found)
+    removed[~valid] = 0
+    return np.subtract(plane, removed, out=removed)
 
 
 def finish_plane(
