@@ -48,7 +48,7 @@ from .pipelines import (
     make_table_pipeline,
     make_texture_pipeline,
 )
-from .plots.images import plot_denoising, plot_glcm_maps, plot_roi, plot_wavelet_bands
+from .plots.images import plot_denoising, plot_glcm_maps, plot_noise, plot_roi, plot_wavelet_bands
 from .plots.results import plot_calibration, plot_confusion_matrix, plot_features, plot_roc
 from .preprocessing.cropper import InscribedRectangleCropper
 from .preprocessing.denoiser import LPGPCADenoiser, denoise_lpgpca
@@ -142,6 +142,7 @@ __all__ = [
     "plot_denoising",
     "plot_features",
     "plot_glcm_maps",
+    "plot_noise",
     "plot_roc",
     "plot_roi",
     "plot_wavelet_bands",

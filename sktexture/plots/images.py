@@ -14,6 +14,7 @@ from sktexture.kernels.region import Region
 from sktexture.plots.display import Display, literal, make_axes
 from sktexture.preprocessing.denoiser import denoise_lpgpca
 from sktexture.preprocessing.largest_slice import LargestSliceSelector
+from sktexture.preprocessing.noise import estimate_noise
 
 
 def plot_denoising(
@@ -58,6 +59,57 @@ def plot_denoising(
     _show(axes[1], plane, output, "Denoised", window)
     limit = 3 * spread or 1.0
     _show(axes[2], plane, removed, f"Removed (SD {spread:.3g})", (-limit, limit))
+    return display
+
+
+def plot_noise(
+    image: Any,
+    *,
+    noise: str | None = None,
+    window: tuple[float, float] | None = None,
+    ax: Any = None,
+) -> Display:
+    """Show an image, the level of its noise from place to place, and the noise's spectrum.
+
+    Parameters
+    ----------
+    image : Image, array or path
+        Of a volume, the middle acquired slice is shown.
+    noise : "white", "correlated" or "rician", optional
+        The kind of noise, as in `estimate_noise`.
+    window : (low, high), optional
+        The intensities shown as black and white.
+    ax : matplotlib axes, or three, optional
+
+    Returns
+    -------
+    Display
+
+    See Also
+    --------
+    estimate_noise : The same as numbers.
+
+    Examples
+    --------
+    >>> from sktexture import load_head_ct
+    >>> plot_noise(load_head_ct()).ax_[2].get_title()
+    'Spectrum (correlated)'
+    """
+    plane = _middle_slice(as_image(image).load()).replace(mask=None)
+    found = estimate_noise(plane, noise=noise)
+    levels = np.ma.masked_array(found.filter_sigma, ~plane.roi)
+    axes, display = make_axes(ax, 3, (3.9, 3.6))
+    _show(axes[0], plane, plane.pixels, "Image", window or _window(plane.pixels[plane.roi]))
+    title, limits = f"Noise SD (typically {found.sigma:.3g})", (0, found.filter_sigma.max() or 1.0)
+    shown = _show(axes[1], plane, levels, title, limits, "viridis")
+    display.figure_.colorbar(shown, ax=axes[1], shrink=0.8)
+    axes[2].plot(found.frequencies, found.spectrum)
+    axes[2].set(
+        title=f"Spectrum ({found.kind})",
+        xlabel="Cycles per pixel",
+        ylabel="Power, relative to white noise",
+        ylim=(0, 1.15 * found.spectrum.max()),
+    )
     return display
 
 

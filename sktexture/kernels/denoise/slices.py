@@ -11,6 +11,7 @@ from sktexture.image import Array, Image, as_volume
 from sktexture.kernels.denoise import rician
 from sktexture.kernels.denoise.noise import SliceNoise, estimate_slice_noise, white_noise
 from sktexture.kernels.denoise.spectrum import filtered, whitened_level, whitening
+from sktexture.kernels.denoise.streaks import find_streaks
 from sktexture.kernels.denoise.tiles import Mapper, Slice, thread_pool
 from sktexture.kernels.filters.filling import mirror_outside
 from sktexture.padding import corner_plateau
@@ -20,7 +21,7 @@ _RESOLUTION = 1e-7
 # Noise far above the range flattens the image all the same, and would underflow.
 _STRONGEST = 1e4
 # Correlated noise resembles faint anatomy, so what the filter finds holds some of that.
-_REMOVED_SHARE = 0.92
+_REMOVED_SHARE = 0.94
 _PATCH, _MARGIN = 272, 48
 _CORNER = 4  # side of the corners that undeclared padding fills
 
@@ -123,14 +124,20 @@ def denoise_plane(
         return plane.copy()
     with thread_pool(n_threads) as spread:
         target = None if clean is None else scale.prepared(clean, valid, spread)
-        noisy, is_whitened = scale.prepared(plane, valid, spread), scale.gains is not None
-        found = find_noise(
-            Slice(noisy, valid, scale.variances, spread, target, is_whitened=is_whitened)
-        )
-    del noisy, target
+        job = Slice(scale.prepared(plane, valid, spread), valid, scale.variances, spread, target)
+        found = find_noise(job) if scale.gains is None else _find_streaky(job, find_noise)
+    del job, target
     removed = scale.restored(found)
     removed[~valid] = 0
     return np.subtract(plane, removed, out=removed)
+
+
+def _find_streaky(job: Slice, find_noise: Callable[[Slice], Array]) -> Array:
+    """Find whitened noise, which is still stronger in some directions than in others."""
+    streaks = find_streaks(job.noisy, job.valid, job.variances)
+    clean = None if job.clean is None else streaks.evened(job.clean)
+    job = job._replace(noisy=streaks.evened(job.noisy), clean=clean, is_whitened=True)
+    return streaks.restored(find_noise(job))
 
 
 def finish_plane(

@@ -23,7 +23,7 @@ FLAT = np.ones(FREQUENCIES.size)
 _AXIS = (np.arange(64) + 0.5) / 128
 _RINGS = np.rint(np.hypot(_AXIS[:, None], _AXIS) / FREQUENCIES[1]).astype(int).ravel()
 # Whitening takes no frequency as quieter than this share of the peak.
-_LEAST_POWER = 0.03
+_LEAST_POWER = 0.014
 
 
 def fit_spectrum(bands: Array) -> tuple[Array, float]:
