@@ -206,6 +206,7 @@ def test_blind_on_simulated_low_dose_ct(kernel, head_ct, rng):
     noise = estimate_noise(noisy)
     assert (noise.kind, noise.sigma) == ("correlated", pytest.approx(sigma, rel=0.4))
     best = max(gain(clean, noisy, denoise_lpgpca(noisy, f * sigma)) for f in (1, 1.3, 1.7, 2.2))
+    # A stronger white filter also removes coarse noise, and small lesions with it.
     assert gain(clean, noisy, denoise_lpgpca(noisy)) > best - 2
 
 

@@ -68,7 +68,7 @@ def test_evening_streaks_can_be_undone(rng):
 def test_the_correlated_model_needs_evidence(rng):
     grain = 20 * ct_noise(rng)
     whole = grain + 1000.0 * BODY - 1000
-    for image in (Image(grain, modality="CT"), Image(grain, hounsfield=True), whole, whole + 1024):
+    for image in (Image(grain, modality="CT"), Image(grain, hounsfield=True), whole, whole + 1100):
         assert estimate_noise(image).kind == "correlated"
     assert estimate_noise(grain, noise="correlated").kind == "correlated"
     for image in (grain, Image(whole, modality="US")):

@@ -130,6 +130,8 @@ def _looks_like_ct(means: Array, lowest: float) -> bool:
     steps = np.abs(density[2:] - density[:-2])[body[2:] & body[:-2]]
     if np.mean(rim > 0.25) > 0.5 or not steps.size:  # padding is NaN, and counts as air
         return False
+    if abs(air + 1000) < 60 and abs(water) < 150:  # Hounsfield units
+        return True
     # Soft tissue is more even in CT than in MR or radiographs, which are also never negative.
     is_even = np.percentile(steps, 25) < (0.023 if lowest < 0 else 0.015)
     is_water = np.mean(np.abs(density[body] - 1) < 0.2) > 0.6

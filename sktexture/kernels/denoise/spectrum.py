@@ -24,6 +24,7 @@ _AXIS = (np.arange(64) + 0.5) / 128
 _RINGS = np.rint(np.hypot(_AXIS[:, None], _AXIS) / FREQUENCIES[1]).astype(int).ravel()
 # Whitening takes no frequency as quieter than this share of the peak.
 _LEAST_POWER = 0.014
+_STEPS = 2**14  # of a table of gains, which is faster than interpolating at every frequency
 
 
 def fit_spectrum(bands: Array) -> tuple[Array, float]:
@@ -63,10 +64,11 @@ def _models() -> tuple[Array, Array]:
 
 def whitening(spectrum: Array, shape: tuple[int, ...]) -> Array:
     """Return the gain of each cosine coefficient that makes the noise white and as strong."""
-    down, across = (np.arange(side) / (2 * side) for side in shape)
+    down, across = (np.arange(side, dtype=np.float32) / (2 * side) for side in shape)
     gains = (spectrum + _LEAST_POWER * spectrum.max()) ** -0.5
     radii = np.sqrt(down[:, None] ** 2 + across**2)
-    return np.interp(radii, FREQUENCIES, gains).astype(np.float32)
+    table = np.interp(np.arange(_STEPS) / _STEPS, FREQUENCIES, gains).astype(np.float32)
+    return table[(radii * _STEPS).astype(np.intp)]
 
 
 def whitened_level(spectrum: Array) -> float:

@@ -62,8 +62,9 @@ def find_streaks(whitened: Array, valid: Array, variances: Array) -> Streaks:
 
 
 def _cell_means(values: Array) -> Array:
-    rows, columns = (np.arange(0, side, _CELL) for side in values.shape)
-    sums = np.add.reduceat(np.add.reduceat(values, columns, axis=1), rows)
+    whole = np.pad(values, [(0, -side % _CELL) for side in values.shape])
+    strips = whole.reshape(-1, _CELL, whole.shape[1]).sum(axis=1)
+    sums = strips.reshape(len(strips), -1, _CELL).sum(axis=2)
     return sums.astype(np.float64) / _CELL**2
 
 
@@ -71,7 +72,7 @@ def _stretched(grid: Array, shape: tuple[int, ...]) -> Array:
     """Interpolate linearly along each axis in turn, which is several times faster than zooming."""
     grid = grid.astype(np.float32)
     for side in shape[::-1]:
-        grid = grid.T
+        grid = grid.T.copy()
         places = ((np.arange(side) + 0.5) * len(grid) / side - 0.5).clip(0, len(grid) - 1)
         below, shares = places.astype(int), (places % 1).astype(np.float32)[:, None]
         grid = grid[below] * (1 - shares) + grid[np.minimum(below + 1, len(grid) - 1)] * shares
