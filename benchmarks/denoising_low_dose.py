@@ -134,7 +134,7 @@ def simulated(name, scale):
 
 
 if __name__ == "__main__":
-    np.trapz = np.trapezoid  # bm3d still calls the old name
+    np.trapz = np.trapezoid  # noqa: NPY201 (bm3d still calls the old name)
     paths = sorted((data_folder() / "low_dose_ct").glob("*_quarter.dcm"))
     pairs = [real_pair(path, "--bm3d" in sys.argv and k % 3 == 0) for k, path in enumerate(paths)]
     show(pd.DataFrame(pairs).groupby(["kernel", "patient"]).apply(summary))
