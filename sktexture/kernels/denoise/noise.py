@@ -162,7 +162,9 @@ def _sigma_in_air(blocks: _Blocks, rough: float) -> float | None:
     if is_air.sum() < 0.03 * blocks.usable.sum() or not (means > 3 * rough).any():
         return None
     air = _sampled(blocks._replace(usable=is_air))
-    sigma, spread = float(np.median(air.mean(axis=1)) / rician.AIR_MEAN), air.std()
+    # Ghosts and faint tissue brighten some air. In pure air, the tenth percentile is 3% low.
+    darkest = np.percentile(around[is_air], 10) / 0.97
+    sigma, spread = min(float(darkest / rician.AIR_MEAN), 1.1 * rough), air.std()
     skew = np.mean(((air - air.mean()) / spread) ** 3)  # 0.63 in air, 0 in Gaussian noise
     return sigma if abs(spread / (rician.AIR_SD * sigma) - 1) < 0.15 and skew > 0.4 else None
 
