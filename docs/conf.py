@@ -18,7 +18,7 @@ autodoc_typehints = "none"
 autodoc_default_options = {
     "members": True,
     "inherited-members": "BaseEstimator,object",
-    "exclude-members": "get_metadata_routing,set_output",
+    "exclude-members": "get_metadata_routing,set_output,score,set_fit_request,set_score_request",
 }
 napoleon_use_ivar = True
 strip_signature_backslash = True  # keeps the underscore that ends a fitted attribute
