@@ -53,9 +53,13 @@ def test_small_plain_lesions_keep_their_contrast(rng):
 
 
 @pytest.mark.parametrize("angle", [0, 0.8, 2])
-def test_streaks_are_removed_in_any_direction(angle, rng):
-    noise = ct_noise(rng, 1 + 0.9 * np.cos(2 * (np.arctan2(DOWN, ACROSS) - angle)))
-    assert denoise_lpgpca(noise, noise="correlated").std() < 0.4
+def test_streaks_are_evened_in_any_direction(angle, rng):
+    harmonic = np.cos(2 * (np.arctan2(DOWN, ACROSS) - angle))
+    noise = ct_noise(rng, 1 + 0.8 * harmonic).astype("f4")
+    evened = streaks.find_streaks(noise, noise < 99, np.ones((1, 1))).evened(noise)
+    before, after = (np.average(harmonic, weights=abs(fft.fft2(n)) ** 2) for n in (noise, evened))
+    assert abs(after) < before / 3
+    assert denoise_lpgpca(noise, noise="correlated").std() < 0.2
 
 
 def test_evening_streaks_can_be_undone(rng):
