@@ -26,7 +26,16 @@ _SIGNATURES = {
 _LOWEST_HOUNSFIELD = -1024
 
 
-def read_image(path: PathLike, mask: PathLike | None = None, label: Label = None) -> Image:
+def read_image(
+    path: PathLike,
+    mask: PathLike | None = None,
+    label: Label = None,
+    *,
+    series: int | str | None = None,
+    volume: int | None = None,
+    resample_mask: bool = False,
+    suv: bool = True,
+) -> Image:
     """Read an image in its real values, with its mask if there is one.
 
     A 2-D file keeps its stored pixel order. A volume is flipped and permuted to (slice, row,
@@ -40,6 +49,15 @@ def read_image(path: PathLike, mask: PathLike | None = None, label: Label = None
         Any of these, or a DICOM SEG or RTSTRUCT. It is aligned with the image by their geometries.
     label : int, str or a list of them, optional
         The number or name of the ROI, if the mask holds several. A list gives their union.
+    series : int or str, optional
+        The number or UID of the DICOM series, if the folder holds several.
+    volume : int, optional
+        Which phase, echo or channel to read, counted from 0, if there are several.
+    resample_mask : bool, default=False
+        Accept a mask that lies on another grid, or that names another scan, and give each pixel
+        the mask's nearest value. The two must share their patient coordinates.
+    suv : bool, default=True
+        Convert PET to SUV by body weight. False keeps the stored unit.
 
     Returns
     -------
@@ -55,7 +73,7 @@ def read_image(path: PathLike, mask: PathLike | None = None, label: Label = None
     if mask is None and label is not None:
         raise ReadError(f"label={label!r} chooses among a mask's labels. Give the mask too.")
     with naming(path):
-        scan = _read_scan(Path(path))
+        scan = _read_scan(Path(path), series=series, volume=volume, suv=suv)
         padding = _padding(scan.image)
     roi = None
     if mask is not None:
@@ -91,7 +109,13 @@ def is_image_file(path: Path) -> bool:
     return ending_of(path) in SUFFIXES or format_of(path) is not None
 
 
-def _read_scan(path: Path, as_mask: bool = False) -> Scan:
+def _read_scan(
+    path: Path,
+    as_mask: bool = False,
+    series: int | str | None = None,
+    volume: int | None = None,
+    suv: bool = True,
+) -> Scan:
     match format_of(path):
         case "picture":
             return picture.read_picture(path, as_mask)
@@ -108,7 +132,7 @@ def _read_scan(path: Path, as_mask: bool = False) -> Scan:
         case "dicom":
             from sktexture.io.dicom.series import read_dicom
 
-            return read_dicom(path)
+            return read_dicom(path, series, volume, suv)
     raise ReadError(
         "it is empty, damaged, or in none of the formats DICOM, NIfTI, NRRD, NumPy, PNG, JPEG, "
         "TIFF and BMP. Save it as one of them."

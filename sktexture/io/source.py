@@ -25,6 +25,10 @@ class ImageSource:
     mask: str | None = None
     label: Label = None
     spacing: tuple[float, ...] | None = None
+    series: int | str | None = None
+    volume: int | None = None
+    resample_mask: bool = False
+    suv: bool = True
 
     @classmethod
     def of(
@@ -33,13 +37,18 @@ class ImageSource:
         mask: PathLike | None = None,
         label: Label = None,
         spacing: tuple[float, ...] | None = None,
+        *,
+        series: int | str | None = None,
+        volume: int | None = None,
+        resample_mask: bool = False,
+        suv: bool = True,
     ) -> "ImageSource":
         """Make a source that does not depend on the working directory, or on a list's fate."""
         if label is not None:
             labels = np.array(label, object)
             label = tuple(labels.ravel().tolist()) if labels.ndim else labels.item()
         mask = None if mask is None else os.path.abspath(mask)
-        return cls(os.path.abspath(path), mask, label, spacing)
+        return cls(os.path.abspath(path), mask, label, spacing, series, volume, resample_mask, suv)
 
     def read(self) -> Image:
         """Read the files."""

@@ -109,7 +109,9 @@ def holds_a_volume(paths: list[Path]) -> bool:
     )
 
 
-def read_dicom(path: Path) -> Scan:
+def read_dicom(
+    path: Path, series: int | str | None = None, volume: int | None = None, suv: bool = True
+) -> Scan:
     """Read a file or a series in real values, with the frames ordered by position."""
     frames = list_frames(path)
     first, one_file = frames[0].dataset, frames[0].dataset is frames[-1].dataset
