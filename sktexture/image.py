@@ -125,6 +125,12 @@ class Image:
     patient_keys : tuple of str, default=()
         One-way hashes of the DICOM header's patient and study. `evaluate` keeps images that share
         one in the same fold.
+    burned_in_text : bool, default=False
+        Whether the DICOM header declares text in the pixels, which may name the patient. Reports
+        show no picture of such an image.
+    unit : str, optional
+        The unit of a PET image: "SUV" (by body weight), or the DICOM Units that it was stored in,
+        such as "BQML". None means unknown, or not PET.
 
     Examples
     --------
@@ -150,6 +156,8 @@ class Image:
     slice_axis: int = None  # type: ignore[assignment]  # settled in __post_init__
     modality: str | None = None
     patient_keys: tuple[str, ...] = ()
+    burned_in_text: bool = False
+    unit: str | None = None
 
     def __post_init__(self) -> None:
         try:

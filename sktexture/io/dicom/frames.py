@@ -153,6 +153,11 @@ def is_hounsfield(dataset: Dataset) -> bool | None:
     return True if not unit or unit.upper().startswith("H") else None
 
 
+def has_burned_in_text(dataset: Dataset) -> bool:
+    """Whether the header declares text in the pixels."""
+    return str(dataset.get("BurnedInAnnotation") or "").strip().upper().startswith("Y")
+
+
 def is_inverted(dataset: Dataset) -> bool:
     """Whether the smallest stored value is shown as white."""
     return (

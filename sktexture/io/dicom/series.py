@@ -138,6 +138,7 @@ def read_dicom(
         "slice_axis": 0,
         "modality": str(first.get("Modality") or "") or None,
         "patient_keys": patient_keys(first),
+        "burned_in_text": any(dicom.has_burned_in_text(frame.dataset) for frame in frames),
     }
     if steps is not None:
         return placed(pixels, np.array(frames[0].position), steps, padding=padding, **fields)
