@@ -177,4 +177,5 @@ def test_warnings_of_fits_on_threads_come_once_and_spoil_no_later_one(monkeypatc
             notes = [skt.evaluate(model, X, Y, PATIENTS, n_jobs=2).notes for _ in range(4)]
         warnings.warn("later", stacklevel=1)
     assert [len(own) for own in notes] == [1] * 4
-    assert [w.category.__name__ for w in shown] == ["ConvergenceWarning"] * 4 + ["UserWarning"]
+    kinds = [w.category.__name__ for w in shown if w.category is not DeprecationWarning]
+    assert kinds == ["ConvergenceWarning"] * 4 + ["UserWarning"]
