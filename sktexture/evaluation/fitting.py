@@ -8,6 +8,7 @@ import numpy as np
 from sklearn import config_context, get_config
 from sklearn.base import clone
 from sklearn.model_selection import GridSearchCV, RandomizedSearchCV
+from sklearn.utils import get_tags
 
 from sktexture.core.inputs import take_rows
 from sktexture.core.walking import walk
@@ -53,8 +54,13 @@ class Trainer:
             # Inner splitters know a set of cases by its labels, which must then not be in order.
             train = np.random.default_rng(self.seed).permutation(train)
         keep_patients_whole(model, self.outcome, y[train], units[train], self.seed)
+        X_train = take_rows(X, train)
+        if hasattr(model, "__sklearn_tags__") and get_tags(model).input_tags.pairwise:
+            # The columns of a precomputed kernel are cases too.
+            X_train = np.asarray(X_train)[:, train]
+            X_test = None if X_test is None else np.asarray(X_test)[:, train]
         with config_context(**self.config), recorded_warnings() as caught:
-            model.fit(take_rows(X, train), y[train])
+            model.fit(X_train, y[train])
             restore_splitters(model)
             chosen = _choices(model)
             model = model.best_estimator_ if self.grid else model

@@ -179,3 +179,12 @@ def test_warnings_of_fits_on_threads_come_once_and_spoil_no_later_one(monkeypatc
     assert [len(own) for own in notes] == [1] * 4
     kinds = [w.category.__name__ for w in shown if w.category is not DeprecationWarning]
     assert kinds == ["ConvergenceWarning"] * 4 + ["UserWarning"]
+
+
+def test_a_precomputed_kernel_equals_the_kernel():
+    features = X[:, 1:]
+    linear, given = (
+        skt.evaluate(SVC(kernel=kernel), table, Y, PATIENTS, {"C": [0.1, 1]}, cv=2).predictions
+        for kernel, table in [("linear", features), ("precomputed", features @ features.T)]
+    )
+    np.testing.assert_allclose(given.score, linear.score, atol=1e-3)
