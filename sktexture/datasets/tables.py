@@ -41,8 +41,8 @@ def open_table(
     else:
         frame, problems = read_table(path, rate_header, advice, sheet)
         table = Table(frame, str(source), path.parent, problems)
-    header = list(table.frame)
-    if repeated := sorted({column for column in header if header.count(column) > 1}):
+    header = table.frame.columns
+    if repeated := sorted(set(header[header.duplicated()])):
         raise StudyError(f"{table.name} has more than one column named {repeated}. Rename them.")
     return table
 
@@ -58,11 +58,9 @@ def typed(frame: pd.DataFrame, keys: Collection[str], measures: Collection[str])
     else:
         columns = [c for c in wanted if frame[c].dtype in (object, "string", "str")]
     columns = [column for column in columns if column not in as_text]
-    text = frame.copy()
-    separator = text.attrs.pop("separator", ",")
-    for column in columns:
-        text[column] = frame[column].map(cell_text)
-    return with_numbers(text, columns, separator)
+    if "separator" not in frame.attrs:
+        frame = frame.assign(**{column: frame[column].map(cell_text) for column in columns})
+    return with_numbers(frame, columns, frame.attrs.get("separator", ","))
 
 
 def refuse(source: str, problems: list[str]) -> None:

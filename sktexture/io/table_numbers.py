@@ -1,7 +1,9 @@
 """Turning a table's text columns into numbers, with a decimal point or a decimal comma."""
 
 import re
+import unicodedata
 
+import numpy as np
 import pandas as pd
 
 from sktexture.exceptions import ReadWarning, note
@@ -20,46 +22,60 @@ def _pattern(decimal: str, thousands: str) -> re.Pattern[str]:
 
 
 _PATTERNS = {".": _pattern(".", ","), ",": _pattern(",", ".")}
+_NOT_OF_A_NUMBER = {mark: re.compile(rf"[^-+\deE{mark}]") for mark in _PATTERNS}
+_LEADING_ZERO = re.compile(r"0\d")
 
 
 def with_numbers(frame: pd.DataFrame, columns: list[str], separator: str | None) -> pd.DataFrame:
     """Convert those of `columns` that hold only numbers. A leading zero marks an id."""
-    readings = {column: _readings(frame[column]) for column in columns}
+    converted = dict(frame.items())  # setting a frame's columns one by one takes quadratic time
+    readings = {column: _readings(converted[column].tolist()) for column in columns}
     evident = {next(iter(found)) for found in readings.values() if len(found) == 1}
-    frame = frame.copy()
     for column, found in readings.items():
         if not found:
             continue
-        marks = set(found)
-        if len(marks) == 2 and not found["."].equals(found[","]):  # such as 1,234
-            written = "," if frame[column].str.contains(",").any() else "."
-            plainly_decimal = separator not in (",", None) if written == "," else separator != ";"
-            marks = evident if len(evident) == 1 else {written} if plainly_decimal else set()
-        if marks:
-            frame[column] = found[marks.pop() if len(marks) == 1 else "."]
+        mark: str | None = next(iter(found))
+        if len(found) == 2 and not np.array_equal(found["."], found[","], equal_nan=True):
+            written = "," if converted[column].str.contains(",").any() else "."
+            mark = _decimal_mark(written, separator, evident)
+        if mark:
+            converted[column] = found[mark]
             continue
         note(
             ReadWarning,
-            f"The column {column!r} stays text: in a value like {frame[column].max()!r} the mark "
-            "may be for decimals or for thousands. Save it without thousands separators.",
+            f"The column {column!r} stays text: in a value like {converted[column].max()!r} the "
+            "mark may be for decimals or for thousands. Save it without thousands separators.",
         )
-    return frame
+    return pd.DataFrame(converted, index=frame.index)
 
 
-def _readings(cells: pd.Series) -> dict[str, pd.Series]:
+def _decimal_mark(written: str, separator: str | None, evident: set[str]) -> str | None:
+    """Settle a column of values like 1.234, by the file's form and its other columns' marks.
+
+    Those alone never make a point a thousands mark, since "5,6" may be a list.
+    """
+    if separator is None or (separator, written) == (",", "."):
+        return "." if written == "." else None  # a workbook's own numbers all have points
+    usual = {",": ".", ";": ","}.get(separator, written)
+    if evident == {written} or (usual == written and len(evident) != 1):
+        return written
+    return usual if evident == {usual} else None
+
+
+def _readings(cells: list[str]) -> dict[str, np.ndarray]:
     """Return the column's numbers under each decimal mark with which all of it parses."""
-    missing = cells.str.casefold().str.strip("[]").isin(_MISSING)
-    values = cells[~missing]
-    if values.empty or values.str.match(r"0\d").any():
+    values = {cell for cell in set(cells) if cell.casefold().strip("[]") not in _MISSING}
+    if not values or any(map(_LEADING_ZERO.match, values)):
         return {}
-    return {
-        mark: pd.to_numeric(
-            cells.mask(missing)
-            .str.normalize("NFKC")  # full-width digits
-            .str.replace("\u2212", "-")
-            .str.replace(rf"[^-+\deE{mark}]", "", regex=True)
-            .str.replace(mark, ".")
-        )
-        for mark, pattern in _PATTERNS.items()
-        if all(map(pattern.fullmatch, values))
-    }
+    readings = {}
+    for mark, pattern in _PATTERNS.items():
+        if all(map(pattern.fullmatch, values)):
+            numbers = {value: _number(value, mark) for value in values}
+            readings[mark] = np.array([numbers.get(cell, np.nan) for cell in cells])
+    return readings
+
+
+def _number(text: str, mark: str) -> int | float:
+    text = unicodedata.normalize("NFKC", text).replace("\u2212", "-")  # full-width digits
+    text = _NOT_OF_A_NUMBER[mark].sub("", text).replace(mark, ".")
+    return int(text) if text.lstrip("+-").isdigit() and len(text) < 19 else float(text)
