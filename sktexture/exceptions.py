@@ -58,6 +58,10 @@ class ReadError(SktextureError):
     """A file cannot be read, or can be read in more than one way."""
 
 
+class SUVError(ReadError):
+    """A PET header lacks what is needed for standardised uptake values."""
+
+
 class MissingFileError(FileNotFoundError, ReadError):  # in the other order, Dask cannot unpickle it
     """A file does not exist."""
 

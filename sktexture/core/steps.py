@@ -203,12 +203,12 @@ class ImageStep(PerImageTransformer):
                 f"{type(self).__name__} gave {type(result).__name__}, not an Image. Return "
                 "image.replace(pixels=...) or image.replace(mask=...)."
             )
-        inherited = ("name", "patient_keys")
+        inherited = ("name", "patient_keys", "burned_in_text")
         changes = {
             f: getattr(image, f) for f in inherited if getattr(image, f) and not getattr(result, f)
         }
         if not (self.keeps_unit or np.may_share_memory(result.pixels, image.pixels)):
-            changes |= {"hounsfield": False, "source": None, "modality": None}
+            changes |= {"hounsfield": False, "source": None, "modality": None, "unit": None}
         return result.replace(**changes) if changes else result
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:

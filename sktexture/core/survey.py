@@ -29,6 +29,7 @@ class Summary(NamedTuple):
     patient_keys: tuple[str, ...] = ()
     byte_scale: bool | None = None  # 8-bit; None for a wider type whose values would fit 8 bits
     has_negatives: bool = False
+    unit: str | None = None
 
 
 def summarise(image: Image) -> Summary:
@@ -53,6 +54,7 @@ def summarise(image: Image) -> Summary:
         patient_keys=image.patient_keys,
         byte_scale=False if has_negatives else _byte_scale(pixels),
         has_negatives=has_negatives,
+        unit=image.unit,
     )
 
 

@@ -227,7 +227,7 @@ def box_near_roi(image: Image, reach: ArrayLike) -> Box:
 
 def without_unit(image: Image, box: Box) -> Image:
     """Return a part of an image, ready to take the pixels of a response."""
-    return image.crop(box).replace(hounsfield=False, source=None, modality=None)
+    return image.crop(box).replace(hounsfield=False, source=None, modality=None, unit=None)
 
 
 def with_pixels(image: Image, pixels: Array) -> Image:

@@ -20,6 +20,7 @@ _LADDER = np.array([1, 1.5, 2, 3, 5, 7, 10])
 _THICK = 4.5  # slices of more pixels than this are not interpolated between
 # A size this many times off is a slip of unit, or a header's placeholder.
 _ABSURD_PIXEL, _ABSURD_SLICE = 8, 25
+_HIGHEST_SUV = 200  # no ROI has such a mean, and nearly all in Bq/ml exceed it
 _QUORUM = 0.25  # of the images must state a unit, depth or modality for it to be the cohort's
 _FAR_BRIGHTER = 500  # Hounsfield units; stored CT values lie about 1000 higher
 _MODALITIES = {"CR": "X-ray", "DX": "X-ray", "RG": "X-ray", "OT": None, "SC": None}
@@ -36,6 +37,7 @@ class Settled(TypedDict):
     brightest_mean: float | None
     eight_bit: bool | None
     modality: str | None
+    unit: str | None
 
 
 class Misfit(NamedTuple):
@@ -68,6 +70,7 @@ def settle(summaries: Sequence[Summary], spacing: Any) -> Settled:
         brightest_mean=brightest if hounsfield else None,
         eight_bit=_stated([own.byte_scale for own in summaries]),
         modality=_stated([_modality(own) for own in summaries]),
+        unit=_stated([own.unit for own in summaries]),
     )
 
 
@@ -152,6 +155,11 @@ def _unit_misfits(own: Summary, settled: Settled) -> Iterator[Misfit]:
     if _differ(modality := _modality(own), settled["modality"]):
         what = f"Modality {modality}, where the model is for {settled['modality']}"
         yield Misfit(what, "Leave them out, or give each modality a column of its own.", True)
+    elif _differ(own.unit, settled["unit"]):
+        what = f"In {own.unit}, where the model is for {settled['unit']}"
+        yield Misfit(what, "Read all PET images as SUV, or all in one stored unit.", True)
+    elif settled["unit"] == "SUV" and own.unit is None and own.mean > _HIGHEST_SUV:
+        yield Misfit("Far too bright for SUV, which the model is for", "Convert it to SUV.", True)
     elif _differ(own.byte_scale, settled["eight_bit"]):
         what = (
             "8-bit, where the model is for images of more bits"
@@ -205,7 +213,7 @@ def in_words(settled: Settled) -> dict[str, str]:
     return {
         "Dimensions": f"{settled['ndim']}-D",
         "Spacing": size,
-        "Unit": units[settled["hounsfield"]],
+        "Unit": settled["unit"] or units[settled["hounsfield"]],
         "Bit depth": depths[settled["eight_bit"]],
         "Modality": settled["modality"] or "not stated",
         "Masks": "required" if settled["masks"] else "none: whole images are measured",

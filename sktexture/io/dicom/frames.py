@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from sktexture.exceptions import ReadError
+from sktexture.exceptions import ReadError, SizeLimitError
 from sktexture.image import Array, check_size, format_shape
 from sktexture.io.picture import grey_from_colour
 
@@ -17,9 +17,13 @@ except AttributeError as error:
         "pydicom cannot be imported. python-gdcm causes this when a folder or module named 'dl' "
         "or 'DLFCN' is on the import path, the working directory included. Rename it."
     ) from error
-from pydicom import Dataset, encaps, pixels, uid
+from pydicom import Dataset, datadict, encaps, pixels, uid
 from pydicom.pixels.utils import get_expected_length
 
+MAX_FRAMES = 50_000
+ULTRASOUND_REGIONS = "SequenceOfUltrasoundRegions"
+
+_CENTIMETRES, _TWO_DIMENSIONAL = 3, 1  # codes of an ultrasound region
 _PIXEL_TAGS = (0x7FE00010, 0x7FE00008, 0x7FE00009)
 _UNDEFINED_LENGTH = 0xFFFFFFFF
 _SYNTAX_OF = {
@@ -80,8 +84,20 @@ def frames_shape(dataset: Dataset) -> tuple[int, int, int]:
             "it is a DICOM object that holds no image. If it is an RTSTRUCT, pass it as the mask."
         )
     shape = (int(dataset.get("NumberOfFrames") or 1), dataset.Rows, dataset.Columns)
+    if not 0 < shape[0] <= MAX_FRAMES:
+        raise SizeLimitError(
+            f"it claims {shape[0]:,} frames, where the limit is 1 to {MAX_FRAMES:,}. "
+            "Export fewer frames to a file."
+        )
     check_size(shape)
+    element = dataset.get_item(_PIXEL_TAGS[0], keep_deferred=True)
+    if 8 * getattr(element, "length", _UNDEFINED_LENGTH) < shape[0] * shape[1] * shape[2]:
+        raise _too_short(shape)
     return shape
+
+
+def _too_short(shape: tuple[int, ...]) -> ReadError:
+    return ReadError(f"it is truncated: too short for {format_shape(shape)} pixels. Copy it again.")
 
 
 def decode(dataset: Dataset) -> Array:
@@ -101,9 +117,7 @@ def decode(dataset: Dataset) -> Array:
     elif syntax in uid.UncompressedTransferSyntaxes:
         n_bytes = sum(len(dataset[tag].value or b"") for tag in _PIXEL_TAGS if tag in dataset)
         if n_bytes < get_expected_length(dataset):
-            raise ReadError(
-                f"it is truncated: too short for {format_shape(shape)} pixels. Copy it again."
-            )
+            raise _too_short(shape)
     stored = pixels.pixel_array(dataset)
     for tag in _PIXEL_TAGS:
         dataset.pop(tag, None)
@@ -133,6 +147,15 @@ def numbers(item: Dataset, keyword: str, count: int) -> list[float] | None:
     return [float(number) for number in values] if len(values) == count else None
 
 
+def text(item: Dataset, key: str | int) -> str:
+    """Return a textual attribute in capitals, unparsed: pydicom's warnings would quote it."""
+    tag = datadict.tag_for_keyword(key) if isinstance(key, str) else key
+    value = None if tag is None else getattr(item.get_item(tag), "value", None)
+    if isinstance(value, bytes):
+        value = value.decode("latin-1")
+    return "" if value is None else str(value).strip(" \0").upper()
+
+
 def pixel_spacing(dataset: Dataset, frame: int) -> tuple[list[float] | None, str | None]:
     """Return the (row, column) spacing in mm, and the attribute that it came from."""
     for sequence, keyword in [
@@ -142,7 +165,25 @@ def pixel_spacing(dataset: Dataset, frame: int) -> tuple[list[float] | None, str
         spacing = numbers(frame_item(dataset, frame, sequence), keyword, 2)
         if spacing and min(spacing) > 0:
             return spacing, keyword
-    return None, None
+    spacing = _ultrasound_spacing(dataset)
+    return spacing, ULTRASOUND_REGIONS if spacing else None
+
+
+def _ultrasound_spacing(dataset: Dataset) -> list[float] | None:
+    """Return the scale of the regions that show tissue, if they have one scale."""
+    centimetres = np.abs(
+        [
+            (region.get("PhysicalDeltaY") or 0, region.get("PhysicalDeltaX") or 0)
+            for region in dataset.get(ULTRASOUND_REGIONS) or ()
+            if region.get("RegionSpatialFormat") == _TWO_DIMENSIONAL
+            and region.get("PhysicalUnitsXDirection") == _CENTIMETRES
+            and region.get("PhysicalUnitsYDirection") == _CENTIMETRES
+        ]
+    )
+    if not centimetres.size or not (np.isfinite(centimetres) & (centimetres > 0)).all():
+        return None
+    agree = np.allclose(centimetres, centimetres[0], rtol=1e-3, atol=0)
+    return (10 * centimetres[0]).tolist() if agree else None
 
 
 def is_hounsfield(dataset: Dataset) -> bool | None:
@@ -166,11 +207,42 @@ def is_inverted(dataset: Dataset) -> bool:
     )
 
 
-def rescale(dataset: Dataset, frame: int) -> tuple[float, float]:
-    """Return the slope and intercept from stored to real values, with any inversion folded in."""
+def stated_rescale(dataset: Dataset, frame: int) -> tuple[float, float]:
+    """Return the header's rescale slope and intercept, or 1 and 0."""
     item = frame_item(dataset, frame, "PixelValueTransformationSequence")
     (slope,) = numbers(item, "RescaleSlope", 1) or numbers(item, "DoseGridScaling", 1) or [1.0]
     (intercept,) = numbers(item, "RescaleIntercept", 1) or [0.0]
+    return slope, intercept
+
+
+def value_mapping(dataset: Dataset, frame: int) -> Dataset | None:
+    """Return the real-world value mapping, if nothing else gives the frame a scale or a unit."""
+    keyword = "RealWorldValueMappingSequence"
+    mapping = frame_item(dataset, frame, keyword)
+    if mapping is dataset:
+        if not dataset.get(keyword):
+            return None
+        mapping = dataset[keyword][0]
+    if dataset.get("Modality") == "PT":
+        return None if dataset.get("Units") else mapping
+    has_scale = stated_rescale(dataset, frame) != (1, 0) or dataset.get("ModalityLUTSequence")
+    return None if has_scale or is_hounsfield(dataset) else mapping
+
+
+def rescale(dataset: Dataset, frame: int) -> tuple[float, float]:
+    """Return the slope and intercept from stored to real values, with any inversion folded in."""
+    if mapping := value_mapping(dataset, frame):
+        slope, intercept = (
+            mapping.get("RealWorldValueSlope"),
+            mapping.get("RealWorldValueIntercept"),
+        )
+        if not slope or not np.isfinite([slope, intercept or 0]).all():
+            raise ReadError(
+                "its only scale is a real-world value mapping with no usable slope, such as a "
+                "table. Export it with a rescale slope."
+            )
+        return slope, intercept or 0.0  # a measured quantity, which is never inverted
+    slope, intercept = stated_rescale(dataset, frame)
     if slope == 0 or not np.isfinite([slope, intercept]).all():
         raise ReadError(f"its RescaleSlope of {slope} would erase the image. Correct the header.")
     if is_inverted(dataset):

@@ -10,6 +10,7 @@ from sktexture.exceptions import ReadError
 from sktexture.image import Array, Image, check_size
 from sktexture.io.dicom import frames as dicom
 from sktexture.io.dicom.identity import patient_keys
+from sktexture.io.dicom.suv import in_pet_unit
 from sktexture.io.files import first_bytes, naming, visible_files
 from sktexture.io.geometry import ROUNDING, Scan, placed
 from sktexture.io.suffixes import named_format
@@ -130,12 +131,14 @@ def read_dicom(
             "Pass each file by itself."
         )
     pixels, padding = _real_values(frames, shape)
+    pixels, unit = in_pet_unit(pixels, [(frame.dataset, frame.number) for frame in frames], suv)
     spacing, source = dicom.pixel_spacing(first, 0)
     fields = {
         "hounsfield": dicom.is_hounsfield(first),
         "spacing_source": source,
         "source": path.absolute(),
         "slice_axis": 0,
+        "unit": unit,
         "modality": str(first.get("Modality") or "") or None,
         "patient_keys": patient_keys(first),
         "burned_in_text": any(dicom.has_burned_in_text(frame.dataset) for frame in frames),
