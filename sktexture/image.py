@@ -131,6 +131,10 @@ class Image:
     unit : str, optional
         The unit of a PET image: "SUV" (by body weight), or the DICOM Units that it was stored in,
         such as "BQML". None means unknown, or not PET.
+    source_files : tuple of str, default=()
+        The files within a `source` folder that were read. By default those of its one series.
+    history : tuple of str, default=()
+        What was done to the pixels, in sentences that written DICOM files repeat.
 
     Examples
     --------
@@ -158,6 +162,8 @@ class Image:
     patient_keys: tuple[str, ...] = ()
     burned_in_text: bool = False
     unit: str | None = None
+    source_files: tuple[str, ...] = ()
+    history: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         try:

@@ -185,7 +185,13 @@ class LPGPCADenoiser(ImageStep):
         )
 
     def apply(self, image: Image) -> Image:
-        return image.replace(pixels=self._denoise(image))
+        settings = ", ".join(
+            f"{name}={value}"
+            for name, value in self.get_params().items()
+            if value is not None and name not in ("n_jobs", "memory", "verbose")
+        )
+        history = (*image.history, f"Denoised by LPGPCADenoiser({settings})")
+        return image.replace(pixels=self._denoise(image), history=history)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

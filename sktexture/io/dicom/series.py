@@ -139,6 +139,7 @@ def read_dicom(
         "source": path.absolute(),
         "slice_axis": 0,
         "unit": unit,
+        "source_files": tuple(dict.fromkeys(str(f.path.relative_to(path)) for f in frames)),
         "modality": str(first.get("Modality") or "") or None,
         "patient_keys": patient_keys(first),
         "burned_in_text": any(dicom.has_burned_in_text(frame.dataset) for frame in frames),

@@ -1,46 +1,27 @@
 """Writing an image as a derived DICOM series."""
 
-import copy
-import math
 from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from sktexture._version import __version__
 from sktexture.exceptions import ImageError
-from sktexture.image import Array, Image
+from sktexture.image import SAME_SIZE, Array, Image
+from sktexture.io.dicom import derived
 from sktexture.io.dicom import frames as dicom
-from sktexture.io.dicom.series import Frame, list_frames
+from sktexture.io.dicom.derived import decimal, item
+from sktexture.io.dicom.series import Frame, frames_of, list_frames
 from sktexture.io.files import naming
 from sktexture.io.geometry import LPS_AXES, placed, reorient, volume_steps
 
 # isort: split
-from pydicom import Dataset, FileMetaDataset, config, uid, valuerep
+from pydicom import FileMetaDataset, config, uid
 
-_STORAGE = {
-    "CT": uid.CTImageStorage,
-    "MR": uid.MRImageStorage,
-    "CR": uid.ComputedRadiographyImageStorage,
-    "DX": uid.DigitalXRayImageStorageForPresentation,
-    "PT": uid.PositronEmissionTomographyImageStorage,
-}
-# Groups that describe the patient, study, equipment and acquisition, and not the old pixels.
-_KEPT_GROUPS = (0x0008, 0x0010, 0x0012, 0x0018, 0x0020, 0x0032, 0x0054)
-_OUTDATED = [
-    "DimensionIndexSequence",
-    "DimensionOrganizationSequence",
-    "DimensionOrganizationType",
-    "ImagePositionPatient",
-    "ImageOrientationPatient",
-    "SliceLocation",
-    "SpacingBetweenSlices",
-    "ImagerPixelSpacing",
-    "SourceImageSequence",
-]
-_STILL_TRUE = ("BurnedInAnnotation", "LossyImageCompression")
-_WINDOW = ("WindowCenter", "WindowWidth")
+_SAME_PLACE = 0.01  # mm
+_LONGEST_TEXT = 1024
 
 
 @config.disable_value_validation()  # its warnings would quote the patient's details
@@ -50,36 +31,62 @@ def write_dicom(image: Image, path: Path, as_folder: bool) -> None:
         raise ImageError("A DICOM series needs a spacing. Give one, or write a single .dcm file.")
     if not np.isfinite(image.pixels).all():
         raise ImageError("DICOM cannot hold NaN or infinity. Fill them in, or write NIfTI.")
-    frames = []
-    if image.source is not None:
-        with naming(f"the DICOM source {image.source}"):
-            frames = list_frames(image.source)
-    image = _sliced_like(image, frames[0] if frames else None)
-    stored, scaling = _stored_values(image)
+    frames = _source_frames(image)
+    first = frames[0] if frames else None
+    image = _sliced_like(image, first)
+    is_volume = image.pixels.ndim == 3
+    kind = derived.storage_class(image, first, _fits(image.pixels, np.uint16))
+    if is_volume and not as_folder:
+        kind = derived.VOLUME
+    stored, scaling = _stored_values(image, kind)
     padding_value = _padding_value(stored, image.padding)
+    parts = stored if is_volume and as_folder else stored[None]
+    positions = [_position(image, index) for index in range(len(parts))]
+    sources, keeps_slices = _nearest(frames, positions)
     new_study, new_series, new_space = (uid.generate_uid(None) for _ in range(3))
     if as_folder:
         path.mkdir()
-    for index, part in enumerate(stored if as_folder and stored.ndim == 3 else [stored]):
-        position = _position(image, index)
-        source = _nearest(frames, position)
-        dataset: Any = _derived_from(source) if source else _blank(image, new_study)
-        dataset.update(scaling | {"SeriesInstanceUID": new_series, "InstanceNumber": index + 1})
+    for index, (part, position, source) in enumerate(zip(parts, positions, sources, strict=True)):
+        dataset: Any = (
+            derived.inherited(source, image) if source else derived.blank(image, new_study)
+        )
+        dataset.update(scaling | {"SOPClassUID": kind, "SeriesInstanceUID": new_series})
+        if not keeps_slices or dataset.get("InstanceNumber") is None:
+            dataset.InstanceNumber = index + 1
+        if not keeps_slices:
+            _describe_new_slice(dataset, image, index)
         if position is not None and not dataset.get("FrameOfReferenceUID"):
             dataset.FrameOfReferenceUID = new_space
-        dataset.update(_placement(image, position) if part.ndim == 2 else _frame_groups(image))
+        if part.ndim == 2:
+            dataset.update(_placement(image, position) | _spacings(image, source))
+        else:
+            dataset.update(_frame_groups(image))
         _set_pixels(dataset, part, padding_value)
+        _mark_as_new(dataset, image)
+        derived.complete(dataset, image, part)
         name = path / f"{index + 1:05}.dcm" if as_folder else path
         dataset.save_as(name, enforce_file_format=True)
 
 
+def _source_frames(image: Image) -> list[Frame]:
+    if image.source is None:
+        return []
+    with naming(f"the DICOM source {image.source}"):
+        paths = [image.source / name for name in image.source_files]
+        frames = [frame for path in paths for frame in frames_of(path, dicom.open_dicom(path))]
+        return frames or list_frames(image.source)
+
+
+def _describe_new_slice(dataset: Any, image: Image, index: int) -> None:
+    """Correct what the source said of its own slice, for one that lies elsewhere."""
+    dataset.pop("SliceLocation", None)
+    if image.pixels.ndim == 3 and image.spacing:
+        dataset.SliceThickness = decimal(image.spacing[0])
+        if dataset.SOPClassUID == derived.PET:
+            dataset.ImageIndex, dataset.NumberOfSlices = index + 1, len(image.pixels)
+
+
 def _set_pixels(dataset: Any, stored: Array, padding_value: int | None) -> None:
-    """Add the pixels, and mark the dataset as a new, derived image."""
-    dataset.SOPClassUID = (
-        _STORAGE.get(dataset.get("Modality"), uid.SecondaryCaptureImageStorage)
-        if stored.ndim == 2
-        else uid.MultiFrameGrayscaleWordSecondaryCaptureImageStorage
-    )
     dataset.file_meta = FileMetaDataset()
     dataset.file_meta.TransferSyntaxUID = uid.ExplicitVRLittleEndian
     dataset.set_pixel_data(stored, "MONOCHROME2", 16, generate_instance_uid=False)
@@ -87,13 +94,20 @@ def _set_pixels(dataset: Any, stored: Array, padding_value: int | None) -> None:
         dataset.add_new(
             "PixelPaddingValue", "SS" if stored.dtype.kind == "i" else "US", padding_value
         )
+    if stored.ndim == 3 and len(stored) > 1:
+        dataset.FrameIncrementPointer = "PageNumberVector"
+        dataset.PageNumberVector = list(range(1, len(stored) + 1))
+
+
+def _mark_as_new(dataset: Any, image: Image) -> None:
     now = datetime.now()
     dataset.SOPInstanceUID = uid.generate_uid(None)
     dataset.ContentDate, dataset.ContentTime = f"{now:%Y%m%d}", f"{now:%H%M%S}"
     dataset.SeriesDescription = "Derived by sktexture"
-    dataset.DerivationDescription = f"sktexture {__version__}. For research use only."
-    kind = np.ravel(dataset.get("ImageType", []))[2:3].tolist()
-    dataset.ImageType = ["DERIVED", "SECONDARY", *kind]
+    said = [f"sktexture {__version__}", "For research use only", *image.history]
+    if earlier := dataset.get("DerivationDescription"):
+        said.append(f"The source: {earlier.rstrip('.')}")
+    dataset.DerivationDescription = f"{'. '.join(said)}."[:_LONGEST_TEXT]
 
 
 def _frame_groups(image: Image) -> dict[str, Any]:
@@ -101,23 +115,17 @@ def _frame_groups(image: Image) -> dict[str, Any]:
     if image.geometry is None or image.spacing is None:
         return {}
     slices = [_placement(image, _position(image, k)) for k in range(len(image.pixels))]
-    measures = _item(
-        PixelSpacing=[*map(_decimal, image.spacing[1:])],
-        SpacingBetweenSlices=_decimal(image.spacing[0]),
+    measures = item(
+        PixelSpacing=[*map(decimal, image.spacing[1:])],
+        SpacingBetweenSlices=decimal(image.spacing[0]),
     )
-    orientation = _item(ImageOrientationPatient=slices[0]["ImageOrientationPatient"])
-    positions = [_item(ImagePositionPatient=own["ImagePositionPatient"]) for own in slices]
-    shared = _item(PixelMeasuresSequence=[measures], PlaneOrientationSequence=[orientation])
+    orientation = item(ImageOrientationPatient=slices[0]["ImageOrientationPatient"])
+    positions = [item(ImagePositionPatient=own["ImagePositionPatient"]) for own in slices]
+    shared = item(PixelMeasuresSequence=[measures], PlaneOrientationSequence=[orientation])
     return {
         "SharedFunctionalGroupsSequence": [shared],
-        "PerFrameFunctionalGroupsSequence": [_item(PlanePositionSequence=[p]) for p in positions],
+        "PerFrameFunctionalGroupsSequence": [item(PlanePositionSequence=[p]) for p in positions],
     }
-
-
-def _item(**attributes: Any) -> Dataset:
-    dataset: Any = Dataset()
-    dataset.update(attributes)
-    return dataset
 
 
 def _sliced_like(image: Image, source: Frame | None) -> Image:
@@ -132,21 +140,31 @@ def _sliced_like(image: Image, source: Frame | None) -> Image:
     return image.slices_first()
 
 
-def _stored_values(image: Image) -> tuple[Array, dict[str, Any]]:
+def _fits(pixels: Array, dtype: type[np.integer]) -> bool:
+    limits = np.iinfo(dtype)
+    if pixels.min() < limits.min or float(pixels.max()) > limits.max:
+        return False
+    return pixels.dtype.kind in "iu" or bool((pixels == pixels.round()).all())
+
+
+def _stored_values(image: Image, kind: str) -> tuple[Array, dict[str, Any]]:
     """Return 16-bit values and their rescale. Whole numbers are kept exactly where they fit."""
     pixels = image.pixels
     low, high = float(pixels.min()), float(pixels.max())
-    whole = pixels.dtype.kind in "iu" or (pixels == pixels.round()).all()
-    slope, intercept, dtype = 1.0, 0.0, np.int16 if low < 0 else np.uint16
-    if not (whole and np.iinfo(dtype).min <= low and high <= np.iinfo(dtype).max):
-        # A power of two keeps whole numbers, such as the padding, exact.
-        slope = float(_decimal(2.0 ** np.ceil(np.log2((high - low) / 65534 or 1))))
-        intercept, dtype = float(_decimal(np.floor(low / slope) * slope)), np.uint16
+    dtype = np.int16 if low < 0 and kind != derived.VOLUME else np.uint16
+    slope, intercept = 1.0, 0.0
+    if not _fits(pixels, dtype):
+        if kind == derived.PET:  # its intercept must be 0
+            slope = float(decimal(max(-low, high) / (np.iinfo(dtype).max - 1)))
+        else:
+            # A power of two keeps whole numbers, such as the padding, exact.
+            slope = float(decimal(2.0 ** np.ceil(np.log2((high - low) / 65534 or 1))))
+            intercept, dtype = float(decimal(np.floor(low / slope) * slope)), np.uint16
     stored = np.subtract(pixels, intercept, dtype=np.float64)
     stored = np.rint(stored / slope).clip(np.iinfo(dtype).min, np.iinfo(dtype).max).astype(dtype)
     scaling = {
-        "RescaleSlope": _decimal(slope),
-        "RescaleIntercept": _decimal(intercept),
+        "RescaleSlope": decimal(slope).removesuffix(".0"),
+        "RescaleIntercept": decimal(intercept).removesuffix(".0"),
         "RescaleType": "HU" if image.hounsfield else "US",
     }
     return stored, scaling
@@ -166,50 +184,42 @@ def _position(image: Image, index: int) -> Array | None:
     )
 
 
-def _nearest(frames: list[Frame], position: Array | None) -> Frame | None:
-    if position is None or not all(frame.is_placed for frame in frames):
-        return frames[0] if frames else None
-    return min(frames, key=lambda frame: math.dist(frame.position or (), position), default=None)
-
-
-def _derived_from(source: Frame) -> Dataset:
-    old, dataset = source.dataset, Dataset()
-    for tag in old.keys():  # noqa: SIM118  (iterating a dataset would read its pixels)
-        if tag.group in _KEPT_GROUPS and tag.element:
-            dataset[tag] = copy.deepcopy(old[tag])
-    for keyword in _OUTDATED:
-        dataset.pop(keyword, None)
-    for keyword in _STILL_TRUE + (() if dicom.is_inverted(old) else _WINDOW):
-        if keyword in old:
-            dataset[keyword] = old[keyword]
-    reference = Dataset()
-    reference.ReferencedSOPClassUID = old.get("SOPClassUID")
-    reference.ReferencedSOPInstanceUID = old.get("SOPInstanceUID")
-    dataset.SourceImageSequence = [reference]
-    dataset.SeriesNumber = (int(old.get("SeriesNumber") or 0) + 1000) % 2**31
-    return dataset
-
-
-def _blank(image: Image, study: str) -> Dataset:
-    dataset = Dataset()
-    dataset.Modality = "CT" if image.hounsfield else "OT"
-    dataset.StudyInstanceUID, dataset.SeriesNumber = study, 1
-    dataset.PatientName = dataset.PatientID = ""
-    return dataset
+def _nearest(frames: list[Frame], positions: list[Any]) -> tuple[list[Frame | None], bool]:
+    """Return each slice's source, and whether each is a file of its own at the same place."""
+    if not frames:
+        return [None] * len(positions), False
+    if positions[0] is None or not all(frame.is_placed for frame in frames):
+        return [frames[0]] * len(positions), len(positions) == 1
+    down, right = frames[0].plane_steps()
+    normal = np.cross(down, right) / np.linalg.norm(np.cross(down, right))
+    heights = np.array([frame.position for frame in frames]) @ normal
+    distances, nearest = KDTree(heights[:, None]).query((np.array(positions) @ normal)[:, None])
+    n_files = len({frames[k].path for k in nearest})
+    is_same = n_files == len(positions) and distances.max() < _SAME_PLACE
+    return [frames[k] for k in nearest], is_same
 
 
 def _placement(image: Image, position: Array | None) -> dict[str, Any]:
+    if image.geometry is None or position is None:
+        return {}
+    *_, down, right = image.geometry.directions
+    return {
+        "ImageOrientationPatient": list(map(decimal, (*right, *down))),
+        "ImagePositionPatient": list(map(decimal, position)),
+    }
+
+
+def _spacings(image: Image, source: Frame | None) -> dict[str, Any]:
+    """Return the spacing in the patient and at the detector, of which the source may have both."""
     if image.spacing is None:
         return {}
-    tags: dict[str, Any] = {
-        image.spacing_source or "PixelSpacing": list(map(_decimal, image.spacing[-2:]))
-    }
-    if image.geometry is not None and position is not None:
-        *_, down, right = image.geometry.directions
-        tags["ImageOrientationPatient"] = list(map(_decimal, (*right, *down)))
-        tags["ImagePositionPatient"] = list(map(_decimal, position))
-    return tags
-
-
-def _decimal(number: float) -> str:
-    return valuerep.format_number_as_ds(float(number))
+    spacing = np.array(image.spacing[-2:])
+    at_detector = image.spacing_source == "ImagerPixelSpacing"
+    sizes = {"ImagerPixelSpacing" if at_detector else "PixelSpacing": spacing}
+    if source and source.spacing:
+        detector = dicom.numbers(source.dataset, "ImagerPixelSpacing", 2)
+        if detector and not at_detector:
+            growth = spacing / source.spacing
+            is_same = np.allclose(growth, 1, rtol=SAME_SIZE)
+            sizes["ImagerPixelSpacing"] = np.multiply(detector, 1 if is_same else growth)
+    return {keyword: list(map(decimal, own)) for keyword, own in sizes.items()}
