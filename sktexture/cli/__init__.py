@@ -1,9 +1,12 @@
 """The command line. It exits with 0 if all went well, 1 if some cases failed, and 2 on an error."""
 
+import io
+import os
 import signal
 import sys
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 from sktexture.cli.parser import make_parser
 from sktexture.exceptions import SktextureWarning
@@ -12,20 +15,50 @@ from sktexture.exceptions import SktextureWarning
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command and return its exit status."""
     options = make_parser().parse_args(argv)
-    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a file's name may be in any encoding
     try:
-        from sktexture.cli import commands  # slow to import, so not before --help
+        with _interrupted_by_signals(), warnings.catch_warnings():
+            # Imports are slow, so each waits until it is needed.
+            from sktexture.cli.guard import check_outputs
 
-        with warnings.catch_warnings():
+            check_outputs(options)
+            from sktexture.cli import commands
+
             warnings.simplefilter("default", SktextureWarning)
-            warnings.showwarning = lambda message, *_: print(f"Warning: {message}", file=sys.stderr)
+            warnings.showwarning = lambda message, *_: _say(f"Warning: {message}")
             return getattr(commands, options.command)(options)
     except KeyboardInterrupt:
         resume = " Run it again to resume." if getattr(options, "cache", None) else ""
-        print(f"\nInterrupted. No results were written.{resume}", file=sys.stderr)
+        _say(f"\nInterrupted. No results were written.{resume}")
         return 130
     except (ValueError, OSError, ImportError, MemoryError) as error:
-        print(f"Error: {str(error) or 'out of memory.'}", file=sys.stderr)
+        _say(f"Error: {str(error) or 'out of memory.'}")
         return 2
+
+
+@contextmanager
+def _interrupted_by_signals() -> Iterator[None]:
+    """Treat a closed terminal, or a request to end, as Ctrl-C. One that is ignored stays so."""
+    known = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    before = {n: signal.getsignal(n) for n in known if signal.getsignal(n) != signal.SIG_IGN}
+
+    def interrupt(*_: object) -> None:
+        for number in before:  # a closing terminal signals twice, which would stop the cleaning
+            signal.signal(number, signal.SIG_IGN)
+        raise KeyboardInterrupt
+
+    try:
+        for number in before:
+            signal.signal(number, interrupt)
+        yield
     finally:
-        signal.signal(signal.SIGTERM, before)
+        for number, handler in before.items():
+            signal.signal(number, handler)
+
+
+def _say(message: str) -> None:
+    try:
+        print(message, file=sys.stderr, flush=True)
+    except OSError:  # the terminal is gone, and Python would try the buffer again as it exits
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())

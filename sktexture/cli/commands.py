@@ -12,13 +12,13 @@ from typing import Any
 
 from joblib import parallel_config
 
+from sktexture.cli.guard import protect_listed
 from sktexture.datasets.loading import load_study
 from sktexture.datasets.study import Study
 from sktexture.exceptions import StudyError
-from sktexture.io.files import refuse_existing, whole_or_nothing
+from sktexture.io.files import whole_or_nothing
 from sktexture.io.spreadsheet import write_csv
 from sktexture.preprocessing.denoiser import LPGPCADenoiser
-from sktexture.report.writing import check_free
 from sktexture.workflows.demo import run_demo
 from sktexture.workflows.denoise import denoise_files
 from sktexture.workflows.extract import extract_table
@@ -28,7 +28,6 @@ from sktexture.workflows.study import run_study
 
 def study(options: Namespace) -> int:
     """Evaluate the recipes and write the report."""
-    check_free(options.output, options.overwrite)
     cases = _load_labelled(options.table, options)
     spacing = {None: "auto", 0: None}.get(options.resample, options.resample)
     models = {
@@ -42,6 +41,7 @@ def study(options: Namespace) -> int:
             cases,
             options.output,
             options.overwrite,
+            pictures=not options.no_pictures,
             cv="site" if options.by_site else options.folds,
             n_repeats=options.repeats,
             per_patient=options.per_patient,
@@ -61,9 +61,6 @@ def study(options: Namespace) -> int:
 
 def extract(options: Namespace) -> int:
     """Write the features."""
-    if options.output.exists() and options.output.samefile(options.table):
-        raise FileExistsError(f"{options.output} is the label table. Choose another name.")
-    refuse_existing(options.output, options.overwrite)
     cases = _load(options.table, options, check_files=False)
     with _resources(options):
         steps = feature_steps(options.recipe, options.resample or None)
@@ -135,11 +132,13 @@ def _load(table: Path, options: Namespace, **settings: Any) -> Study:
         **settings,
     )
     try:
-        return load(group=options.patient)
+        cases = load(group=options.patient)
     except StudyError:
         if not options.no_patients:  # which settles a doubt, but discards no known patient
             raise
-    return load(group=None)
+        cases = load(group=None)
+    protect_listed(options, cases.X.to_numpy().ravel())
+    return cases
 
 
 def _load_labelled(table: Path, options: Namespace) -> Study:

@@ -67,6 +67,9 @@ def make_parser() -> argparse.ArgumentParser:
     study.add_argument(
         "--permutations", type=int, default=0, metavar="N", help="run a permutation test"
     )
+    study.add_argument(
+        "--no-pictures", action="store_true", help="show no image of a patient in the report"
+    )
     study.add_argument("--seed", type=int, default=0, metavar="N", help="default: 0")
 
     extract = command("extract", "Write a CSV file of features, one row per case.")

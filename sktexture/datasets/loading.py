@@ -17,7 +17,7 @@ from sktexture.datasets.tables import Table, locate, open_table, refuse, typed
 from sktexture.exceptions import ReadWarning, StudyError, hold_notes
 from sktexture.image import Image
 from sktexture.io import FileImage, ImageSource
-from sktexture.io.files import PathLike
+from sktexture.io.files import PathLike, readable
 from sktexture.io.labels import Label
 from sktexture.io.table import Advice, cell_text
 
@@ -198,7 +198,7 @@ def _cases(frame: pd.DataFrame, columns: Mapping[str, str]) -> pd.DataFrame:
     text = {role: frame[column].astype(object).map(cell_text) for role, column in columns.items()}
     cases = pd.DataFrame(text, dtype=object)
     for role in cases.columns.intersection(["label", "patient", "site"]):
-        cases[role] = cases[role].str.normalize("NFC")  # an accent has two spellings in Unicode
+        cases[role] = cases[role].map(readable).str.normalize("NFC")  # accents have two spellings
     if "path 1" in cases:
         for role in cases.filter(like="path"):
             cases[role] = without_gaps(cases[role]).reindex(cases.index, fill_value="")

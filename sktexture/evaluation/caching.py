@@ -4,6 +4,7 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 from sktexture.core.parallel import on_a_cluster
@@ -11,6 +12,7 @@ from sktexture.core.steps import PerImageTransformer
 from sktexture.core.store import Lent, check_memory
 from sktexture.core.walking import walk
 from sktexture.image import Image, LazyImage
+from sktexture.io.scratch import scratch_folder
 
 
 @contextmanager
@@ -22,10 +24,10 @@ def study_cache(memory: Any, pays: bool, verbose: bool) -> Iterator[Any]:
     elif not pays or on_a_cluster():  # other machines could neither see it nor remove theirs
         yield None
     else:
-        with tempfile.TemporaryDirectory(prefix="sktexture-", ignore_cleanup_errors=True) as folder:
+        with scratch_folder(Path(tempfile.gettempdir())) as folder:
             if verbose:
                 print(f"Caching in {folder}, which is removed afterwards.", file=sys.stderr)
-            yield folder
+            yield str(folder)
 
 
 def cache_pays(images: list[Image], models: Any) -> bool:

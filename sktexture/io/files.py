@@ -1,13 +1,13 @@
 """Listing files, naming the file in an error, and writing a file whole or not at all."""
 
 import os
-import shutil
-import tempfile
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from sktexture.exceptions import ReadError, SktextureError
+from sktexture.io.scratch import scratch_folder
 
 PathLike = str | os.PathLike[str]
 
@@ -23,6 +23,16 @@ def visible_files(folder: Path, deep: bool = False) -> list[Path]:
 def is_hidden(name: str) -> bool:
     """Whether a file or folder is not the user's own."""
     return name.startswith((".", "__MACOSX", "~$"))
+
+
+def readable(text: str) -> str:
+    r"""Return text that UTF-8 can hold. A stray byte in a file's name is spelt out, as \xfc."""
+
+    def spelt_out(match: re.Match[str]) -> str:
+        code = ord(match[0])
+        return f"\\x{code % 256:02x}" if code >> 8 in (0, 0xDC) else f"\\u{code:04x}"
+
+    return re.sub(r"[\0\ud800-\udfff]", spelt_out, text)
 
 
 def first_bytes(path: Path) -> bytes:
@@ -63,11 +73,8 @@ def refuse_existing(path: Path, overwrite: bool = False) -> None:
 def _scratch_beside(path: Path) -> Iterator[Path]:
     """Provide an empty folder from which files can be renamed to `path`, and remove it after."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    scratch = Path(tempfile.mkdtemp(prefix=".sktexture-", dir=path.parent))
-    try:
+    with scratch_folder(path.parent) as scratch:
         yield scratch
-    finally:
-        shutil.rmtree(scratch, ignore_errors=True)
 
 
 @contextmanager

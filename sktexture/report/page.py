@@ -26,7 +26,7 @@ _LIBRARIES = ("sktexture", "scikit-learn", "numpy", "scipy", "scikit-image", "Py
 _N_WORST = 6
 
 
-def render_page(comparison: Comparison, title: str) -> str:
+def render_page(comparison: Comparison, title: str, pictures: bool) -> str:
     """Return the page, in which the first model leads."""
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("sktexture.report", "."),
@@ -62,7 +62,7 @@ def render_page(comparison: Comparison, title: str) -> str:
         else _picture(partial(plot_features, features, main.target), (9, 5.2)),
         notes=_notes(comparison),
         settled={name: _settled(r.estimator) for name, r in comparison.results.items()},
-        worst=_worst_cases(main),
+        worst=_worst_cases(main, pictures),
         parameters={name: _parameters(r.estimator) for name, r in comparison.results.items()},
         versions={"Python": platform.python_version()}
         | {name: version(name) for name in _LIBRARIES},
@@ -93,7 +93,7 @@ def _picture(plot: Callable[..., Any], size: tuple[float, float]) -> str:
     return "data:image/png;base64," + base64.b64encode(file.getvalue()).decode()
 
 
-def _worst_cases(result: Evaluation) -> list[dict[str, Any]]:
+def _worst_cases(result: Evaluation, pictures: bool) -> list[dict[str, Any]]:
     """Return the wrong cases whose true class was scored furthest below the best."""
     cases = result.predictions
     own = result.scores[
@@ -104,9 +104,11 @@ def _worst_cases(result: Evaluation) -> list[dict[str, Any]]:
     ]
     worst = []
     for row, case in wrong.sort_values("margin").drop_duplicates("id")[:_N_WORST].iterrows():
-        image = result.images and result.images[result.rows[row]]
-        plot = image and partial(plot_roi, image.replace(name=None))
-        worst.append(dict(case, picture=_picture(plot, (2.2, 2.2)) if plot else None))
+        listed = result.images[result.rows[row]] if pictures and result.images else None
+        image = listed and listed.replace(name=None)
+        has_text = image is not None and image.burned_in_text
+        picture = _picture(partial(plot_roi, image), (2.2, 2.2)) if image and not has_text else None
+        worst.append(dict(case, picture=picture, has_text=has_text))
     return worst
 
 

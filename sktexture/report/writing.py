@@ -5,11 +5,10 @@ from pathlib import Path
 import pandas as pd
 
 from sktexture.evaluation.results import Comparison, Evaluation, Performance, as_comparison
-from sktexture.io.files import PathLike, all_or_nothing, refuse_existing
+from sktexture.io.files import PathLike, all_or_nothing, readable
 from sktexture.io.spreadsheet import write_csv
+from sktexture.report.files import METRICS, PAGE, PREDICTIONS, check_free
 from sktexture.report.page import render_page
-
-FILES = ("predictions.csv", "metrics.csv", "report.html")
 
 
 def write_report(
@@ -17,6 +16,7 @@ def write_report(
     folder: PathLike,
     *,
     title: str = "Texture study",
+    pictures: bool = True,
     overwrite: bool = False,
 ) -> Path:
     """Write ``report.html``, ``predictions.csv`` and ``metrics.csv``: all of them, or none.
@@ -29,6 +29,9 @@ def write_report(
         Of a comparison, the first model leads.
     folder : path
     title : str, default="Texture study"
+    pictures : bool, default=True
+        If false, no image of a patient is shown. One whose header declares burned-in text, such as
+        a name, never is.
     overwrite : bool, default=False
         Replace an earlier report in the folder.
 
@@ -49,20 +52,12 @@ def write_report(
     """
     folder, comparison = Path(folder), as_comparison(result)
     check_free(folder, overwrite)
-    page = render_page(comparison, title)
+    page = render_page(comparison, title, pictures)
     with all_or_nothing(folder, overwrite) as draft:
-        write_csv(_all_predictions(comparison), draft / FILES[0])
-        write_csv(_all_metrics(comparison), draft / FILES[1])
-        (draft / FILES[2]).write_text(page, encoding="utf-8")
-    return folder / FILES[2]
-
-
-def check_free(folder: Path, overwrite: bool) -> None:
-    """Refuse a folder that holds an earlier report."""
-    if folder.is_file():
-        raise FileExistsError(f"{folder} is a file. Name a folder for the results.")
-    for name in FILES:
-        refuse_existing(folder / name, overwrite)
+        write_csv(_all_predictions(comparison), draft / PREDICTIONS)
+        write_csv(_all_metrics(comparison), draft / METRICS)
+        (draft / PAGE).write_text(readable(page), encoding="utf-8")
+    return folder / PAGE
 
 
 def _sets(result: Evaluation) -> dict[str, Performance]:

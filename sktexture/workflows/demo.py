@@ -14,7 +14,8 @@ from sktexture.pipelines import make_lung_density_pipeline, make_osteosarcoma_pi
 from sktexture.plots.images import plot_denoising
 from sktexture.preprocessing.denoiser import denoise_lpgpca
 from sktexture.preprocessing.noise import estimate_noise
-from sktexture.report.writing import check_free, write_report
+from sktexture.report.files import check_free
+from sktexture.report.writing import write_report
 
 
 def run_demo(folder: Path, overwrite: bool, n_jobs: int | None) -> Iterator[str]:

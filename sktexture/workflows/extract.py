@@ -1,6 +1,6 @@
 """A table of features, in which each row depends on its own case alone."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
@@ -13,7 +13,7 @@ from sklearn.pipeline import Pipeline
 from sktexture.core.cache import per_image
 from sktexture.core.inputs import ImageColumns, first_images, image_columns
 from sktexture.core.parallel import Attempt, attempt, map_images
-from sktexture.exceptions import StudyError
+from sktexture.exceptions import CacheError, StudyError
 from sktexture.image import Image
 
 
@@ -22,7 +22,7 @@ def extract_table(
 ) -> pd.DataFrame:
     """Return one row per case. A bad case has no features, and its reason under "error"."""
     columns = image_columns(study.get("X", study["images"]))
-    features_of = partial(attempt, per_image(partial(_features, steps), memory))
+    features_of = partial(_attempt_anything, per_image(partial(_features, steps), memory))
     tables, attempts = [], {}
     for name, column in columns.items():
         rows = [row for row, image in enumerate(column) if image is not None]
@@ -35,6 +35,16 @@ def extract_table(
     if not any(len(table) for table in tables):
         raise StudyError(f"No case can be used. The first, {cases['id'][0]}: {cases['error'][0]}")
     return pd.concat([cases, *(table.reindex(cases.index) for table in tables)], axis=1)
+
+
+def _attempt_anything(function: Callable[[Image], Any], image: Image) -> Attempt:
+    """Charge any failure to its own row: decoders raise errors of every type on a bad file."""
+    try:
+        return attempt(function, image)
+    except CacheError:
+        raise
+    except Exception as error:
+        return Attempt(None, f"it could not be read or measured ({error!r}).", [])
 
 
 def _features(steps: Pipeline, image: Image) -> tuple[tuple[str, ...], Any]:

@@ -11,13 +11,18 @@ from sktexture.report.writing import write_report
 
 
 def run_study(
-    models: Mapping[str, Any], study: Study, folder: Path, overwrite: bool, **design: Any
+    models: Mapping[str, Any],
+    study: Study,
+    folder: Path,
+    overwrite: bool,
+    pictures: bool = True,
+    **design: Any,
 ) -> Iterator[str]:
     """Evaluate the models, write the report, and yield the lines to print."""
     comparison = compare(models, study, **design)
     first = next(iter(comparison.results.values()))
     title = f"Texture study: {' or '.join(map(str, first.classes))}"
-    page = write_report(comparison, folder, title=title, overwrite=overwrite)
+    page = write_report(comparison, folder, title=title, pictures=pictures, overwrite=overwrite)
     yield f"Positive class: {first.positive_class}"
     for name, result in comparison.results.items():
         for where, own in [("", result), (", external test set", result.external)]:

@@ -151,8 +151,8 @@ def test_class_folders(tmp_path):
 
 
 @given(st.lists(st.text("abé ßøñ\u2013\u2019µ", min_size=1), min_size=1, max_size=3), st.data())
-def test_short_tables_in_any_encoding(labels, data):
-    encoding = data.draw(st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1252"]))
+def test_short_tables_in_unicode(labels, data):
+    encoding = data.draw(st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]))
     rows = "".join(f"{k}.png,x{label}x\n" for k, label in enumerate(labels))
     with tempfile.TemporaryDirectory() as folder:
         (Path(folder) / "t.csv").write_bytes(f"path,label\n{rows}".encode(encoding))

@@ -1,0 +1,57 @@
+"""Scratch folders that go when their run ends or, if it is killed, when the next one starts.
+
+A run holds a lock in its folder, which the system releases however the run ends.
+"""
+
+import os
+import platform
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from functools import lru_cache
+from pathlib import Path
+
+from filelock import FileLock
+
+_PREFIX = ".sktexture-"
+# Locks may not reach across a network, so only the computer that made a folder judges it.
+_OWNER = f"A scratch folder of sktexture on {platform.node()}\n".encode(errors="replace")
+
+
+@contextmanager
+def scratch_folder(parent: Path) -> Iterator[Path]:
+    """Provide an empty, private folder below `parent`, and remove it afterwards."""
+    _remove_leftovers_once(parent.absolute())
+    with ExitStack() as stack:
+        folder = Path(tempfile.mkdtemp(prefix=_PREFIX, dir=parent))
+        stack.callback(shutil.rmtree, folder, ignore_errors=True)
+        with suppress(OSError, NotImplementedError):  # a disk without locks: it stays unclaimed
+            stack.enter_context(FileLock(folder / "lock", timeout=0))
+            (folder / "owner").write_bytes(_OWNER)
+        (folder / "work").mkdir()
+        # First, so that a run killed while it cleans up leaves a folder that is still claimed.
+        stack.callback(shutil.rmtree, folder / "work", ignore_errors=True)
+        yield folder / "work"
+
+
+def remove_leftovers(parent: Path) -> None:
+    """Remove this user's scratch folders in `parent` whose run has ended."""
+    with suppress(OSError):
+        for name in os.listdir(parent):
+            if name.startswith(_PREFIX):
+                with suppress(OSError, NotImplementedError):  # a lock's Timeout is an OSError
+                    _remove_if_abandoned(parent / name)
+
+
+# Listing a folder before each file that is written to it would take quadratic time.
+_remove_leftovers_once = lru_cache(maxsize=256)(remove_leftovers)
+
+
+def _remove_if_abandoned(folder: Path) -> None:
+    if folder.is_symlink() or (hasattr(os, "getuid") and folder.stat().st_uid != os.getuid()):
+        return
+    if (folder / "owner").read_bytes() == _OWNER:
+        with FileLock(folder / "lock", timeout=0):
+            shutil.rmtree(folder / "work", ignore_errors=True)
+        shutil.rmtree(folder, ignore_errors=True)
