@@ -11,6 +11,7 @@ from sktexture.exceptions import SktextureError, StudyError, reason_of
 from sktexture.image import Image
 from sktexture.io import read_image, write_image
 from sktexture.io.files import refuse_existing, whole_or_nothing
+from sktexture.io.outputs import check_image_ending
 from sktexture.io.suffixes import written_name
 from sktexture.preprocessing.denoiser import LPGPCADenoiser
 from sktexture.workflows.mask_files import (
@@ -41,6 +42,8 @@ def denoise_files(
             target = written_name(target / source.name)
         if target.exists() and source.exists() and target.samefile(source):
             raise FileExistsError(f"{target} is the input. Choose another name.")
+        if not target.is_dir():
+            check_image_ending(target)
         refuse_existing(target, overwrite)
         _write_denoised(read_image(source), target, denoiser, overwrite)
         masks = dicom_masks_beside(source) if source.is_dir() and target.is_dir() else []
