@@ -1,0 +1,76 @@
+"""A table of the series and ROIs in a DICOM export."""
+
+import os
+import warnings
+from collections import defaultdict
+from collections.abc import Mapping
+from pathlib import Path
+
+import pandas as pd
+
+from sktexture.exceptions import MissingFileError, ReadWarning, StudyError
+from sktexture.io.files import PathLike
+
+_FIRST_COLUMNS = ["id", "patient", "path", "series", "mask", "mask_label"]
+
+
+def index_dicom(folder: PathLike, *, verbose: bool = False) -> pd.DataFrame:
+    """List the series and ROIs in a tree of DICOM files, whatever their names and folders.
+
+    Each SEG and RTSTRUCT is matched to its images by UID. Scouts, reports, copies and files that
+    cannot be read are set aside, with a warning if one of them may have been a case or its mask.
+
+    Parameters
+    ----------
+    folder : path
+        The top of the tree. No file is changed.
+    verbose : bool, default=False
+        Whether to show a progress bar.
+
+    Returns
+    -------
+    DataFrame
+        One row per series and ROI, which `load_study` takes. The column "patient" holds a
+        pseudonym, and ``attrs["set_aside"]`` gives the reason for each file that is not used.
+
+    See Also
+    --------
+    load_study, read_image
+
+    Examples
+    --------
+    >>> import shutil, tempfile
+    >>> from pydicom.data import get_testdata_file
+    >>> with tempfile.TemporaryDirectory() as export:
+    ...     _ = shutil.copy(get_testdata_file("CT_small.dcm"), export)
+    ...     index = index_dicom(export)
+    >>> index.loc[0, ["modality", "spacing", "slices"]].tolist()[:2]
+    ['CT', '0.661468 x 0.661468']
+    """
+    from sktexture.io.dicom.index import index_tree
+
+    root = Path(os.path.abspath(Path(folder).expanduser()))
+    if not root.is_dir():
+        raise MissingFileError(f"{folder} is not a folder. Pass the top folder of the export.")
+    rows, aside = index_tree(root, verbose)
+    if not rows:
+        raise StudyError(" ".join([f"{folder} holds no DICOM series.", *reasons(aside, root)]))
+    index = pd.DataFrame(rows).astype({"series_number": "Int64", "slice_spacing": float})
+    index = index[[*_FIRST_COLUMNS, *index.columns.drop(_FIRST_COLUMNS)]]
+    index.attrs["set_aside"] = {str(path): why for path, why in sorted(aside.items())}
+    losses = ("unreadable", "outlines", "its series", "a folder")
+    if lost := {path: why for path, why in aside.items() if why.startswith(losses)}:
+        warnings.warn(" ".join(reasons(lost, root)), ReadWarning, stacklevel=2)
+    return index
+
+
+def reasons(aside: Mapping[Path, str], root: Path, shown: int = 10) -> list[str]:
+    """Name the files that are set aside, in one sentence per reason."""
+    names = defaultdict(list)
+    for path, why in aside.items():
+        names[why.rstrip(".")].append(os.path.relpath(path, root))
+    return [
+        f"Set aside, {why}: {', '.join(own[:shown])}"
+        f"{f' and {len(own) - shown} more' * (len(own) > shown)}."
+        for why, own in names.items()
+    ]

@@ -1,0 +1,135 @@
+"""The few attributes that sort a DICOM file into its series, read without parsing the rest."""
+
+import base64
+import hashlib
+import os
+from pathlib import Path
+from typing import Any, BinaryIO, NamedTuple
+
+from sktexture.exceptions import ReadError, reason_of
+from sktexture.io.dicom import frames as dicom
+from sktexture.io.files import naming
+from sktexture.io.suffixes import named_format
+
+# isort: split
+from pydicom import datadict, filereader, uid
+
+_KEYWORDS = {
+    "series_uid": "SeriesInstanceUID",
+    "number": "SeriesNumber",
+    "patient_id": "PatientID",
+    "study_uid": "StudyInstanceUID",
+    "space_uid": "FrameOfReferenceUID",
+    "instance_uid": "SOPInstanceUID",
+    "class_uid": "SOPClassUID",
+    "modality": "Modality",
+    "image_type": "ImageType",
+    "position": "ImagePositionPatient",
+    "n_frames": "NumberOfFrames",
+}
+_TAGS: list[Any] = [datadict.tag_for_keyword(keyword) for keyword in _KEYWORDS.values()]
+_WANTED = frozenset(_TAGS)
+_PIXEL_TAGS = frozenset((0x7FE00008, 0x7FE00009, 0x7FE00010))
+_TRANSFER_SYNTAX, _UNDEFINED_LENGTH = 0x00020010, 0xFFFFFFFF
+_UNUSUAL_SYNTAXES = ("", uid.DeflatedExplicitVRLittleEndian, uid.ExplicitVRBigEndian)
+
+
+class Header(NamedTuple):
+    """One file. `fault` says why it cannot be used; the attributes read until then are kept."""
+
+    path: Path
+    fault: str = ""
+    has_pixels: bool = False
+    series_uid: str = ""
+    number: str = ""
+    patient_id: str = ""
+    study_uid: str = ""
+    space_uid: str = ""
+    instance_uid: str = ""
+    class_uid: str = ""
+    modality: str = ""
+    image_type: str = ""
+    position: str = ""
+    n_frames: str = ""
+
+    @property
+    def is_outline(self) -> bool:
+        """Whether it is a SEG or an RTSTRUCT."""
+        return self.modality in ("SEG", "RTSTRUCT")
+
+    @property
+    def is_image(self) -> bool:
+        """Whether it is, or was before it was damaged, an image of a series."""
+        is_known = self.has_pixels or bool(self.fault and self.series_uid)
+        return is_known and not self.is_outline and self.modality != "RTDOSE"
+
+    @property
+    def is_scout(self) -> bool:
+        """Whether it is a localiser (PS3.3 C.8.2.1.1.1)."""
+        return "LOCALIZER" in self.image_type
+
+    @property
+    def is_screenshot(self) -> bool:
+        """Whether it is a secondary capture that has no place in the patient."""
+        return self.class_uid == uid.SecondaryCaptureImageStorage and not self.position
+
+
+def code(letter: str, *parts: str) -> str:
+    """Return a short name that stands for identifiers, and is the same wherever they occur."""
+    digest = hashlib.sha256("\n".join([letter, *parts]).lower().encode(errors="replace")).digest()
+    return f"{letter}-{base64.b32encode(digest)[:12].decode()}"
+
+
+def raw_text(element: Any) -> str:
+    """Return an element's text unparsed: pydicom would quote a malformed value in a warning."""
+    value = getattr(element, "value", None) or ""
+    return (value.decode("latin-1") if isinstance(value, bytes) else str(value)).strip(" \0")
+
+
+def read_header(path: Path) -> Header | None:
+    """Return a file's header, or None if it is not DICOM and does not seem meant to be."""
+    try:
+        with open(path, "rb") as file:
+            start = file.read(132)
+            if not dicom.is_dicom(start):
+                is_meant = named_format(path) == "dicom" or not (path.suffix or any(start))
+                return Header(path, "it is truncated, or not DICOM.") if is_meant else None
+            if start[128:] == b"DICM" and (header := _skim(path, file)):
+                return header
+    except OSError as error:
+        return Header(path, f"{error.strerror or 'it is truncated or damaged'}.")
+    try:
+        with naming(path):
+            dataset = dicom.open_dicom(path)
+            has_pixels = dicom.has_pixels(dataset)
+            lacks_pixels = not has_pixels and dicom.should_have_pixels(dataset)
+            fault = "it is truncated, or only a header." * lacks_pixels
+            return Header(path, fault, has_pixels, *(raw_text(dataset.get_item(t)) for t in _TAGS))
+    except ReadError as error:
+        return Header(path, reason_of(error, path))
+
+
+def _skim(path: Path, file: BinaryIO) -> Header | None:
+    """Step over the elements of an ordinary image. Any other file gives None."""
+    pixel_bytes = []
+
+    def at_pixels(tag: int, _: str | None, length: int) -> bool:
+        if tag >> 16 == 0x7FE0 and int(tag) in _PIXEL_TAGS:
+            pixel_bytes.append(0 if length == _UNDEFINED_LENGTH else length)
+        return bool(pixel_bytes)
+
+    elements = filereader.data_element_generator
+    try:
+        meta = {int(e.tag): e for e in elements(file, False, True, lambda t, *_: t >> 16 != 2)}
+        syntax = raw_text(meta.get(_TRANSFER_SYNTAX))
+        if syntax in _UNUSUAL_SYNTAXES:
+            return None
+        is_implicit = syntax == uid.ImplicitVRLittleEndian
+        found = elements(file, is_implicit, True, at_pixels, defer_size=4096)
+        kept = {tag: element for element in found if (tag := int(element.tag)) in _WANTED}
+    except Exception:  # the full reader will name the fault
+        return None
+    if not pixel_bytes:
+        return None
+    fault = "it is truncated." * (file.tell() + pixel_bytes[0] > os.fstat(file.fileno()).st_size)
+    return Header(path, fault, True, *(raw_text(kept.get(tag)) for tag in _TAGS))

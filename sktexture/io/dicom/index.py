@@ -1,0 +1,276 @@
+"""One row per series and ROI of a tree of DICOM files."""
+
+import hashlib
+import os
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from tqdm.auto import tqdm
+
+from sktexture.exceptions import ReadError, reason_of
+from sktexture.io.dicom import frames as dicom
+from sktexture.io.dicom.headers import Header, code, raw_text, read_header
+from sktexture.io.dicom.identity import patient_keys
+from sktexture.io.dicom.series import frames_of
+from sktexture.io.dicom.sorting import is_stack, sort_series
+from sktexture.io.dicom.volumes import by_position
+from sktexture.io.files import naming
+from sktexture.io.tree import walk
+
+# isort: split
+from pydicom import Dataset, config, uid
+
+Row = dict[str, Any]
+Series = Mapping[str, list[Header]]
+_SERIES_UID, _INSTANCE_UID = "SeriesInstanceUID", "ReferencedSOPInstanceUID"
+
+
+class Outline(NamedTuple):
+    """A SEG or an RTSTRUCT: its ROIs' names by number, and the UIDs of what it was drawn on."""
+
+    header: Header
+    rois: dict[int, str]
+    series: set[str]
+    instances: set[str]
+    spaces: set[str]
+
+
+def patient_code(patient_id: str) -> str:
+    """Return the pseudonym of the patient who has this id."""
+    return code("P", patient_id.strip())
+
+
+@config.disable_value_validation()  # its warnings would quote the patient's details
+def index_tree(root: Path, verbose: bool) -> tuple[list[Row], dict[Path, str]]:
+    """Return the rows, and the reason for each file that is set aside."""
+    listings = list(walk(root))
+    aside = {path: why for listing in listings for path, why in listing.skipped.items()}
+    paths = [path for listing in listings for path in listing.files]
+    headers = []
+    for path in tqdm(paths, "Indexing", unit="file", disable=not verbose):
+        if header := read_header(path):
+            headers.append(header)
+        else:
+            aside[path] = "not DICOM"
+    series = sort_series(headers)
+    sorted_paths = {one.path for files in series.values() for one in files}
+    for one in headers:
+        if one.is_image and one.path not in sorted_paths:
+            aside[one.path] = "a copy of another file"
+        elif not one.is_image and not one.is_outline:
+            aside[one.path] = why_unused(one)
+    series = without_extras(series, aside)
+    outlines = match_outlines([one for one in headers if one.is_outline], series, aside)
+    rows = []
+    for name, files in series.items():
+        try:
+            rows += _rows(name, files, outlines[name])
+        except ReadError as error:
+            lost = [*files, *(outline.header for outline in outlines[name])]
+            aside |= {one.path: f"its series is unreadable: {error}" for one in lost}
+    _tell_issuers_apart(rows)
+    rows.sort(key=lambda row: (row["patient"], row["series_number"] or 0, row["series"]))
+    seen: Counter[str] = Counter()
+    for row in rows:
+        name = " ".join(filter(None, (row["series"], row["mask_label"])))
+        seen[name] += 1
+        row["id"] = name if seen[name] == 1 else f"{name} ({seen[name]})"
+    return rows, aside
+
+
+def why_unused(header: Header) -> str:
+    """Say what a file is that holds neither an image nor an outline."""
+    if header.fault:
+        return f"unreadable: {header.fault}"
+    known = uid.UID(header.class_uid, config.IGNORE)
+    return f"no image ({known.name.removesuffix(' Storage')})" if known.keyword else "no image"
+
+
+def without_extras(series: Series, aside: dict[Path, str]) -> dict[str, list[Header]]:
+    """Move the scouts to `aside`, and the screenshots of a study that has other images."""
+    imaged = {one.study_uid for files in series.values() for one in files if not one.is_screenshot}
+    kept = defaultdict(list)
+    for name, files in series.items():
+        for one in files:
+            if one.is_scout:
+                aside[one.path] = "a scout"
+            elif one.is_screenshot and one.study_uid in imaged:
+                aside[one.path] = "a screenshot or a scanned report"
+            else:
+                kept[name].append(one)
+    return dict(kept)
+
+
+@config.disable_value_validation()
+def match_outlines(
+    headers: Iterable[Header], series: Series, aside: dict[Path, str]
+) -> dict[str, list[Outline]]:
+    """Return each series' outlines. Those that fit no series, or several, go to `aside`."""
+    named: dict[str, set[str]] = defaultdict(set)
+    for name, files in series.items():
+        for one in files:
+            for own in filter(None, (one.series_uid, one.instance_uid, one.space_uid)):
+                named[own].add(name)
+    matched, seen = defaultdict(list), set()
+    for header in headers:
+        try:
+            with naming(header.path):
+                outline = _read_outline(header)
+                content = hashlib.sha256(header.path.read_bytes()).digest()
+        except ReadError as error:
+            aside[header.path] = f"unreadable: {reason_of(error, header.path)}"
+            continue
+        # A frame of reference is shared by all series of a visit, so it decides only by default.
+        uids = outline.series | outline.instances or outline.spaces
+        fits = {name for own in uids for name in named.get(own, ())}
+        if len(fits) > 1:
+            fits = {name for name in fits if series[name][0].patient_id == header.patient_id}
+        if content in seen:
+            aside[header.path] = "a copy of another file"
+        elif not outline.rois:
+            aside[header.path] = "outlines that enclose nothing"
+        elif len(fits) == 1:
+            matched[fits.pop()].append(outline)
+        else:
+            fault = "that fit several series" if fits else "whose images are not there"
+            aside[header.path] = f"outlines {fault}"
+        seen.add(content)
+    return matched
+
+
+def _read_outline(header: Header) -> Outline:
+    dataset = dicom.open_dicom(header.path)
+    names = {int(s.SegmentNumber): s.get("SegmentLabel") for s in _below(dataset, "Segment")}
+    names.pop(0, None)  # the background of a label map
+    closed = {
+        int(item.ReferencedROINumber)
+        for item in _below(dataset, "ROIContour")
+        if any(c.ContourGeometricType.startswith("CLOSED") for c in _below(item, "Contour"))
+    }
+    structures = _below(dataset, "StructureSetROI")
+    names |= {int(s.ROINumber): s.get("ROIName") for s in structures if s.ROINumber in closed}
+    series = _below(dataset, "ReferencedSeries") + _below(
+        dataset, "ReferencedFrameOfReference", "RTReferencedStudy", "RTReferencedSeries"
+    )
+    images = _below(dataset, "ROIContour", "Contour", "ContourImage") + [
+        *_below(dataset, "PerFrameFunctionalGroups", "DerivationImage", "SourceImage"),
+        *_below(dataset, "SourceImage"),
+    ]
+    return Outline(
+        header,
+        {number: _harmless(name, dataset) for number, name in names.items()},
+        _uids(series, _SERIES_UID),
+        _uids(images, _INSTANCE_UID),
+        _uids(structures, "ReferencedFrameOfReferenceUID")
+        | _uids([dataset], "FrameOfReferenceUID"),
+    )
+
+
+def _below(dataset: Dataset, *sequences: str) -> list[Any]:
+    items = [dataset]
+    for name in sequences:
+        items = [inner for item in items for inner in item.get(f"{name}Sequence") or ()]
+    return items
+
+
+def _uids(items: list[Dataset], keyword: str) -> set[str]:
+    return {raw_text(item.get_item(keyword)) for item in items} - {""}
+
+
+def _harmless(value: Any, dataset: Dataset) -> str:
+    """Return free text, unless it holds a part of the patient's name, id or birth date."""
+    text = " ".join(map(str, np.ravel(value or []))).strip()
+    private = [dataset.get(k) for k in ("PatientID", "PatientBirthDate", "AccessionNumber")]
+    private += re.split(r"[\W_]+", str(dataset.get("PatientName") or ""))
+    words = [re.escape(str(word)) for word in private if word and len(str(word)) > 2]
+    pattern = rf"(?<![^\W\d_])({'|'.join(words)})(?![^\W\d_])"
+    return "" if words and re.search(pattern, text, re.IGNORECASE) else text
+
+
+def separate_images(files: list[Header]) -> list[list[Header]]:
+    """Split a series into what is read as one image: all its slices, or else each file."""
+    return [files] if is_stack(files) else [[one] for one in files]
+
+
+def drawn_on(files: list[Header], outlines: list[Outline]) -> list[Outline]:
+    """Keep the outlines of one image of a series, such as one view of a radiograph."""
+    own = files[0].instance_uid
+    return [o for o in outlines if len(files) > 1 or not o.instances or own in o.instances]
+
+
+def _rows(name: str, series: list[Header], outlines: list[Outline]) -> list[Row]:
+    rows = []
+    for files in separate_images(series):
+        parents = {os.path.dirname(one.path) for one in files}
+        path = os.path.commonpath(list(parents)) if len(files) > 1 else str(files[0].path)
+        image = {"path": path, "series": name, **_described(files)}
+        rois = [
+            {"mask": str(outline.header.path), "mask_label": label}
+            for outline in drawn_on(files, outlines)
+            for label in _labels(outline.rois)
+        ]
+        rows += [image | roi for roi in rois or [{"mask": "", "mask_label": ""}]]
+    return rows
+
+
+def _labels(rois: dict[int, str]) -> list[str]:
+    """Call each ROI by its name, if that is clear and survives a spreadsheet, else by number."""
+    counts = Counter(name.casefold() for name in rois.values())
+    return [
+        name if name[:1].isalpha() and counts[name.casefold()] == 1 else str(number)
+        for number, name in rois.items()
+    ]
+
+
+def _described(files: list[Header]) -> Row:
+    first = next((one for one in files if not one.fault), files[0])
+    with naming(first.path.name):
+        dataset = dicom.open_dicom(first.path)
+        frames = frames_of(first.path, dataset)
+        if len(files) > 1 and frames[0].is_placed:
+            places = [one.position.split("\\") for one in files if one.position]
+            frames = [frames[0]._replace(position=[*map(float, place)]) for place in places]
+        is_old_multiframe = len(files) == 1 and "PerFrameFunctionalGroupsSequence" not in dataset
+        is_placed = all(frame.is_placed for frame in frames) and not is_old_multiframe
+        slices = by_position(frames) if is_placed else [[frame] for frame in frames]
+        gaps = np.diff([own[0].position for own in slices], axis=0) if is_placed else []
+        kernel = dicom.frame_item(dataset, 0, "CTReconstructionSequence").get("ConvolutionKernel")
+        maker = [dataset.get(key) or "" for key in ("Manufacturer", "ManufacturerModelName")]
+        keys = patient_keys(dataset)
+        has_id = bool(patient_keys(_only_id(first)))
+        faults = [f"{one.path.name}: {one.fault}" for one in files if one.fault]
+        return {
+            "patient": patient_code(first.patient_id) if has_id else code("P", (*keys, first.series_uid)[0]),
+            "issuer": raw_text(dataset.get_item("IssuerOfPatientID")),
+            "modality": first.modality,
+            "series_number": int(first.number) if first.number.isdecimal() else None,
+            "description": _harmless(dataset.get("SeriesDescription"), dataset),
+            "scanner": _harmless(maker, dataset),
+            "kernel": _harmless(kernel, dataset),
+            "spacing": " x ".join(f"{size:.6g}" for size in frames[0].spacing or ()),
+            "slice_spacing": np.median(np.linalg.norm(gaps, axis=1)).round(4) if len(gaps) else None,
+            "slices": len(slices),
+            "volumes": max(map(len, slices)),
+            "problem": " ".join(faults[:3]),
+        }
+
+
+def _only_id(header: Header) -> Dataset:
+    dataset = Dataset()
+    dataset.PatientID = header.patient_id
+    return dataset
+
+
+def _tell_issuers_apart(rows: list[Row]) -> None:
+    """Two hospitals may give one id to two people, who then get a pseudonym each."""
+    issuers = defaultdict(set)
+    for row in rows:
+        issuers[row["patient"]] |= {row["issuer"].lower()} - {""}
+    for row in rows:
+        issuer = row.pop("issuer")
+        if len(issuers[row["patient"]]) > 1:
+            row["patient"] = code("P", row["patient"], issuer)

@@ -1,0 +1,82 @@
+"""The phases, echoes or time points of a series that passes each position several times."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from sktexture.exceptions import ReadError
+from sktexture.io.dicom import frames as dicom
+from sktexture.io.dicom.headers import raw_text
+
+if TYPE_CHECKING:
+    from sktexture.io.dicom.series import Frame
+
+_SAME_PLACE_MM = 1e-3
+# What orders the frames at one position, with its functional group in an enhanced file.
+_ORDERED_BY = [
+    ("FrameContentSequence", "TemporalPositionIndex"),
+    ("", "TemporalPositionIdentifier"),
+    ("", "FrameReferenceTime"),
+    ("CardiacSynchronizationSequence", "NominalCardiacTriggerDelayTime"),
+    ("", "TriggerTime"),
+    ("", "AcquisitionNumber"),
+    ("MREchoSequence", "EffectiveEchoTime"),
+    ("", "EchoTime"),
+    ("MRDiffusionSequence", "DiffusionBValue"),
+    ("FrameContentSequence", "DimensionIndexValues"),
+]
+
+
+def by_position(frames: list[Frame]) -> list[list[Frame]]:
+    """Group the frames that lie in one plane."""
+    normal = np.cross(*frames[0].plane_steps())
+    heights = np.array([frame.position for frame in frames]) @ (normal / np.linalg.norm(normal))
+    order = np.argsort(heights, kind="stable")
+    starts = np.flatnonzero(np.diff(heights[order]) >= _SAME_PLACE_MM) + 1
+    return [[frames[k] for k in group] for group in np.split(order, starts)]
+
+
+def one_volume(frames: list[Frame], volume: int) -> list[Frame]:
+    """Keep the frames of one phase, echo or time point, counted from 0."""
+    first = frames[0].dataset
+    is_enhanced = "PerFrameFunctionalGroupsSequence" in first
+    if first is frames[-1].dataset and not is_enhanced:
+        is_cine = "FrameTime" in first or "FrameTimeVector" in first
+        places = [frames] if is_cine else [[frame] for frame in frames]
+    elif all(frame.is_placed for frame in frames):
+        places = by_position(frames)
+    else:
+        places = [[frame] for frame in frames]
+    fullest, barest = max(places, key=len), min(places, key=len)
+    if len(barest) < len(fullest):
+        raise ReadError(
+            f"there are {len(fullest)} images at the position of {fullest[0].name}, but "
+            f"{len(barest)} at that of {barest[0].name}. Restore the missing files."
+        )
+    if not 0 <= volume < len(fullest):
+        raise ReadError(f"it has no volume {volume}. Give volume= from 0 to {len(fullest) - 1}.")
+    return frames if len(fullest) == 1 else [_in_order(place)[volume] for place in places]
+
+
+def _in_order(frames: list[Frame]) -> list[Frame]:
+    ranked = {_rank(frame): frame for frame in frames}
+    if len(ranked) < len(frames):
+        raise ReadError(
+            f"nothing tells the order of the images at the position of {frames[0].name}. If they "
+            "are copies, keep one."
+        )
+    return [ranked[rank] for rank in sorted(ranked)]
+
+
+def _rank(frame: Frame) -> tuple[object, ...]:
+    dataset = frame.dataset
+    values = [dicom.frame_item(dataset, frame.number, group).get(key) for group, key in _ORDERED_BY]
+    return (
+        *(() if value in (None, "") else tuple(np.ravel(value).astype(float)) for value in values),
+        *(raw_text(dataset.get_item(key)) for key in ("AcquisitionDate", "AcquisitionTime")),
+        tuple(np.ravel(dataset.get("ImageType") or [])),  # magnitude and phase, water and fat
+        int(dataset.get("InstanceNumber") or 0),
+        frame.number,
+    )

@@ -1,0 +1,33 @@
+"""Indexing a DICOM export into a CSV file."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from sktexture.datasets.indexing import index_dicom, reasons
+from sktexture.io.files import refuse_existing, whole_or_nothing
+from sktexture.io.reading import is_image_file
+from sktexture.io.spreadsheet import write_csv
+
+
+def write_index(folder: Path, target: Path, overwrite: bool, verbose: bool) -> list[str]:
+    """Write the index, and beside it the files that are set aside. Return a summary."""
+    aside_target = target.with_name(f"{target.stem}_set_aside.csv")
+    for path in (target, aside_target):
+        if path.is_dir() or (path.exists() and is_image_file(path)):
+            raise FileExistsError(f"{path} is an input or a folder. Choose another name.")
+        refuse_existing(path, overwrite)
+    with whole_or_nothing(target, overwrite) as draft:
+        index = index_dicom(folder, verbose=verbose)
+        aside = index.attrs.pop("set_aside")
+        write_csv(index, draft)
+        if aside or aside_target.exists():
+            with whole_or_nothing(aside_target, overwrite) as aside_draft:
+                write_csv(pd.DataFrame(list(aside.items()), columns=["file", "reason"]), aside_draft)
+    return [
+        *reasons({Path(path): why for path, why in aside.items()}, folder),
+        *[f"All {len(aside)} are listed in {aside_target}"] * bool(aside),
+        *(f"Damaged: {problem}" for problem in index["problem"].unique() if problem),
+        f"Saved {index['series'].nunique()} series and {(index['mask'] != '').sum()} ROIs of "
+        f"{index['patient'].nunique()} patients to {target}",
+    ]
