@@ -3,6 +3,7 @@ from ._version import __version__
 from .core.functions import FunctionExtractor, FunctionStep
 from .core.inputs import as_images
 from .core.steps import Extractor, ImageStep
+from .datasets.indexing import index_dicom
 from .datasets.loading import load_study
 from .datasets.samples import load_head_ct, simulate_study
 from .datasets.study import Study
@@ -129,6 +130,7 @@ __all__ = [
     "glcm_maps",
     "ibsi_features",
     "icc",
+    "index_dicom",
     "load_head_ct",
     "load_study",
     "make_denoising_pipeline",

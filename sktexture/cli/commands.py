@@ -22,6 +22,7 @@ from sktexture.preprocessing.denoiser import LPGPCADenoiser
 from sktexture.workflows.demo import run_demo
 from sktexture.workflows.denoise import denoise_files
 from sktexture.workflows.extract import extract_table
+from sktexture.workflows.index import write_index
 from sktexture.workflows.recipes import feature_steps, make_recipe
 from sktexture.workflows.study import run_study
 
@@ -91,6 +92,13 @@ def denoise(options: Namespace) -> int:
     return _report_failures(failures)
 
 
+def index(options: Namespace) -> int:
+    """Write the index of a DICOM export."""
+    lines = write_index(options.folder, options.output, options.overwrite, not options.quiet)
+    print(*lines, sep="\n")
+    return 0
+
+
 def demo(options: Namespace) -> int:
     """Run the demo."""
     names = (Path(f"sktexture-demo-{k}".removesuffix("-1")) for k in itertools.count(1))
@@ -128,7 +136,11 @@ def _load(table: Path, options: Namespace, **settings: Any) -> Study:
         site=None if options.no_site else options.site,
         spacing=options.spacing,
         mask_label=options.mask_label,
+        series=options.series,
+        volume=options.volume,
+        resample_mask=options.resample_mask,
         sheet=options.sheet,
+        encoding=options.encoding,
         **settings,
     )
     try:

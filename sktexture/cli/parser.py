@@ -96,6 +96,10 @@ def make_parser() -> argparse.ArgumentParser:
     denoise.add_argument("--method", choices=("collaborative", "paper"), default="collaborative")
     denoise.add_argument("--fast", action="store_true", help="three times faster, slightly worse")
 
+    index = command("index", "List the series and ROIs of a DICOM export as a table of cases.")
+    index.add_argument("folder", type=Path, metavar="FOLDER")
+    index.add_argument("-o", "--output", type=Path, required=True, help="the CSV file")
+
     demo = command("demo", "Denoise a real CT slice, and run a study on simulated lesions.")
     demo.add_argument("-o", "--output", type=Path, help="default: a new folder, sktexture-demo")
     return parser
@@ -140,4 +144,13 @@ def _add_table_options(parser: argparse.ArgumentParser, output_help: str) -> Non
         metavar="MM",
         help="bring the images to pixels of this size, or with 0 leave them as they are",
     )
+    table.add_argument("--series", metavar="SERIES|COLUMN", help="a DICOM series' UID or number")
+    table.add_argument("--volume", metavar="N|COLUMN", help="the phase, echo or time, from 0")
+    table.add_argument(
+        "--resample-mask",
+        action="store_true",
+        default=None,
+        help="bring masks from another grid onto their images",
+    )
+    table.add_argument("--encoding", help="of the tables' text, such as cp1251; default: detected")
     table.add_argument("--sheet", help="the sheet of a workbook")

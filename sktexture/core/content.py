@@ -9,10 +9,11 @@ from pathlib import Path
 
 import numpy as np
 
+from sktexture.exceptions import ReadError, hold_notes
 from sktexture.image import Image
 from sktexture.io import FileImage
-from sktexture.io.files import visible_files
 from sktexture.io.suffixes import is_in_two_files
+from sktexture.io.tree import walk
 
 _FIELDS = [field.name for field in dataclasses.fields(Image) if field.name != "name"]
 _PIXELS_AT_ONCE = 2**20
@@ -32,8 +33,9 @@ def content_key(image: Image) -> str:
         paths = {role: fields[role] for role in ("path", "mask") if fields[role]}
         if not any(map(is_in_two_files, paths.values())):
             try:
-                return digest(fields | {role: _path_digest(path) for role, path in paths.items()})
-            except OSError:
+                series = {"path": image.files.series, "mask": None}
+                return digest(fields | {r: _path_digest(p, series[r]) for r, p in paths.items()})
+            except (OSError, ReadError):
                 pass  # loading it will name the cause
     image = image.load()
     return digest(*(_described(getattr(image, field)) for field in _FIELDS))
@@ -49,9 +51,18 @@ def _described(value: object) -> object:
     return value.shape, value.dtype.str, pixels.digest()
 
 
-def _path_digest(path: str) -> object:
+def _files_read(folder: Path, series: int | str | None) -> list[Path]:
+    if series is None:
+        return [path for listing in walk(folder) for path in listing.files]
+    from sktexture.io.dicom.sorting import files_of_series
+
+    with hold_notes():  # reading the series raises them
+        return files_of_series(folder, series)
+
+
+def _path_digest(path: str, series: int | str | None = None) -> object:
     if os.path.isdir(path):
-        files = visible_files(Path(path), deep=True)
+        files = _files_read(Path(path), series)
         return [(str(file.relative_to(path)), _path_digest(str(file))) for file in files]
     status = os.stat(path)
     # A program can put the modification time back, but not the change time. Windows has none.

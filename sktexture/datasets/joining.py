@@ -7,7 +7,7 @@ import pandas as pd
 
 from sktexture.datasets.clinical import without_gaps
 from sktexture.datasets.columns import candidates, find, plain_name
-from sktexture.datasets.patients import plain_id, plain_word
+from sktexture.datasets.patients import PSEUDONYM, as_pseudonyms, plain_id, plain_word
 from sktexture.datasets.tables import Table, open_table, refuse, typed
 from sktexture.exceptions import StudyError
 from sktexture.io.files import PathLike
@@ -17,6 +17,7 @@ from sktexture.io.table import Advice, cell_text
 # The key of the first table and that of the second, the most exact first. "file" is a bare name.
 _LIKE_KEYS = [("id", "id"), ("path", "path"), ("file", "file"), ("patient", "patient")]
 _UNLIKE_KEYS = [("patient", "id"), ("id", "patient"), ("file", "id"), ("file", "patient")]
+_HOSPITAL_IDS = ["mrn", "hospital id", "hospital number", "medical record number", "pid"]
 _ADVICE = Advice(
     key="an id, a patient or an image",
     no_header="Name its key column 'id' or 'patient'.",
@@ -30,19 +31,36 @@ def joined(
     asked: Mapping[str, str],
     keys: Collection[str],
     measures: Collection[str],
+    encoding: str | None = None,
 ) -> pd.DataFrame:
     """Return the first table with the further columns of the second. `typed` gets the last two."""
     key_names = {role: [asked.get(role, role), role] for role in ("id", "path", "patient")}
-    second = open_table(source, lambda row: len(_key_columns(row, key_names)), _ADVICE)
+    own = _key_columns(list(first.frame), key_names).get("patient")
+    pseudonyms = set(first.frame[own].map(cell_text)) if own else set()
+    if is_index := bool(pseudonyms) and all(map(PSEUDONYM.fullmatch, pseudonyms)):
+        key_names["patient"] += _HOSPITAL_IDS
+    second = open_table(
+        source, lambda row: len(_key_columns(row, key_names)), _ADVICE, encoding=encoding
+    )
     if isinstance(source, pd.DataFrame):
         second = second._replace(name="The table to join")
     refuse(second.name, second.problems)
     left, right = (_key_columns(list(table.frame), key_names) for table in (first, second))
+    if is_index:
+        hidden = {
+            right[role]: as_pseudonyms(second.frame[right[role]].map(cell_text), pseudonyms)
+            for role in right.keys() - {"path"}
+        }
+        second = second._replace(frame=second.frame.assign(**hidden))
+        if "id" in right and pseudonyms & set(hidden[right["id"]]):
+            right.setdefault("patient", right.pop("id"))
     rows = _matching_rows(_keys(first.frame, left), _keys(second.frame, right), first, second)
     added = typed(second.frame, [*keys, *right.values()], measures)
     added = added.loc[rows].set_axis(first.frame.index)
 
     shared = {right[role]: left[role] for role in left.keys() & right.keys()}
+    if is_index:
+        shared.pop(right.get("id", ""), None)  # an index makes up its own ids
     for name in [*(name for role, name in asked.items() if role not in key_names), *measures]:
         if (ours := find(first.frame, name)) and (theirs := find(added, name)):
             shared[theirs] = ours

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from sktexture.datasets.choices import choices, reading_options
 from sktexture.datasets.clinical import clinical_column, without_gaps
 from sktexture.datasets.columns import candidates, find, find_roles, require
 from sktexture.datasets.joining import joined
@@ -42,7 +43,11 @@ def load_study(
     site: str | None = "site",
     spacing: float | str | Sequence[float] | None = None,
     mask_label: Label = None,
+    series: int | str | None = None,
+    volume: int | str | None = None,
+    resample_mask: bool | str | None = None,
     sheet: str | None = None,
+    encoding: str | None = None,
     root: PathLike | None = None,
     check_files: bool = True,
 ) -> Study:
@@ -71,8 +76,15 @@ def load_study(
         The pixel size in mm, or the column that holds it, for files that state none.
     mask_label : int, str or list, optional
         The ROI's number or name in masks that hold several, or the column that gives it per row.
+        The default is a column "mask_label".
+    series, volume, resample_mask : optional
+        As in `read_image`: one value for all rows, or the column that gives it per row. By default
+        the column of the same name, though "series" and "volume" only if they choose among the
+        images of a file or folder. For a column of numbers, that is tried on a few images.
     sheet : str, optional
         The sheet, if several sheets of a workbook hold a table.
+    encoding : str, optional
+        The encoding of the tables' text, such as "cp1251". By default it is detected.
     root : path, optional
         Where relative paths start: by default the table's folder, or the working directory.
     check_files : bool, default=True
@@ -101,13 +113,17 @@ def load_study(
     spacing_name = spacing if isinstance(spacing, str) else None
     with hold_notes() as held:
         measures = [*clinical, *_listed(spacing_name)]
-        table = _read(path, join, asked, measures, mask_label, sheet)
+        as_text = [mask_label if isinstance(mask_label, str) else "mask_label"]
+        table = _read(path, join, asked, measures, as_text, sheet, encoding)
     frame, source, notes = table.frame, table.name, [note.message for note in held]
     folder = table.folder if root is None else Path(root)
 
     columns = find_roles(list(frame), asked, source)
-    if isinstance(mask_label, str) and (own := find(frame, mask_label)):
+    may_be_column = isinstance(mask_label, str) or (mask_label is None and "mask" in columns)
+    if may_be_column and (own := find(frame, as_text[0])):
         columns["mask_label"] = own
+        if label == "label" and columns.get("label") == own and _are_numbers(frame[own]):
+            del columns["label"]  # it numbers the ROIs, as in a PyRadiomics batch table
     if mask_label is not None and "mask" not in columns:
         raise StudyError(f"{source} has no mask column for the mask label {mask_label!r}.")
     if len({columns[role] for role in images}) < len(images):
@@ -115,6 +131,9 @@ def load_study(
     if site == "site" and "site" in columns and not _could_be_sites(frame[columns["site"]]):
         del columns["site"]
     cases = _cases(frame, columns)
+    given = {"series": series, "volume": volume, "resample_mask": resample_mask}
+    chosen, choosing = choices(frame, given, cases["path"], folder, source)
+    cases = cases.assign(**chosen)
     files = cases[cases.columns.intersection([*images, "mask"])]
     problems = [*table.problems, *bad_rows(cases, images, asked)]
     problems += missing_files(files, folder) if check_files else []
@@ -129,7 +148,7 @@ def load_study(
 
     measured = {name: require(frame, name, source) for name in clinical}
     spacing_column = spacing_name and find(frame, spacing_name)
-    in_use = {*columns.values(), *measured.values(), spacing_column}
+    in_use = {*columns.values(), *measured.values(), *choosing.values(), spacing_column}
     unused = [column for column in frame if column not in in_use]
     if mask and not ("mask" in cases and (cases["mask"] != "").any()):
         ask_about_masks(frame[unused], cases[images], folder, source)
@@ -167,25 +186,30 @@ def _read(
     join: PathLike | pd.DataFrame | None,
     asked: Mapping[str, str],
     measures: list[str],
-    mask_label: Label,
+    as_text: list[str],
     sheet: str | None,
+    encoding: str | None,
 ) -> Table:
     def rate_header(row: list[str]) -> int:
         found = {role for role, name in asked.items() if candidates(row, name)}
         return len(found) if any(role.startswith("path") for role in found) else 0
 
-    table = open_table(path, rate_header, _ADVICE, sheet)
+    table = open_table(path, rate_header, _ADVICE, sheet, encoding)
     if table.frame.empty:
         raise StudyError(f"{table.name} lists no cases.")
     frame = table.frame
     if join is None and not isinstance(path, pd.DataFrame) and Path(path).expanduser().is_dir():
         frame = frame.rename(columns=asked)
     keys = [name for role, name in asked.items() if role != "site"]
-    keys += [mask_label] if isinstance(mask_label, str) else []
+    keys += as_text
     table = table._replace(frame=typed(frame, keys, measures))
-    return (
-        table if join is None else table._replace(frame=joined(table, join, asked, keys, measures))
-    )
+    if join is None:
+        return table
+    return table._replace(frame=joined(table, join, asked, keys, measures, encoding))
+
+
+def _are_numbers(cells: pd.Series) -> bool:
+    return all(text.isdecimal() for text in map(cell_text, cells))
 
 
 def _could_be_sites(cells: pd.Series) -> bool:
@@ -209,7 +233,7 @@ def _case_ids(cases: pd.DataFrame, images: list[str]) -> pd.Series:
     ids = cases["id" if "id" in cases else "path"]
     for role in images:
         ids = ids.mask(ids == "", cases[role])
-    for role in cases.columns.intersection(["mask", "mask_label"]):
+    for role in filter(cases.__contains__, ["series", "volume", "mask", "mask_label"]):
         ids = ids.mask(ids.duplicated(keep=False), ids + " | " + cases[role])
     return ids
 
@@ -227,7 +251,9 @@ def _images(
         label = (case.get("mask_label", mask_label) or None) if mask else None
         is_named_by_path = case["id"] in [case[role] for role in names]
         for role, name in names.items():
-            files = case[role] and ImageSource.of(locate(case[role], folder), mask, label, spacing)
+            files = case[role] and ImageSource.of(
+                locate(case[role], folder), mask, label, spacing, **reading_options(case)
+            )
             called = f"{case['id']} [{name}]" if len(names) > 1 else case["id"]
             called = case[role] if is_named_by_path else called
             images[name].append(FileImage(files, called) if files else None)

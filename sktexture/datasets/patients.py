@@ -3,6 +3,28 @@
 import re
 import unicodedata
 
+import pandas as pd
+
+PSEUDONYM = re.compile(r"P-[A-Z2-7]{12}")
+_LONGEST_PADDED_ID = 20
+
+
+def as_pseudonyms(ids: pd.Series, known: set[str]) -> pd.Series:
+    """Replace each hospital id that has one of an index's pseudonyms by that pseudonym."""
+    from sktexture.io.dicom.index import patient_code
+
+    def replaced(text: str) -> str:
+        if patient_code(text) in known:
+            return patient_code(text)
+        # A spreadsheet drops leading zeros.
+        widths = range(1, _LONGEST_PADDED_ID + 1) if text.isdecimal() else ()
+        found = {patient_code(text.lstrip("0").zfill(width)) for width in widths} & known
+        found -= exact
+        return found.pop() if len(found) == 1 else text
+
+    exact = set(map(patient_code, ids))
+    return ids.map(replaced)
+
 
 def plain_id(text: object) -> str:
     """Reduce an id to its words and numbers, so that "P-007", "p7" and "P 7.0" are alike."""

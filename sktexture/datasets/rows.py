@@ -37,13 +37,19 @@ def bad_rows(cases: pd.DataFrame, images: list[str], names: Mapping[str, str]) -
                 f"{listed} in {names[role]!r} differ only in case, punctuation or leading zeros. "
                 "Spell them alike or, if they are not the same, clearly apart."
             )
-    for keys in [["id"], *([image, "mask", "mask_label"] for image in images)]:
+    for keys in [["id"], *([image, "series", "volume", "mask", "mask_label"] for image in images)]:
         if (first := keys[0]) not in cases:
             continue
         key = cases[[role for role in keys if role in cases]]
         for values, same in key[key.duplicated(keep=False) & (key[first] != "")].groupby(list(key)):
             rows = " and ".join(map(str, same.index))
             way_out = _WAY_OUT.get(first, "")
+            labels = cases["label"][same.index] if "label" in cases and "mask" in key else [""]
+            if len(set(labels)) > 1 and all(map(str.isdecimal, labels)):
+                way_out = (
+                    f" If {names['label']!r} numbers the ROIs of the mask, pass "
+                    f"mask_label={names['label']!r} or --mask-label {names['label']}."
+                )
             yield f"rows {rows} repeat {names[first]!r} {values[0]!r}. Keep one.{way_out}"
 
 

@@ -31,6 +31,7 @@ def open_table(
     rate_header: Callable[[list[str]], int],
     advice: Advice,
     sheet: str | None = None,
+    encoding: str | None = None,
 ) -> Table:
     """Read a table of any kind. A file's cells are text."""
     if isinstance(source, pd.DataFrame):
@@ -39,7 +40,7 @@ def open_table(
     elif (path := Path(source).expanduser()).is_dir():
         table = Table(list_class_folders(path), str(source), path, [])
     else:
-        frame, problems = read_table(path, rate_header, advice, sheet)
+        frame, problems = read_table(path, rate_header, advice, sheet, encoding)
         table = Table(frame, str(source), path.parent, problems)
     header = table.frame.columns
     if repeated := sorted(set(header[header.duplicated()])):

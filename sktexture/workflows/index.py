@@ -23,11 +23,13 @@ def write_index(folder: Path, target: Path, overwrite: bool, verbose: bool) -> l
         write_csv(index, draft)
         if aside or aside_target.exists():
             with whole_or_nothing(aside_target, overwrite) as aside_draft:
-                write_csv(pd.DataFrame(list(aside.items()), columns=["file", "reason"]), aside_draft)
+                write_csv(
+                    pd.DataFrame(list(aside.items()), columns=["file", "reason"]), aside_draft
+                )
     return [
         *reasons({Path(path): why for path, why in aside.items()}, folder),
         *[f"All {len(aside)} are listed in {aside_target}"] * bool(aside),
-        *(f"Damaged: {problem}" for problem in index["problem"].unique() if problem),
+        *(f"{row.id}: {row.problem}" for row in index.itertuples() if row.problem),
         f"Saved {index['series'].nunique()} series and {(index['mask'] != '').sum()} ROIs of "
         f"{index['patient'].nunique()} patients to {target}",
     ]

@@ -13,6 +13,7 @@ from sktexture.io.suffixes import named_format
 
 # isort: split
 from pydicom import datadict, filereader, uid
+from pydicom.multival import MultiValue
 
 _KEYWORDS = {
     "series_uid": "SeriesInstanceUID",
@@ -83,6 +84,8 @@ def code(letter: str, *parts: str) -> str:
 def raw_text(element: Any) -> str:
     """Return an element's text unparsed: pydicom would quote a malformed value in a warning."""
     value = getattr(element, "value", None) or ""
+    if isinstance(value, MultiValue):
+        value = "\\".join(map(str, value))
     return (value.decode("latin-1") if isinstance(value, bytes) else str(value)).strip(" \0")
 
 

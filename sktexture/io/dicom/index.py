@@ -19,6 +19,7 @@ from sktexture.io.dicom.series import frames_of
 from sktexture.io.dicom.sorting import is_stack, sort_series
 from sktexture.io.dicom.volumes import by_position
 from sktexture.io.files import naming
+from sktexture.io.geometry import ROUNDING
 from sktexture.io.tree import walk
 
 # isort: split
@@ -156,7 +157,8 @@ def _read_outline(header: Header) -> Outline:
     series = _below(dataset, "ReferencedSeries") + _below(
         dataset, "ReferencedFrameOfReference", "RTReferencedStudy", "RTReferencedSeries"
     )
-    images = _below(dataset, "ROIContour", "Contour", "ContourImage") + [
+    images = [
+        *_below(dataset, "ROIContour", "Contour", "ContourImage"),
         *_below(dataset, "PerFrameFunctionalGroups", "DerivationImage", "SourceImage"),
         *_below(dataset, "SourceImage"),
     ]
@@ -221,7 +223,7 @@ def _labels(rois: dict[int, str]) -> list[str]:
     """Call each ROI by its name, if that is clear and survives a spreadsheet, else by number."""
     counts = Counter(name.casefold() for name in rois.values())
     return [
-        name if name[:1].isalpha() and counts[name.casefold()] == 1 else str(number)
+        name if name[:1].isalnum() and counts[name.casefold()] == 1 else str(number)
         for number, name in rois.items()
     ]
 
@@ -237,14 +239,19 @@ def _described(files: list[Header]) -> Row:
         is_old_multiframe = len(files) == 1 and "PerFrameFunctionalGroupsSequence" not in dataset
         is_placed = all(frame.is_placed for frame in frames) and not is_old_multiframe
         slices = by_position(frames) if is_placed else [[frame] for frame in frames]
-        gaps = np.diff([own[0].position for own in slices], axis=0) if is_placed else []
+        corners = np.array([own[0].position for own in slices] if is_placed else [[0.0]])
+        gaps = np.linalg.norm(np.diff(corners, axis=0), axis=1)
         kernel = dicom.frame_item(dataset, 0, "CTReconstructionSequence").get("ConvolutionKernel")
         maker = [dataset.get(key) or "" for key in ("Manufacturer", "ManufacturerModelName")]
         keys = patient_keys(dataset)
         has_id = bool(patient_keys(_only_id(first)))
         faults = [f"{one.path.name}: {one.fault}" for one in files if one.fault]
+        if len(gaps) and np.ptp(gaps) > ROUNDING * 2 * np.median(gaps):
+            faults.append("A slice is missing, or the gaps are uneven.")
         return {
-            "patient": patient_code(first.patient_id) if has_id else code("P", (*keys, first.series_uid)[0]),
+            "patient": patient_code(first.patient_id)
+            if has_id
+            else code("P", (*keys, first.series_uid)[0]),
             "issuer": raw_text(dataset.get_item("IssuerOfPatientID")),
             "modality": first.modality,
             "series_number": int(first.number) if first.number.isdecimal() else None,
@@ -252,7 +259,7 @@ def _described(files: list[Header]) -> Row:
             "scanner": _harmless(maker, dataset),
             "kernel": _harmless(kernel, dataset),
             "spacing": " x ".join(f"{size:.6g}" for size in frames[0].spacing or ()),
-            "slice_spacing": np.median(np.linalg.norm(gaps, axis=1)).round(4) if len(gaps) else None,
+            "slice_spacing": np.median(gaps).round(4) if len(gaps) else None,
             "slices": len(slices),
             "volumes": max(map(len, slices)),
             "problem": " ".join(faults[:3]),

@@ -1,19 +1,24 @@
 """DICOM images: a single frame, a multi-frame file, or a folder that holds one series."""
 
+import filecmp
 from collections import Counter, defaultdict
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from sktexture.exceptions import ReadError
+from sktexture.exceptions import ReadError, ReadWarning, note
 from sktexture.image import Array, Image, check_size
 from sktexture.io.dicom import frames as dicom
+from sktexture.io.dicom.headers import raw_text
 from sktexture.io.dicom.identity import patient_keys
+from sktexture.io.dicom.sorting import files_of_series, is_of_series
 from sktexture.io.dicom.suv import in_pet_unit
+from sktexture.io.dicom.volumes import one_volume
 from sktexture.io.files import first_bytes, naming, visible_files
 from sktexture.io.geometry import ROUNDING, Scan, placed
 from sktexture.io.suffixes import named_format
+from sktexture.io.tree import walk
 
 _NOT_IN_SERIES = ("SEG", "RTDOSE")
 
@@ -67,25 +72,61 @@ def frames_of(path: Path, dataset: Any) -> list[Frame]:
     ]
 
 
-def list_frames(path: Path) -> list[Frame]:
-    """List the frames of a file, or of the one series in a folder, without decoding them."""
+def list_frames(
+    path: Path, series: int | str | None = None, volume: int | None = None
+) -> list[Frame]:
+    """List the frames of a file, or of one series in a folder, without decoding them."""
     if not path.is_dir():
-        return frames_of(path, dicom.open_dicom(path))
-    series = _series_among(visible_files(path)) or _series_among(visible_files(path, deep=True))
+        frames = frames_of(path, dicom.open_dicom(path))
+        if series is not None and not is_of_series(path, series):
+            raise ReadError(f"it is not of the series {str(series)!r}. Pass that series' folder.")
+    elif series is None:
+        frames = _only_series(path)
+    else:
+        frames = [frame for own in _series_among(files_of_series(path, series)) for frame in own]
+    frames = [frame for frame in frames if not _is_typed(frame, "LOCALIZER")] or frames
+    if _is_typed(frames[0], "MOSAIC"):
+        raise ReadError(
+            "it is a mosaic, with many slices tiled in one picture. Convert it with dcm2niix."
+        )
+    return frames if volume is None else one_volume(frames, volume)
+
+
+def _is_typed(frame: Frame, kind: str) -> bool:
+    return kind in raw_text(frame.dataset.get_item("ImageType"))
+
+
+def _only_series(folder: Path) -> list[Frame]:
+    """Return a folder's one series, passing over scouts and single images beside a stack."""
+    series = _series_among(visible_files(folder)) or _series_among(
+        [path for listing in walk(folder) for path in listing.files]
+    )
     if not series:
         raise ReadError("the folder holds no DICOM image. Pass a file, or a series' folder.")
-    if len(series) > 1:
-        listing = "; ".join(
-            f"series {frames[0].dataset.get('SeriesNumber')} with {len(frames)} slices, among "
-            f"them {frames[0].path.relative_to(path)}"
-            for frames in series[:10]
-        )
-        raise ReadError(f"it holds {len(series)} series: {listing}. Put each in its own folder.")
-    return series[0]
+    series = [own for own in series if not all(_is_typed(f, "LOCALIZER") for f in own)] or series
+    stacks = [own for own in series if len(own) > 1 and all(frame.is_placed for frame in own)]
+    if len(series) == 1:
+        return series[0]
+    if len(stacks) == 1:
+        strays = [frame for own in series if own is not stacks[0] for frame in own]
+        if len(strays) == len(series) - 1 or not any(frame.is_placed for frame in strays):
+            message = "A folder holds single images beside its series, which is read without them."
+            note(ReadWarning, message, strays[0].path.name)
+            return stacks[0]
+    listing = "; ".join(
+        f"series {frames[0].dataset.get('SeriesNumber')} with {len(frames)} slices, among "
+        f"them {frames[0].path.relative_to(folder)}"
+        for frames in series[:10]
+    )
+    raise ReadError(
+        f"it holds {len(series)} series: {listing}. Choose with series= or --series, or run "
+        "`sktexture index`."
+    )
 
 
 def _series_among(paths: list[Path]) -> list[list[Frame]]:
-    series: dict[bytes, list[Frame]] = defaultdict(list)
+    series: dict[str, list[Frame]] = defaultdict(list)
+    first_seen: dict[tuple[object, ...], Path] = {}
     for path in paths:
         with naming(path.name):
             start = first_bytes(path)
@@ -95,26 +136,21 @@ def _series_among(paths: list[Path]) -> list[list[Frame]]:
                 continue
             dataset = dicom.open_dicom(path)
             if dicom.should_have_pixels(dataset) and dataset.get("Modality") not in _NOT_IN_SERIES:
-                # Left unparsed, or pydicom would quote a malformed UID in a warning.
-                raw = getattr(dataset.get_item("SeriesInstanceUID"), "value", None) or b""
-                series[raw.strip(b" \0")] += frames_of(path, dataset)
+                frames = frames_of(path, dataset)
+                name, instance = (
+                    raw_text(dataset.get_item(f"{of}InstanceUID")) for of in ("Series", "SOP")
+                )
+                twin = first_seen.setdefault((name, instance, *(frames[0].position or ())), path)
+                if twin is path or not filecmp.cmp(twin, path, shallow=False):
+                    series[name] += frames
     return list(series.values())
-
-
-def holds_a_volume(paths: list[Path]) -> bool:
-    """Whether DICOM files are slices of one series, and not separate cases."""
-    series = _series_among(paths)
-    frames = [frame for one in series for frame in one]
-    return (
-        len(series) == 1 and len({f.path for f in frames}) > 1 and all(f.is_placed for f in frames)
-    )
 
 
 def read_dicom(
     path: Path, series: int | str | None = None, volume: int | None = None, suv: bool = True
 ) -> Scan:
     """Read a file or a series in real values, with the frames ordered by position."""
-    frames = list_frames(path)
+    frames = list_frames(path, series, volume)
     first, one_file = frames[0].dataset, frames[0].dataset is frames[-1].dataset
     shape = (len(frames), first.Rows, first.Columns)
     check_size(shape)
@@ -136,7 +172,7 @@ def read_dicom(
     fields = {
         "hounsfield": dicom.is_hounsfield(first),
         "spacing_source": source,
-        "source": path.absolute(),
+        "source": (path if series is None else frames[0].path).absolute(),
         "slice_axis": 0,
         "unit": unit,
         "source_files": tuple(dict.fromkeys(str(f.path.relative_to(path)) for f in frames)),
@@ -177,7 +213,7 @@ def _stack(frames: list[Frame]) -> tuple[list[Frame], Array]:
         k = gaps.argmin()
         raise ReadError(
             f"{frames[k].name} and {frames[k + 1].name} repeat one position: they are copies, or "
-            "several phases or echoes. Keep one image per position."
+            "several phases or echoes. Choose one with volume= or --volume, counted from 0."
         )
     step = (positions[-1] - positions[0]) / len(gaps)
     astray = positions - positions[0] - np.arange(len(frames))[:, None] * step

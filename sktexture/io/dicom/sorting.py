@@ -35,6 +35,17 @@ def is_stack(files: list[Header]) -> bool:
     return len(slices) > 1 and all(one.position for one in slices)
 
 
+def is_of_series(path: Path, series: str | int) -> bool:
+    """Whether a file is of the series that has this UID, number or code."""
+    one, wanted = read_header(path), str(series).strip()
+    return one is not None and (wanted in sort_series([one]) or _is_called(one, wanted))
+
+
+def _is_called(header: Header, wanted: str) -> bool:
+    is_number = wanted.isdecimal() and header.number.lstrip("+").isdecimal()
+    return int(wanted) == int(header.number) if is_number else wanted == header.series_uid
+
+
 def _stamp(path: Path) -> tuple[int, ...] | None:
     try:
         status = os.stat(path)
@@ -58,13 +69,7 @@ class _Tree(NamedTuple):
     def named(self, wanted: str) -> list[list[Header]]:
         if wanted in self.series:
             return [self.series[wanted]]
-        plain = wanted.lstrip("0") or "0"
-        return [
-            files
-            for files in self.series.values()
-            if wanted == files[0].series_uid
-            or (files[0].number and plain == (files[0].number.lstrip("+0") or "0"))
-        ]
+        return [files for files in self.series.values() if _is_called(files[0], wanted)]
 
     def still_holds(self, wanted: str) -> bool:
         files = [one.path for own in self.named(wanted) for one in own]
