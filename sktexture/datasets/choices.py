@@ -33,7 +33,8 @@ def choices(
     frame: pd.DataFrame, given: dict[str, Any], paths: pd.Series, folder: Path, source: str
 ) -> tuple[dict[str, pd.Series], dict[str, str]]:
     """Return each option's text per row, and the columns that gave any."""
-    cells, columns = {}, {}
+    cells: dict[str, pd.Series] = {}
+    columns = {}
     for role, value in given.items():
         is_valid, form = _FORMS[role]
         name = role if value is None else value

@@ -274,7 +274,7 @@ def _only_id(header: Header) -> Dataset:
 
 def _tell_issuers_apart(rows: list[Row]) -> None:
     """Two hospitals may give one id to two people, who then get a pseudonym each."""
-    issuers = defaultdict(set)
+    issuers: dict[str, set[str]] = defaultdict(set)
     for row in rows:
         issuers[row["patient"]] |= {row["issuer"].lower()} - {""}
     for row in rows:
