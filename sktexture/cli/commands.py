@@ -20,7 +20,7 @@ from sktexture.io.files import whole_or_nothing
 from sktexture.io.spreadsheet import write_csv
 from sktexture.preprocessing.denoiser import LPGPCADenoiser
 from sktexture.workflows.demo import run_demo
-from sktexture.workflows.denoise import denoise_files
+from sktexture.workflows.denoise import Reading, denoise_files
 from sktexture.workflows.extract import extract_table
 from sktexture.workflows.index import write_index
 from sktexture.workflows.recipes import feature_steps, make_recipe
@@ -77,14 +77,16 @@ def denoise(options: Namespace) -> int:
     """Write the denoised images."""
     denoiser = LPGPCADenoiser(
         options.sigma,
+        noise=options.noise,
         strength=options.strength,
         across_slices=options.across_slices,
         method=options.method,
         fast=options.fast,
         n_jobs=options.jobs,
     )
+    reading = Reading(options.series, options.volume, not options.stored_unit)
     masks, failures = denoise_files(
-        options.input, options.output, denoiser, options.overwrite, not options.quiet
+        options.input, options.output, denoiser, options.overwrite, not options.quiet, reading
     )
     for mask in masks:
         print(f"Copied unchanged, as a mask: {mask}")

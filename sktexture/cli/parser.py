@@ -86,6 +86,14 @@ def make_parser() -> argparse.ArgumentParser:
     )
     denoise.add_argument("--sigma", type=float, help="white noise of this size; default: estimated")
     denoise.add_argument(
+        "--noise",
+        choices=("white", "correlated", "rician"),
+        help="the kind of noise; default: from the modality, or the look of the image",
+    )
+    denoise.add_argument("--series", help="one DICOM series of the folder, by UID or number")
+    denoise.add_argument("--volume", type=int, help="one volume or phase, counted from 0")
+    denoise.add_argument("--stored-unit", action="store_true", help="do not convert PET to SUV")
+    denoise.add_argument(
         "--strength", type=float, default=1.0, help="share of the noise to remove, from 0 to 1"
     )
     denoise.add_argument(

@@ -7,12 +7,12 @@ import numpy as np
 from tqdm.auto import tqdm
 
 from sktexture.datasets.folders import list_images
-from sktexture.exceptions import SktextureError, StudyError, reason_of
+from sktexture.exceptions import SktextureError, StudyError, SUVError, reason_of
 from sktexture.image import Image
 from sktexture.io import read_image, write_image
-from sktexture.io.files import refuse_existing, whole_or_nothing
+from sktexture.io.files import naming, refuse_existing, visible_files, whole_or_nothing
 from sktexture.io.outputs import check_image_ending
-from sktexture.io.suffixes import written_name
+from sktexture.io.suffixes import named_format, written_name
 from sktexture.preprocessing.denoiser import LPGPCADenoiser
 from sktexture.workflows.mask_files import (
     copy_mask,
@@ -22,6 +22,9 @@ from sktexture.workflows.mask_files import (
     is_named_as_mask,
 )
 
+# Their DICOM classes hold only whole numbers, and viewers hang such images by their class.
+_WHOLE_IN_DICOM = ("DX", "MG", "IO")
+
 
 class Outcome(NamedTuple):
     """What was not denoised in a folder."""
@@ -30,55 +33,101 @@ class Outcome(NamedTuple):
     failures: list[str]
 
 
+class Reading(NamedTuple):
+    """The choices of `read_image` that the command offers."""
+
+    series: str | None = None
+    volume: int | None = None
+    suv: bool = True
+
+    def read(self, path: Path, target: Path) -> Image:
+        """Read an image. PET that gives no SUV keeps its unit, if `target` can state it."""
+        try:
+            return read_image(path, **self._asdict())
+        except SUVError:
+            if not _is_dicom(target):
+                raise
+        return read_image(path, **self._replace(suv=False)._asdict())
+
+
 def denoise_files(
-    source: Path, target: Path, denoiser: LPGPCADenoiser, overwrite: bool, verbose: bool
+    source: Path,
+    target: Path,
+    denoiser: LPGPCADenoiser,
+    overwrite: bool,
+    verbose: bool,
+    reading: Reading | None = None,
 ) -> Outcome:
     """Denoise a file, a series or every image below a folder, whose masks are copied."""
-    paths = list_images(source) if source.is_dir() else [source]
+    reading = reading or Reading()
+    paths = list_images(source) if source.is_dir() and reading.series is None else [source]
     if not paths:
         raise StudyError(f"{source} holds no images.")
     if paths == [source]:
         if source.is_file() and target.is_dir():
             target = written_name(target / source.name)
-        if target.exists() and source.exists() and target.samefile(source):
-            raise FileExistsError(f"{target} is the input. Choose another name.")
+        _refuse_input(target, source)
         if not target.is_dir():
             check_image_ending(target)
         refuse_existing(target, overwrite)
-        _write_denoised(read_image(source), target, denoiser, overwrite)
+        _write_denoised(reading.read(source, target), target, denoiser, overwrite)
         masks = dicom_masks_beside(source) if source.is_dir() and target.is_dir() else []
-        for mask in masks:
-            copy_mask(mask, source, target)
-        return Outcome(masks, [])
+        return _with_copies(Outcome(masks, []), source, target)
     masks, failures = [], []
     with whole_or_nothing(target) as draft:
         draft.mkdir()
         for path in tqdm(paths, "Denoising", unit="image", disable=not verbose):
             name = draft / path.relative_to(source)
+            name = name if path.is_dir() else written_name(name)
             try:
-                is_mask = is_named_as_mask(path, source) or is_dicom_mask(path)
-                if is_mask or is_label_map((image := read_image(path)).pixels):
+                with naming(path):
+                    is_mask = is_named_as_mask(path, source) or is_dicom_mask(path)
+                if is_mask or is_label_map((image := reading.read(path, name)).pixels):
                     masks.append(path)
-                elif path.is_dir():
-                    _write_denoised(image, name, denoiser, False)
-                    masks += dicom_masks_beside(path)
-                else:
-                    _write_denoised(image, written_name(name), denoiser, False)
+                    continue
+                _write_denoised(image, name, denoiser, False)
+                masks += dicom_masks_beside(path) if path.is_dir() else []
             except (SktextureError, FileExistsError) as error:
                 failures.append(f"{path}: {reason_of(error, path)}")
-        for mask in masks:  # last, since a series is written only to an empty folder
-            copy_mask(mask, source, draft)
-    return Outcome(masks, failures)
+        # Last, since a series is written only to an empty folder.
+        return _with_copies(Outcome(masks, failures), source, draft)
+
+
+def _refuse_input(target: Path, source: Path) -> None:
+    if target.is_file() and source.exists():
+        inputs = visible_files(source, deep=True) if source.is_dir() else [source]
+        if any(map(target.samefile, inputs)):
+            raise FileExistsError(f"{target} is the input. Choose another name.")
+
+
+def _with_copies(outcome: Outcome, source: Path, target: Path) -> Outcome:
+    """Copy the masks. One that cannot be copied becomes a failure."""
+    copied, failures = [], list(outcome.failures)
+    for mask in dict.fromkeys(outcome.masks):
+        if (target / mask.relative_to(source)).is_file():
+            failures.append(f"{mask}: a denoised file has its name. Rename it.")
+            continue
+        try:
+            copy_mask(mask, source, target)
+            copied.append(mask)
+        except (FileNotFoundError, PermissionError) as error:
+            failures.append(f"{mask}: {error.strerror}.")
+    return Outcome(copied, failures)
+
+
+def _is_dicom(target: Path) -> bool:
+    return named_format(target) in ("dicom", None)
 
 
 def _write_denoised(image: Image, target: Path, denoiser: LPGPCADenoiser, overwrite: bool) -> None:
-    pixels = denoiser.fit_transform([image])[0, 0].pixels
-    if target.suffix.lower() == ".png":
-        # Whole numbers stay whole. What PNG cannot hold is left for the writer to refuse.
+    denoised = denoiser.fit_transform([image])[0, 0]
+    pixels = denoised.pixels
+    if target.suffix.lower() == ".png" or (image.modality in _WHOLE_IN_DICOM and _is_dicom(target)):
+        # Whole numbers stay whole. What else the format cannot hold is left to the writer.
         depth = np.uint8 if image.pixels.dtype == np.uint8 else np.uint16
         top = np.iinfo(depth).max
         if np.array_equal(image.pixels, np.round(image.pixels * 1.0).clip(0, top)):
             pixels = pixels.round().clip(0, top).astype(depth)
     elif image.pixels.dtype != np.float64:
         pixels = pixels.astype(np.float32)
-    write_image(image.replace(pixels=pixels), target, overwrite=overwrite)
+    write_image(image.replace(pixels=pixels, history=denoised.history), target, overwrite=overwrite)

@@ -89,8 +89,11 @@ def test_the_validator_finds_no_new_error_in_real_files(shift, data, tmp_path):
     paths = [*samples.glob("[cde]*.dcm"), next((samples / "ct_series").iterdir())]
     for path in paths:
         image, target = read_image(path), tmp_path / path.stem
+        file = target / "00001.dcm"
+        if image.spacing is None:
+            target = file
         write_image(image.replace(pixels=image.pixels + shift), target)
-        assert not errors(target / "00001.dcm") - errors(path), path.name
+        assert not errors(file) - errors(path), path.name
 
 
 @pytest.mark.parametrize("suv", [True, False])

@@ -134,6 +134,9 @@ def inherited(source: Frame, image: Image) -> Dataset:
             dataset[keyword] = old[keyword]
     dataset = copy.deepcopy(dataset)
     dataset.remove_private_tags()
+    anatomy = dicom.frame_item(old, source.number, "FrameAnatomySequence")
+    if side := anatomy.get("FrameLaterality"):
+        dataset.ImageLaterality = side
     if dicom.is_inverted(old):
         _mirror_display(dataset, source)
     if image.unit not in (None, SUV) and (reference := stated_reference(old)):
