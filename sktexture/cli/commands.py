@@ -142,6 +142,7 @@ def _load(table: Path, options: Namespace, **settings: Any) -> Study:
         volume=options.volume,
         resample_mask=options.resample_mask,
         sheet=options.sheet,
+        suv=not options.stored_unit,
         encoding=options.encoding,
         **settings,
     )

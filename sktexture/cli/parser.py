@@ -160,5 +160,6 @@ def _add_table_options(parser: argparse.ArgumentParser, output_help: str) -> Non
         default=None,
         help="bring masks from another grid onto their images",
     )
+    table.add_argument("--stored-unit", action="store_true", help="do not convert PET to SUV")
     table.add_argument("--encoding", help="of the tables' text, such as cp1251; default: detected")
     table.add_argument("--sheet", help="the sheet of a workbook")

@@ -78,7 +78,7 @@ def _chooses(
         case = {name: own[row] for name, own in earlier.items()} | choice
         try:
             with hold_notes():
-                read_image(locate(paths[row], folder), **reading_options(case))
+                read_image(locate(paths[row], folder), suv=False, **reading_options(case))
         except ReadError:
             return False
         return True

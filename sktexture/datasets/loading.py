@@ -46,6 +46,7 @@ def load_study(
     series: int | str | None = None,
     volume: int | str | None = None,
     resample_mask: bool | str | None = None,
+    suv: bool = True,
     sheet: str | None = None,
     encoding: str | None = None,
     root: PathLike | None = None,
@@ -83,6 +84,8 @@ def load_study(
         images of a file or folder. For a column of numbers, that is tried on a few images.
     sheet : str, optional
         The sheet, if several sheets of a workbook hold a table.
+    suv : bool, default=True
+        Read DICOM PET as SUV by body weight. False keeps the stored unit.
     encoding : str, optional
         The encoding of the tables' text, such as "cp1251". By default it is detected.
     root : path, optional
@@ -160,7 +163,7 @@ def load_study(
     else:
         sizes = [None if spacing is None else stated_sizes(spacing)] * len(cases)
     shown = ["image"] if image_names == ["path"] else image_names
-    X = _images(cases, dict(zip(images, shown, strict=True)), folder, mask_label, sizes)
+    X = _images(cases, dict(zip(images, shown, strict=True)), folder, mask_label, sizes, suv)
     keys = {role: column for role, column in columns.items() if role in asked and role != "site"}
     study = make_study(
         X,
@@ -244,6 +247,7 @@ def _images(
     folder: Path,
     mask_label: Label,
     sizes: Sequence[Sizes | None],
+    suv: bool,
 ) -> dict[str, list[Image | None]]:
     images: dict[str, list[Image | None]] = {name: [] for name in names.values()}
     for case, spacing in zip(cases.to_dict("records"), sizes, strict=True):
@@ -252,7 +256,7 @@ def _images(
         is_named_by_path = case["id"] in [case[role] for role in names]
         for role, name in names.items():
             files = case[role] and ImageSource.of(
-                locate(case[role], folder), mask, label, spacing, **reading_options(case)
+                locate(case[role], folder), mask, label, spacing, suv=suv, **reading_options(case)
             )
             called = f"{case['id']} [{name}]" if len(names) > 1 else case["id"]
             called = case[role] if is_named_by_path else called

@@ -179,7 +179,7 @@ def _read_roi(path: Path, label: Label, scan: Scan) -> Array:
 
         mask = read_nrrd_mask(path, label)
     else:
-        mask = _read_scan(path, as_mask=True)
+        mask = _read_scan(path, as_mask=True, suv=False)
         mask = mask._replace(image=mask.image.replace(pixels=roi_of(mask.image.pixels, label)))
     try:
         return _fitted(mask, scan)

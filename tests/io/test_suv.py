@@ -6,7 +6,7 @@ import pytest
 from dicom_files import dicom, item, save, series
 from numpy.testing import assert_allclose
 
-from sktexture import read_image
+from sktexture import load_study, read_image
 from sktexture.exceptions import SizeLimitError, SUVError, UnitError
 from sktexture.preprocessing.settler import ImageSettler
 
@@ -129,6 +129,13 @@ def test_a_cohort_does_not_mix_units(tmp_path):
     images = [read_image(folder)] * 5 + [read_image(folder, suv=False)]
     with pytest.raises(UnitError, match="BQML"):
         ImageSettler().fit_transform(images)
+
+
+def test_a_study_keeps_the_stored_unit_on_request(tmp_path):
+    pet(tmp_path / "a.dcm")
+    (tmp_path / "cases.csv").write_text("path\na.dcm\n")
+    units = [load_study(tmp_path / "cases.csv", suv=suv).images[0].unit for suv in (True, False)]
+    assert units == ["SUV", "BQML"]
 
 
 def region(size, kind=1):
