@@ -1,7 +1,6 @@
 """Turning a table's text columns into numbers, with a decimal point or a decimal comma."""
 
 import re
-import unicodedata
 
 import numpy as np
 import pandas as pd
@@ -18,11 +17,13 @@ _OTHER_MARKS = " \xa0\u202f'\u2019"
 
 def _pattern(decimal: str, thousands: str) -> re.Pattern[str]:
     whole = rf"(\d*|[1-9]\d{{0,2}}([{thousands}{_OTHER_MARKS}]\d{{3}})+)"
-    return re.compile(rf"[-+\u2212]?(?=[{decimal}]?\d){whole}([{decimal}]\d*)?([eE][-+]?\d+)?")
+    return re.compile(rf"[-+]?(?=[{decimal}]?\d){whole}([{decimal}]\d*)?([eE][-+]?\d+)?")
 
 
 _PATTERNS = {".": _pattern(".", ","), ",": _pattern(",", ".")}
 _NOT_OF_A_NUMBER = {mark: re.compile(rf"[^-+\deE{mark}]") for mark in _PATTERNS}
+# The minus sign, and full-width signs and digits.
+_TO_ASCII = {0x2212: "-"} | {ord(plain) + 0xFEE0: plain for plain in "+,-.0123456789"}
 _LEADING_ZERO = re.compile(r"0\d")
 
 
@@ -64,6 +65,7 @@ def _decimal_mark(written: str, separator: str | None, evident: set[str]) -> str
 
 def _readings(cells: list[str]) -> dict[str, np.ndarray]:
     """Return the column's numbers under each decimal mark with which all of it parses."""
+    cells = [cell if cell.isascii() else cell.translate(_TO_ASCII) for cell in cells]
     values = {cell for cell in set(cells) if cell.casefold().strip("[]") not in _MISSING}
     if not values or any(map(_LEADING_ZERO.match, values)):
         return {}
@@ -76,6 +78,5 @@ def _readings(cells: list[str]) -> dict[str, np.ndarray]:
 
 
 def _number(text: str, mark: str) -> int | float:
-    text = unicodedata.normalize("NFKC", text).replace("\u2212", "-")  # full-width digits
     text = _NOT_OF_A_NUMBER[mark].sub("", text).replace(mark, ".")
     return int(text) if text.lstrip("+-").isdigit() and len(text) < 19 else float(text)

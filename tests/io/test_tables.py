@@ -90,6 +90,13 @@ def test_a_list_in_one_column_makes_no_thousands_in_another(load):
         assert load("path\tadc\tlobes\na.png\t1.125\t1,2\n").adc[0] == "1.125"
 
 
+def test_full_width_numbers(load):
+    assert load("path,size\na.png,\uff11\uff0e\uff15\nb.png,\u22122\n")["size"].tolist() == [
+        1.5,
+        -2,
+    ]
+
+
 def test_far_cells_and_huge_merged_ranges_add_no_rows(load):
     book = workbook(["path", "patient"], ["a.png", "P1"], ["b.png"])
     book.active.merged_cells.ranges |= {
