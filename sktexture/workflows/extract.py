@@ -47,12 +47,12 @@ def _attempt_anything(function: Callable[[Image], Any], image: Image) -> Attempt
         return Attempt(None, f"it could not be read or measured ({error!r}).", [])
 
 
-def _features(steps: Pipeline, image: Image) -> tuple[tuple[str, ...], Any]:
+def _features(steps: Pipeline, image: Image) -> tuple[tuple[str, ...], Any, str | None]:
     """Fit the steps to this one image, so that no other case has a say in its settings."""
     with parallel_config(backend="sequential"):  # a FeatureUnion would spread its parts again
         steps = clone(steps)
         values = steps.fit_transform([image])[0]
-    return tuple(steps[-1].get_feature_names_out()), values
+    return tuple(steps[-1].get_feature_names_out()), values, image.unit
 
 
 def _as_table(attempts: dict[int, Attempt]) -> pd.DataFrame:
@@ -75,7 +75,13 @@ def _describe_cases(
     notes: dict[int, list[str]] = {}
     for prefix, column in attempts.items():
         where = prefix.replace("__", ": ")
+        units = {row: own.result[2] for row, own in column.items() if not own.error}
+        are_mixed = len(set(units.values()) - {None}) > 1
         for row, own in column.items():
+            if are_mixed and units.get(row):
+                notes.setdefault(row, []).append(
+                    f"{where}In {units[row]}, while other PET images are in another unit."
+                )
             errors.setdefault(row, []).extend([where + own.error] if own.error else [])
             notes.setdefault(row, []).extend(
                 where + one.message + f" ({one.detail})" * bool(one.detail) for one in own.notes

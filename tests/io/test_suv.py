@@ -7,6 +7,7 @@ from dicom_files import dicom, item, save, series
 from numpy.testing import assert_allclose
 
 from sktexture import load_study, read_image
+from sktexture.cli import main
 from sktexture.exceptions import SizeLimitError, SUVError, UnitError
 from sktexture.preprocessing.settler import ImageSettler
 
@@ -136,6 +137,17 @@ def test_a_study_keeps_the_stored_unit_on_request(tmp_path):
     (tmp_path / "cases.csv").write_text("path\na.dcm\n")
     units = [load_study(tmp_path / "cases.csv", suv=suv).images[0].unit for suv in (True, False)]
     assert units == ["SUV", "BQML"]
+
+
+def test_a_table_of_features_names_mixed_units(tmp_path):
+    pixels = np.random.default_rng(0).integers(0, 900, (24, 24), np.uint16)
+    for unit in ("BQML", "GML"):
+        save(dicom(pixels, **header(Units=unit)), tmp_path / f"{unit}.dcm")
+    (tmp_path / "cases.csv").write_text("path\nBQML.dcm\nGML.dcm\n")
+    for name, options in [("suv.csv", []), ("stored.csv", ["--stored-unit"])]:
+        words = ["extract", tmp_path / "cases.csv", "-o", tmp_path / name, "--recipe", "db4"]
+        main([*map(str, words), *options])
+        assert ("In BQML" in (tmp_path / name).read_text()) == bool(options)
 
 
 def region(size, kind=1):

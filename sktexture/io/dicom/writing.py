@@ -118,6 +118,7 @@ def _frame_groups(image: Image) -> dict[str, Any]:
     measures = item(
         PixelSpacing=[*map(decimal, image.spacing[1:])],
         SpacingBetweenSlices=decimal(image.spacing[0]),
+        SliceThickness=decimal(image.spacing[0]),
     )
     orientation = item(ImageOrientationPatient=slices[0]["ImageOrientationPatient"])
     positions = [item(ImagePositionPatient=own["ImagePositionPatient"]) for own in slices]
