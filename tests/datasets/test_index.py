@@ -11,7 +11,7 @@ import pytest
 from dicom_files import dicom, item, save, series, structure_set
 from numpy.testing import assert_array_equal
 
-from sktexture import index_dicom, load_study, read_image
+from sktexture import index_dicom, load_study, read_image, write_image
 from sktexture.cli import main
 from sktexture.core.content import content_key
 from sktexture.exceptions import ReadError, ReadWarning, SizeLimitError, StudyError
@@ -180,3 +180,10 @@ def test_a_tree_has_a_greatest_depth(tmp_path):
     tmp_path.joinpath(*"d" * 40).mkdir(parents=True)
     with pytest.raises(SizeLimitError, match="32 folders"):
         index_dicom(tmp_path)
+
+
+def test_a_chosen_series_is_written_from_its_own_files(export, tmp_path):
+    write_image(read_image(export, series=2), tmp_path / "out")
+    written = [pydicom.dcmread(path) for path in (tmp_path / "out").iterdir()]
+    assert [dataset.PatientID for dataset in written] == ["AB-12"] * 3
+    assert len({own.SourceImageSequence[0].ReferencedSOPInstanceUID for own in written}) == 3

@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import os
+import struct
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
@@ -12,7 +13,7 @@ from sktexture.io.files import naming
 from sktexture.io.suffixes import named_format
 
 # isort: split
-from pydicom import datadict, filereader, uid
+from pydicom import datadict, uid, valuerep
 from pydicom.multival import MultiValue
 
 _KEYWORDS = {
@@ -29,9 +30,14 @@ _KEYWORDS = {
     "n_frames": "NumberOfFrames",
 }
 _TAGS: list[Any] = [datadict.tag_for_keyword(keyword) for keyword in _KEYWORDS.values()]
-_WANTED = frozenset(_TAGS)
 _PIXEL_TAGS = frozenset((0x7FE00008, 0x7FE00009, 0x7FE00010))
 _TRANSFER_SYNTAX, _UNDEFINED_LENGTH = 0x00020010, 0xFFFFFFFF
+_NOTED = frozenset((*_TAGS, *_PIXEL_TAGS, _TRANSFER_SYNTAX))
+_META, _ITEMS, _DELIMITERS = 0x0002, 0xFFFE, (0xFFFEE00D, 0xFFFEE0DD)
+_EXPLICIT, _LENGTH = struct.Struct("<HH2sH").unpack_from, struct.Struct("<L").unpack_from
+_LONG_KINDS = frozenset(kind.encode() for kind in valuerep.EXPLICIT_VR_LENGTH_32)
+_SHORT_KINDS = frozenset(kind.encode() for kind in valuerep.EXPLICIT_VR_LENGTH_16)
+_PREAMBLE, _SKIMMED_BYTES = 132, 2**17
 _UNUSUAL_SYNTAXES = ("", uid.DeflatedExplicitVRLittleEndian, uid.ExplicitVRBigEndian)
 
 
@@ -93,7 +99,7 @@ def read_header(path: Path) -> Header | None:
     """Return a file's header, or None if it is not DICOM and does not seem meant to be."""
     try:
         with open(path, "rb") as file:
-            start = file.read(132)
+            start = file.read(_PREAMBLE)
             if not dicom.is_dicom(start):
                 is_meant = named_format(path) == "dicom" or not (path.suffix or any(start))
                 return Header(path, "it is truncated, or not DICOM.") if is_meant else None
@@ -113,26 +119,37 @@ def read_header(path: Path) -> Header | None:
 
 
 def _skim(path: Path, file: BinaryIO) -> Header | None:
-    """Step over the elements of an ordinary image. Any other file gives None."""
-    pixel_bytes = []
+    """Step over the elements (PS3.5 7.1) of an ordinary image. Any other file gives None.
 
-    def at_pixels(tag: int, _: str | None, length: int) -> bool:
-        if tag >> 16 == 0x7FE0 and int(tag) in _PIXEL_TAGS:
-            pixel_bytes.append(0 if length == _UNDEFINED_LENGTH else length)
-        return bool(pixel_bytes)
-
-    elements = filereader.data_element_generator
-    try:
-        meta = {int(e.tag): e for e in elements(file, False, True, lambda t, *_: t >> 16 != 2)}
-        syntax = raw_text(meta.get(_TRANSFER_SYNTAX))
-        if syntax in _UNUSUAL_SYNTAXES:
+    pydicom makes an object of each element, which is most of the time that indexing would take.
+    """
+    size, data = os.fstat(file.fileno()).st_size, file.read(_SKIMMED_BYTES)
+    at, depth, is_implicit = 0, 0, False
+    found: dict[int, str] = {}
+    while at + 12 <= len(data):
+        group, number, kind, length = _EXPLICIT(data, at)
+        if group == _ITEMS or (is_implicit and group != _META):
+            (length,) = _LENGTH(data, at + 4)
+        elif kind in _LONG_KINDS:
+            at += 4
+            (length,) = _LENGTH(data, at + 4)
+        elif kind not in _SHORT_KINDS:
             return None
-        is_implicit = syntax == uid.ImplicitVRLittleEndian
-        found = elements(file, is_implicit, True, at_pixels, defer_size=4096)
-        kept = {tag: element for element in found if (tag := int(element.tag)) in _WANTED}
-    except Exception:  # the full reader will name the fault
-        return None
-    if not pixel_bytes:
-        return None
-    fault = "it is truncated." * (file.tell() + pixel_bytes[0] > os.fstat(file.fileno()).st_size)
-    return Header(path, fault, True, *(raw_text(kept.get(tag)) for tag in _TAGS))
+        at += 8
+        tag = group << 16 | number
+        if tag in _NOTED and not depth:
+            if tag in _PIXEL_TAGS:
+                is_cut = length != _UNDEFINED_LENGTH and _PREAMBLE + at + length > size
+                values = (found.get(own, "") for own in _TAGS)
+                return Header(path, "it is truncated." * is_cut, True, *values)
+            found[tag] = data[at : at + length].decode("latin-1").strip(" \0")
+            if tag == _TRANSFER_SYNTAX:
+                if found[tag] in _UNUSUAL_SYNTAXES:
+                    return None
+                is_implicit = found[tag] == uid.ImplicitVRLittleEndian
+        if length == _UNDEFINED_LENGTH:  # a sequence or an item, which a delimiter ends
+            depth += 1
+        else:
+            depth -= tag in _DELIMITERS
+            at += length
+    return None

@@ -172,10 +172,10 @@ def read_dicom(
     fields = {
         "hounsfield": dicom.is_hounsfield(first),
         "spacing_source": source,
-        "source": (path if series is None else frames[0].path).absolute(),
+        "source": path.absolute(),
+        "source_files": _names_within(path, frames),
         "slice_axis": 0,
         "unit": unit,
-        "source_files": tuple(dict.fromkeys(str(f.path.relative_to(path)) for f in frames)),
         "modality": str(first.get("Modality") or "") or None,
         "patient_keys": patient_keys(first),
         "burned_in_text": any(dicom.has_burned_in_text(frame.dataset) for frame in frames),
@@ -187,6 +187,12 @@ def read_dicom(
         spacing = [abs(between[0]), *spacing] if between and between[0] and spacing else None
     image = Image(pixels, padding=padding)
     return Scan(image.map_arrays(lambda a: a[0] if len(a) == 1 else a, spacing=spacing, **fields))
+
+
+def _names_within(path: Path, frames: list[Frame]) -> tuple[str, ...]:
+    top = len(path.absolute().parts)
+    names = ("/".join(frame.path.absolute().parts[top:]) for frame in frames)
+    return tuple(filter(None, dict.fromkeys(names)))
 
 
 def _stack(frames: list[Frame]) -> tuple[list[Frame], Array]:
