@@ -5,8 +5,8 @@ from pathlib import Path
 import pandas as pd
 
 from sktexture.datasets.indexing import index_dicom, reasons
-from sktexture.io.files import refuse_existing, whole_or_nothing
-from sktexture.io.reading import is_image_file
+from sktexture.io.files import whole_or_nothing
+from sktexture.io.outputs import check_csv_file
 from sktexture.io.spreadsheet import write_csv
 
 
@@ -14,9 +14,7 @@ def write_index(folder: Path, target: Path, overwrite: bool, verbose: bool) -> l
     """Write the index, and beside it the files that are set aside. Return a summary."""
     aside_target = target.with_name(f"{target.stem}_set_aside.csv")
     for path in (target, aside_target):
-        if path.is_dir() or (path.exists() and is_image_file(path)):
-            raise FileExistsError(f"{path} is an input or a folder. Choose another name.")
-        refuse_existing(path, overwrite)
+        check_csv_file(path, overwrite)
     with whole_or_nothing(target, overwrite) as draft:
         index = index_dicom(folder, verbose=verbose)
         aside = index.attrs.pop("set_aside")

@@ -83,6 +83,7 @@ def test_the_index_never_replaces_an_image(export):
     before = (export / "1-0").read_bytes()
     assert main(["index", str(export), "-o", str(export / "1-0"), "--overwrite"]) == 2
     assert (export / "1-0").read_bytes() == before
+    assert main(["index", str(export), "-o", str(export / "index.xlsx")]) == 2
 
 
 def test_a_shuffled_tree_gives_the_images_of_the_sorted_ones(data, tmp_path, rng):
