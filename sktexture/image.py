@@ -135,6 +135,9 @@ class Image:
         The files within a `source` folder that were read. By default those of its one series.
     history : tuple of str, default=()
         What was done to the pixels, in sentences that written DICOM files repeat.
+    stored_steps : tuple of tuple of 3 float, optional
+        The LPS step along each axis of the file that it was read from, slowest first. It is
+        written with its axes in that order again.
 
     Examples
     --------
@@ -164,6 +167,7 @@ class Image:
     unit: str | None = None
     source_files: tuple[str, ...] = ()
     history: tuple[str, ...] = ()
+    stored_steps: tuple[tuple[float, ...], ...] | None = None
 
     def __post_init__(self) -> None:
         try:

@@ -3,9 +3,10 @@
 import itertools
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from scipy import ndimage
 from scipy.optimize import linear_sum_assignment
 
 from sktexture.exceptions import ReadError
@@ -23,6 +24,17 @@ from sktexture.image import (
 LPS_AXES = ((0.0, 0.0, 1.0), (0.0, 1.0, 0.0), (1.0, 0.0, 0.0))
 # How far, in pixels, rounding in a header may move a pixel centre.
 ROUNDING = 0.1
+_UNITS = {
+    1e-7: "å angstrom",
+    1e-6: "nm nanometer nanometre",
+    1e-3: "um μm micron micrometer micrometre",
+    1.0: "mm millimeter millimetre",
+    10.0: "cm centimeter centimetre",
+    25.4: "in inch inches",
+    100.0: "dm decimeter decimetre",
+    1000.0: "m meter metre",
+}
+_MILLIMETRES = {name: size for size, names in _UNITS.items() for name in names.split()}
 
 
 class Scan(NamedTuple):
@@ -32,6 +44,16 @@ class Scan(NamedTuple):
     reordered: bool = False  # the axes are not in their stored order
     orientation_tag: int = 1
     remark: str = ""  # to be mentioned if the mask does not fit
+    to_qform: Array | None = None  # from LPS by a NIfTI sform to LPS by a qform that differs
+    rows_in_doubt: bool = False  # NIfTI that a converter may have turned upside down
+    plane_axes: tuple[int, ...] = ()  # where the axes point, in a file with only two coordinates
+    frames: Sequence[Any] = ()  # of DICOM, in the order of their positions
+
+
+def millimetres(unit: str) -> float | None:
+    """Return the length of a named unit, or None if it is no known length."""
+    name = unit.strip().casefold()
+    return _MILLIMETRES.get(name) or _MILLIMETRES.get(name.removesuffix("s") * (len(name) > 3))
 
 
 def placed(pixels: Array, origin: Array, steps: Array, **fields: object) -> Scan:
@@ -47,6 +69,36 @@ def placed(pixels: Array, origin: Array, steps: Array, **fields: object) -> Scan
     image = Image(pixels).replace(spacing=spacing, geometry=geometry, **fields)
     turned = reorient(image, LPS_AXES) if pixels.ndim == 3 else image
     return Scan(turned, reordered=turned is not image)
+
+
+def on_grid(pixels: Array, steps: Array | None, origin: Array | None, stated: int | None) -> Scan:
+    """Build an image from what its header knows: nothing, a step for each axis, or its place."""
+    spacing = None if steps is None else np.linalg.norm(steps, axis=1).tolist()
+    axis = stored_slice_axis(spacing, stated) if spacing else stated
+    if steps is not None and origin is not None and len(origin) == 3:
+        stored_steps = tuple(map(tuple, steps.tolist()))
+        return placed(pixels, origin, steps, slice_axis=axis, stored_steps=stored_steps)
+    pixels = pixels[0] if pixels.ndim == 3 and len(pixels) == 1 else pixels
+    image = Image(pixels).replace(spacing=spacing and spacing[-pixels.ndim :], slice_axis=axis)
+    if steps is None or origin is None:
+        return Scan(image)
+    pointing = (steps / np.array(spacing)[:, None]).round().astype(int)
+    return Scan(image, plane_axes=tuple(pointing.ravel().tolist()))
+
+
+def as_stored(image: Image) -> tuple[Image, Array | None]:
+    """Turn an image back to the axes of its file. Return it with its three LPS steps, if any."""
+    if image.geometry is None:
+        return image, None
+    stored = np.array(image.stored_steps or ())
+    if len(stored) != 3:
+        return image, volume_steps(image)
+    if image.pixels.ndim == 3:
+        image = reorient(image, tuple(stored / np.linalg.norm(stored, axis=1)[:, None]))
+        return image, volume_steps(image)
+    steps = volume_steps(image)
+    is_same_plane = np.allclose(stored[1:] @ steps[0], 0, atol=1e-4) and stored[0] @ steps[0]
+    return image, np.vstack([stored[0], steps[1:]]) if is_same_plane else steps
 
 
 def stored_slice_axis(spacing: Sequence[float], stated: int | None) -> int | None:
@@ -116,7 +168,10 @@ def add_aligned(mask: Image, image: Image, roi: Array) -> None:
     corners = np.array(list(itertools.product(*((0, side - 1) for side in marked.shape))))
     drift = np.abs(corners @ (steps - turn) + start - shift).max()
     if not np.array_equal(turn @ turn.T, np.eye(3)) or drift > ROUNDING:
-        raise ReadError("its pixels do not lie on the image's grid. Resample it onto the image.")
+        raise ReadError(
+            "its pixels do not lie on the image's grid. If it is this image's mask, set "
+            "resample_mask=True."
+        )
 
     order = np.abs(turn).argmax(axis=0)
     marked = marked.transpose(order)[tuple(slice(None, None, s) for s in turn.sum(axis=0))]
@@ -128,6 +183,27 @@ def add_aligned(mask: Image, image: Image, roi: Array) -> None:
     if np.count_nonzero(overlap) < np.count_nonzero(on_image):
         raise ReadError("its ROI reaches outside the image. Check that it is this image's mask.")
     target[tuple(map(slice, low, high))] |= overlap
+
+
+def resampled(mask: Image, image: Image) -> Array:
+    """Give each pixel of the image the value of the mask's nearest pixel."""
+    assert image.geometry is not None
+    mask, steps = as_stored(mask)  # a single slice has its thickness only there
+    assert mask.geometry is not None
+    assert steps is not None
+    to_mask = np.linalg.inv(steps)
+    start = np.subtract(image.geometry.origin, mask.geometry.origin) @ to_mask
+    roi = ndimage.affine_transform(
+        as_volume(mask.pixels).view(np.uint8),
+        (volume_steps(image) @ to_mask).T,
+        start + 1e-4,  # so that rounding does not decide between two pixels that are as near
+        as_volume(image.pixels).shape,
+        order=0,
+        mode="grid-constant",
+    )
+    if image.pixels.ndim == 3 and mask.pixels.any() and not roi.any():
+        raise ReadError("its ROI covers no pixel of the image. Check that it is this image's mask.")
+    return roi.view(bool).reshape(image.pixels.shape)
 
 
 def describe(image: Image) -> str:

@@ -9,17 +9,21 @@ from typing import Any
 
 import numpy as np
 
-from sktexture.exceptions import MissingFileError, ReadError, ReadWarning, note
-from sktexture.image import Array, Image, check_size
+from sktexture.exceptions import MissingFileError, ReadError
+from sktexture.image import Array, Image
 from sktexture.io import picture
 from sktexture.io.files import PathLike, first_bytes, naming, visible_files
-from sktexture.io.geometry import Scan, add_aligned, both_grids
+from sktexture.io.fitting import fitted
+from sktexture.io.geometry import Scan, both_grids
 from sktexture.io.labels import Label, roi_of
-from sktexture.io.suffixes import SUFFIXES, ending_of, named_format
+from sktexture.io.stored import VolumeChoice, array_from, chunks_of
+from sktexture.io.suffixes import DATA_ENDINGS, SUFFIXES, ending_of, named_format
 from sktexture.padding import corner_plateau
 
 _SIGNATURES = {
-    "picture": (b"\x89PNG", b"\xff\xd8\xff", b"II*\0", b"MM\0*", b"II+\0", b"MM\0+", b"BM"),
+    "picture": (b"\x89PNG", b"\xff\xd8\xff", b"BM"),
+    "tiff": (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"),
+    "metaimage": (b"ObjectType", b"NDims"),
     "nrrd": (b"NRRD",),
     "numpy": (b"\x93NUMPY",),
 }
@@ -44,7 +48,8 @@ def read_image(
     Parameters
     ----------
     path : path
-        DICOM (a file, or a folder with one series), NIfTI, NRRD, NumPy, PNG, JPEG, TIFF or BMP.
+        DICOM (a file, or a folder with one series), NIfTI, NRRD, MetaImage, NumPy, PNG, JPEG,
+        TIFF or BMP.
     mask : path, optional
         Any of these, or a DICOM SEG or RTSTRUCT. It is aligned with the image by their geometries.
     label : int, str or a list of them, optional
@@ -73,12 +78,14 @@ def read_image(
     if mask is None and label is not None:
         raise ReadError(f"label={label!r} chooses among a mask's labels. Give the mask too.")
     with naming(path):
-        scan = _read_scan(Path(path), series=series, volume=volume, suv=suv)
+        choice = VolumeChoice(volume)
+        scan = _read_scan(Path(path), choice, series=series, suv=suv)
+        choice.in_image = choice.in_image or 1
         padding = _padding(scan.image)
     roi = None
     if mask is not None:
         with naming(f"mask {mask}"):
-            roi = _read_roi(Path(mask), label, scan)
+            roi = _read_roi(Path(mask), label, scan, choice, resample_mask)
             roi.flags.writeable = False  # spares a copy
     return scan.image.replace(name=str(path), mask=roi, padding=padding)
 
@@ -95,7 +102,8 @@ def format_of(path: Path) -> str | None:
     for name, signatures in _SIGNATURES.items():
         if start.startswith(signatures):
             return name
-    if named_format(path) == "nifti" or ending_of(path) == ".npz":  # packed, or with no signature
+    # These are packed, or have no signature.
+    if named_format(path) in ("nifti", "metaimage") or ending_of(path) == ".npz":
         return named_format(path)
     from sktexture.io.dicom.frames import is_dicom
 
@@ -104,38 +112,51 @@ def format_of(path: Path) -> str | None:
 
 def is_image_file(path: Path) -> bool:
     """Whether a file is an image, or is named like one and so must not be passed over."""
-    if path.name.upper() == "DICOMDIR" or ending_of(path) == ".hdr":
+    if path.name.upper() == "DICOMDIR" or ending_of(path) in (".hdr", *DATA_ENDINGS):
         return False
     return ending_of(path) in SUFFIXES or format_of(path) is not None
 
 
 def _read_scan(
     path: Path,
+    volume: VolumeChoice,
     as_mask: bool = False,
     series: int | str | None = None,
-    volume: int | None = None,
     suv: bool = True,
 ) -> Scan:
-    match format_of(path):
+    kind = format_of(path)
+    if series is not None and kind not in ("dicom", None):
+        raise ReadError(f"it is not DICOM, so it has no series={series!r}. Leave that out.")
+    match kind:
         case "picture":
+            volume.among(1)
             return picture.read_picture(path, as_mask)
+        case "tiff":
+            from sktexture.io.tiff import read_tiff
+
+            return read_tiff(path, volume, as_mask)
+        case "metaimage":
+            from sktexture.io.metaimage import read_metaimage
+
+            return read_metaimage(path, volume)
         case "numpy":
+            volume.among(1)
             return Scan(Image(_read_numpy(path)))
         case "nifti":
             from sktexture.io.nifti import read_nifti
 
-            return read_nifti(path)
+            return read_nifti(path, volume)
         case "nrrd":
             from sktexture.io.nrrd_file import read_nrrd
 
-            return read_nrrd(path)
+            return read_nrrd(path, volume)
         case "dicom":
             from sktexture.io.dicom.series import read_dicom
 
-            return read_dicom(path, series, volume, suv)
+            return read_dicom(path, series, None if as_mask else volume.wanted, suv)
     raise ReadError(
-        "it is empty, damaged, or in none of the formats DICOM, NIfTI, NRRD, NumPy, PNG, JPEG, "
-        "TIFF and BMP. Save it as one of them."
+        "it is empty, damaged, or in none of the formats DICOM, NIfTI, NRRD, MetaImage, NumPy, "
+        "PNG, JPEG, TIFF and BMP. Save it as one of them."
     )
 
 
@@ -143,9 +164,11 @@ def _read_numpy(path: Path) -> Array:
     def checked(file: Any) -> Array:
         is_first_version = np.lib.format.read_magic(file) == (1, 0)
         read_header = getattr(np.lib.format, f"read_array_header_{1 if is_first_version else 2}_0")
-        check_size(read_header(file)[0])
-        file.seek(0)
-        array = np.lib.format.read_array(file)
+        shape, is_fortran, dtype = read_header(file)
+        if dtype.hasobject:
+            raise ReadError("it holds Python objects, which need allow_pickle. Save numbers.")
+        array = array_from(chunks_of(file), shape[::-1] if is_fortran else shape, dtype)
+        array = array.T if is_fortran else array
         return picture.grey_from_colour(array) if picture.looks_like_colour(array) else array
 
     if ending_of(path) != ".npz":
@@ -170,62 +193,35 @@ def _padding(image: Image) -> Array | None:
     return plateau
 
 
-def _read_roi(path: Path, label: Label, scan: Scan) -> Array:
+def _read_roi(path: Path, label: Label, scan: Scan, volume: VolumeChoice, resample: bool) -> Array:
     kind = format_of(path)
-    if kind == "dicom" and (roi := _read_dicom_roi(path, label, scan.image)) is not None:
+    if kind == "dicom" and (roi := _read_dicom_roi(path, label, scan, resample)) is not None:
         return roi
     if kind == "nrrd":
         from sktexture.io.nrrd_file import read_nrrd_mask
 
-        mask = read_nrrd_mask(path, label)
+        mask = read_nrrd_mask(path, label, volume)
     else:
-        mask = _read_scan(path, as_mask=True, suv=False)
+        mask = _read_scan(path, volume, as_mask=True, suv=False)
         mask = mask._replace(image=mask.image.replace(pixels=roi_of(mask.image.pixels, label)))
     try:
-        return _fitted(mask, scan)
+        return fitted(mask, scan, resample)
     except ReadError as error:
         grids = both_grids(scan.image, mask.image)
         raise ReadError("\n".join([f"{error}{grids}", scan.remark, mask.remark]).strip()) from None
 
 
-def _read_dicom_roi(path: Path, label: Label, image: Image) -> Array | None:
+def _read_dicom_roi(path: Path, label: Label, scan: Scan, resample: bool) -> Array | None:
     """Read a SEG or an RTSTRUCT, also as the only file of a folder. Other DICOM gives None."""
     from sktexture.io.dicom import frames as dicom_frames
     from sktexture.io.dicom import masks as dicom_masks
 
     if path.is_dir():
         files = [file for file in visible_files(path) if format_of(file) == "dicom"]
-        return _read_dicom_roi(files[0], label, image) if len(files) == 1 else None
+        return _read_dicom_roi(files[0], label, scan, resample) if len(files) == 1 else None
     dataset = dicom_frames.open_dicom(path)
     if "SegmentSequence" in dataset:
-        return dicom_masks.segmentation_roi(path, dataset, label, image)
+        return dicom_masks.segmentation_roi(path, dataset, label, scan, resample)
     if "StructureSetROISequence" in dataset:
-        return dicom_masks.structure_roi(dataset, label, image)
+        return dicom_masks.structure_roi(dataset, label, scan, resample)
     return None
-
-
-def _fitted(mask: Scan, scan: Scan) -> Array:
-    image = scan.image
-    if image.geometry is not None and mask.image.geometry is not None:
-        roi = np.zeros(image.pixels.shape, bool)
-        add_aligned(mask.image, image, roi)
-        return roi
-    tags = f"orientation tags {scan.orientation_tag} and {mask.orientation_tag}"
-    tags_differ = scan.orientation_tag != mask.orientation_tag
-    if mask.image.pixels.shape != image.pixels.shape:
-        hint = f" They have the {tags}, which are not applied." * tags_differ
-        raise ReadError(f"its shape is not the image's. Give the mask drawn on this image.{hint}")
-    if scan.reordered or mask.reordered:
-        raise ReadError(
-            "only one of it and the image states its orientation, and that one had to be turned, "
-            "so their axes may not match. Save both as NIfTI or NRRD, or attach an array that is "
-            "in the order of image.pixels with image.replace(mask=...)."
-        )
-    if tags_differ:
-        note(
-            ReadWarning,
-            "An image and its mask are marked to be shown turned differently, but both are used "
-            "as stored. Check the ROI.",
-            tags,
-        )
-    return mask.image.pixels

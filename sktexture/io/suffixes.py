@@ -1,6 +1,8 @@
 """What the ending of a file's name says: its format, and how a result of it is written."""
 
 import os
+import re
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -31,9 +33,14 @@ SUFFIXES = {
     ".npz": Suffix("numpy", ".npy"),
     ".dcm": Suffix("dicom", ".dcm"),
     ".ima": Suffix("dicom", ".dcm"),
-    ".mha": Suffix(None, ".nrrd"),  # not read, but an image, so it is refused and not passed over
+    ".mha": Suffix("metaimage", ".mha"),
+    ".mhd": Suffix("metaimage", ".mha", in_two_files=True),
 }
 WRITTEN = tuple(ending for ending, suffix in SUFFIXES.items() if suffix.written_as == ending)
+# The pixels of a header that is in another file. Their first bytes can look like any format's.
+DATA_ENDINGS = (".raw", ".zraw")
+_NAMES_A_DATA_FILE = re.compile(rb"^(data ?file:|ElementDataFile *=(?! *LOCAL\s))", re.I | re.M)
+_USUAL_HEADER_BYTES = 1 << 16
 
 
 def ending_of(path: str | os.PathLike[str]) -> str:
@@ -51,7 +58,13 @@ def named_format(path: Path) -> str | None:
 def is_in_two_files(path: str | os.PathLike[str]) -> bool:
     """Whether the header and the pixels are in separate files."""
     suffix = SUFFIXES.get(ending_of(path))
-    return suffix is not None and suffix.in_two_files
+    if suffix is None or suffix.in_two_files:
+        return suffix is not None
+    if suffix.format not in ("nrrd", "metaimage") or not os.path.isfile(path):
+        return False
+    with suppress(OSError), open(path, "rb") as file:  # the ending is only a custom
+        return bool(_NAMES_A_DATA_FILE.search(file.read(_USUAL_HEADER_BYTES)))
+    return False
 
 
 def written_name(path: Path) -> Path:

@@ -6,7 +6,7 @@ import numpy as np
 import PIL.Image
 
 from sktexture.exceptions import ImageError
-from sktexture.image import Array, Image
+from sktexture.image import Image
 from sktexture.io.files import PathLike, whole_or_nothing
 from sktexture.io.suffixes import WRITTEN, ending_of, named_format
 
@@ -18,8 +18,9 @@ def write_image(image: Image, path: PathLike, *, overwrite: bool = False) -> Non
     ----------
     image : Image or array
     path : path
-        Its ending chooses the format. ``.nii``, ``.nii.gz`` and ``.nrrd`` keep values and geometry.
-        ``.tif`` and ``.npy`` keep values. ``.png`` takes 2-D whole numbers from 0 to 65535.
+        Its ending chooses the format. ``.nii``, ``.nii.gz``, ``.nrrd``, ``.mha`` and ``.mhd``
+        keep values, geometry and the axes of the source. ``.tif`` keeps values and spacing, and
+        ``.npy`` values. ``.png`` takes 2-D whole numbers from 0 to 65535.
         ``.dcm``, or a folder name for a file per slice, gives a derived DICOM series with new UIDs.
         That keeps the patient and study of the DICOM source, and stores 16 bits.
     overwrite : bool, default=False
@@ -39,7 +40,7 @@ def write_image(image: Image, path: PathLike, *, overwrite: bool = False) -> Non
         image = image.replace(pixels=image.pixels.astype(np.uint8))
     path = Path(path).absolute()
     ending = ending_of(path)
-    kind = named_format(path) if ending in WRITTEN else None
+    kind = named_format(path) if ending in (*WRITTEN, ".mhd") else None
     with whole_or_nothing(path, overwrite) as draft:
         if kind == "nifti":
             from sktexture.io.nifti import write_nifti
@@ -49,14 +50,14 @@ def write_image(image: Image, path: PathLike, *, overwrite: bool = False) -> Non
             from sktexture.io.nrrd_file import write_nrrd
 
             write_nrrd(image, draft)
+        elif kind == "metaimage":
+            _write_metaimage(image, draft, path, overwrite)
         elif kind == "picture":
             _write_png(image, draft)
         elif kind == "tiff":
-            import tifffile
+            from sktexture.io.tiff import write_tiff
 
-            tifffile.imwrite(
-                draft, _narrowed(image.pixels), photometric="minisblack", metadata=None
-            )
+            write_tiff(image, draft)
         elif kind == "numpy":
             with draft.open("wb") as file:
                 np.save(file, image.pixels)
@@ -109,9 +110,11 @@ def _write_png(image: Image, path: Path) -> None:
     PIL.Image.fromarray(pixels if pixels.dtype == np.uint8 else pixels.astype(np.uint16)).save(path)
 
 
-def _narrowed(pixels: Array) -> Array:
-    """Use float32 where that loses nothing: few programs read a TIFF of 64 bits."""
-    if pixels.dtype.itemsize < 8:
-        return pixels
-    narrow = pixels.astype(np.float32)
-    return narrow if np.array_equal(narrow, pixels, equal_nan=True) else pixels
+def _write_metaimage(image: Image, draft: Path, path: Path, overwrite: bool) -> None:
+    from sktexture.io.metaimage import write_metaimage
+
+    if ending_of(path) == ".mha":
+        write_metaimage(image, draft)
+    else:
+        with whole_or_nothing(path.with_suffix(".zraw"), overwrite) as data:
+            write_metaimage(image, draft, data)

@@ -60,7 +60,7 @@ def copy_mask(path: Path, root: Path, target: Path) -> None:
         files = [file for file in visible_files(path) if format_of(file) == "dicom"]
     elif is_in_two_files(path):
         stem = path.name[: -len(ending_of(path))]
-        partner = re.compile(rf"{re.escape(stem)}\.(hdr|raw)(\.\w+)?", re.IGNORECASE)
+        partner = re.compile(rf"{re.escape(stem)}\.(hdr|z?raw)(\.\w+)?", re.IGNORECASE)
         files += [file for file in visible_files(path.parent) if partner.fullmatch(file.name)]
     for file in files:
         copy = target / file.relative_to(root)

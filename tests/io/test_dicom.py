@@ -275,6 +275,10 @@ def test_a_segmentation_may_leave_out_empty_slices(tmp_path):
     spacing = seg.SharedFunctionalGroupsSequence[0].PixelMeasuresSequence[0].PixelSpacing
     positions = [(x, y, round(z + step, 4)) for step in (-1, 0, 1)]
     series(tmp_path, np.zeros((3, 512, 512), np.uint16), positions, spacing=spacing)
+    with pytest.raises(ReadError, match="another scan"):
+        read_image(tmp_path, BUNDLED / "liver_1frame.dcm")
+    same_frame = {"spacing": spacing, "FrameOfReferenceUID": seg.FrameOfReferenceUID}
+    series(tmp_path, np.zeros((3, 512, 512), np.uint16), positions, **same_frame)
     mask = read_image(tmp_path, BUNDLED / "liver_1frame.dcm").mask
     assert_array_equal(mask, np.pad(seg.pixel_array[None], ((1, 1), (0, 0), (0, 0))))
 

@@ -5,6 +5,7 @@ import SimpleITK
 import tifffile
 from helpers import ball
 from numpy.testing import assert_array_equal
+from PIL import ImageOps
 
 from sktexture import read_image
 from sktexture.exceptions import ReadError, ReadWarning
@@ -66,9 +67,16 @@ def test_masks_as_people_draw_them(save):
 def test_pixels_stay_in_their_stored_order(name, orientation, save):
     exif = PIL.Image.Exif()
     exif[274] = orientation
-    with pytest.warns(ReadWarning, match=f"tags {orientation} and 1"):
-        image = read_image(save(GREY, name, exif=exif), save(DISC, "mask.png"))
-    assert_array_equal(image.pixels, GREY)
+    path, drawn = save(GREY, name, exif=exif), GREY > 200
+    assert_array_equal(read_image(path).pixels, GREY)
+    assert_array_equal(read_image(path, save(drawn, "m.png", exif=exif)).mask, drawn)
+    shown = ImageOps.exif_transpose(PIL.Image.open(save(drawn, "m.png", exif=exif)))
+    if orientation < 5:
+        with pytest.raises(ReadError, match=f"orientation tags {orientation} and 1"):
+            read_image(path, save(shown, "shown.png"))
+    else:  # the shape tells how it was drawn
+        assert_array_equal(read_image(path, save(shown, "shown.png")).mask, drawn)
+        assert_array_equal(read_image(path, save(drawn, "stored.png")).mask, drawn)
 
 
 @pytest.mark.parametrize("dtype", ["u1", "u2", "i1", "i2", "i4", "u4", "f4", "f8"])

@@ -98,6 +98,10 @@ def test_the_sform_wins_and_a_conflict_is_mentioned(tmp_path):
     file.set_qform(other, 1)
     nibabel.save(file, tmp_path / "i.nii")
     assert read_image(tmp_path / "i.nii").geometry.origin == (10, 20, 30)
+    for affine in (AFFINE, other):  # as nibabel draws it, and as ITK does
+        mask = nifti(tmp_path / "m.nii", MASK, affine)
+        assert_array_equal(read_image(tmp_path / "i.nii", mask).mask, MASK)
+    other[2, 3] += 10
     with pytest.raises(ReadError, match="sform and qform"):
         read_image(tmp_path / "i.nii", nifti(tmp_path / "m.nii", MASK, other))
 
@@ -140,7 +144,7 @@ def test_nifti_2_metres_and_a_trailing_axis(tmp_path):
     nibabel.save(file, tmp_path / "i.nii")
     image = read_image(tmp_path / "i.nii")
     assert (image.pixels.shape, image.spacing) == ((4, 5, 6), (3, 2, 1))
-    with pytest.raises(ReadError, match="four axes"):
+    with pytest.raises(ReadError, match="volume=0 to 1"):
         read_image(nifti(tmp_path / "t.nii", np.stack([VOLUME, VOLUME])))
 
 

@@ -1,101 +1,183 @@
 """Masks from DICOM segmentations (SEG) and radiotherapy structure sets (RTSTRUCT)."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from skimage.draw import polygon
 
 from sktexture.exceptions import ReadError
-from sktexture.image import Array, Image, as_volume
+from sktexture.image import Array, Image, as_volume, check_size
 from sktexture.io.dicom import frames as dicom
-from sktexture.io.dicom.series import frames_of
+from sktexture.io.dicom.contours import Contour, filled
+from sktexture.io.dicom.series import Frame, frames_of
 from sktexture.io.geometry import (
+    Scan,
     add_aligned,
     both_grids,
-    describe,
     placed,
+    resampled,
     to_indices,
     volume_steps,
 )
 from sktexture.io.labels import Label, choose
 
+_FARTHEST_MM = 1e6
 
-def segmentation_roi(path: Path, dataset: Any, label: Label, image: Image) -> Array:
+
+def segmentation_roi(path: Path, dataset: Any, label: Label, scan: Scan, resample: bool) -> Array:
     """Place the chosen segments' frames on the image. Empty frames need not be in the file."""
+    image = scan.image
     is_label_map = dataset.get("SegmentationType") == "LABELMAP"
     names = {int(s.SegmentNumber): s.get("SegmentLabel", "") for s in dataset.SegmentSequence}
     chosen = choose({number: name for number, name in names.items() if number}, label)
+    if not resample:
+        _refuse_another_scan(dataset, _uid(dataset, "FrameOfReferenceUID"), scan)
+    dataset.PhotometricInterpretation = "MONOCHROME2"  # a palette is only for display
     frames, planes = frames_of(path, dataset), dicom.decode(dataset)
     half = dataset.get("MaximumFractionalValue", 1) / 2
+
+    def marked() -> Iterator[tuple[Frame, Array]]:
+        for frame, plane in zip(frames, planes, strict=True):
+            segment = dicom.frame_item(dataset, frame.number, "SegmentIdentificationSequence")
+            if is_label_map:
+                yield frame, np.isin(plane, chosen)
+            elif segment.ReferencedSegmentNumber in chosen:
+                yield frame, plane >= half
+
     roi = np.zeros(image.pixels.shape, bool)
-    for frame, plane in zip(frames, planes, strict=True):
-        segment = dicom.frame_item(dataset, frame.number, "SegmentIdentificationSequence")
-        if not is_label_map and segment.ReferencedSegmentNumber not in chosen:
-            continue
-        marked = np.isin(plane, chosen) if is_label_map else plane >= half
-        if frame.is_placed and image.geometry is not None:
-            mask = placed(marked, np.array(frame.position), frame.plane_steps()).image
-            if roi.ndim == 2 and abs(to_indices(image, np.array(frame.position))[0]) > 0.1:
-                continue  # it marks another slice of the series
-            try:
-                add_aligned(mask, image, roi)
-            except ReadError as error:
-                raise ReadError(f"{error}{both_grids(image, mask)}") from None
-        elif marked.shape == roi.shape and len(frames) <= len(names):  # as on a radiograph
-            roi |= marked
-        else:
+    if image.geometry is None or not all(frame.is_placed for frame in frames):
+        if planes.shape[1:] != roi.shape or len(frames) > len(names):  # else as on a radiograph
             raise ReadError(
                 "it or the image has no position. Pass the DICOM image it was drawn on."
             )
+        for _, plane in marked():
+            roi |= plane
+        return roi
+    if resample:
+        return resampled(_stacked(list(marked()), frames, image), image)
+    for frame, plane in marked():
+        if roi.ndim == 2 and abs(to_indices(image, np.array(frame.position))[0]) > 0.1:
+            continue  # it marks another slice of the series
+        mask = placed(plane, np.array(frame.position), frame.plane_steps()).image
+        try:
+            add_aligned(mask, image, roi)
+        except ReadError as error:
+            raise ReadError(f"{error}{both_grids(image, mask)}") from None
+    across = np.abs(volume_steps(image) @ np.cross(*frames[0].plane_steps())).argmax()
+    _refuse_stripes(roi, int(across), dataset, scan)
     return roi
 
 
-def structure_roi(dataset: Any, label: Label, image: Image) -> Array:
-    """Mark the pixels whose centre is inside an odd number of a structure's contours."""
-    if image.geometry is None:
+def _stacked(marked: list[tuple[Frame, Array]], frames: list[Frame], image: Image) -> Image:
+    """Gather a segmentation's frames into a volume on their own grid."""
+    if not marked:
+        return image.replace(pixels=np.zeros(image.pixels.shape, bool))
+    first = frames[0]
+    normal = np.cross(*first.plane_steps())
+    normal /= np.linalg.norm(normal)
+    positions = np.array([frame.position for frame in frames])
+    gaps = np.diff(np.sort(positions @ normal))
+    gaps = gaps[gaps > 0.01]
+    measures = dicom.frame_item(first.dataset, 0, "PixelMeasuresSequence")
+    stated = dicom.numbers(measures, "SpacingBetweenSlices", 1) or [0.0]
+    fallback = gaps if gaps.size else dicom.numbers(measures, "SliceThickness", 1) or [1.0]
+    step = min([*gaps, abs(stated[0])] if stated[0] else fallback)
+    origin = positions[(positions @ normal).argmin()]
+    steps = np.vstack([normal * step, first.plane_steps()])
+    indices = (positions - origin) @ np.linalg.inv(steps)
+    if np.abs(indices[:, 1:]).max() > 0.5:
+        raise ReadError("its frames are not stacked straight. Pass the series it was drawn on.")
+    # One spare slice keeps a single frame a volume, and so keeps its thickness.
+    shape = (round(indices[:, 0].max()) + 2, *marked[0][1].shape)
+    check_size(shape)
+    volume = np.zeros(shape, bool)
+    for frame, plane in marked:
+        volume[round(indices[frame.number, 0])] |= plane
+    return placed(volume, origin, steps).image
+
+
+def structure_roi(dataset: Any, label: Label, scan: Scan, resample: bool) -> Array:
+    """Mark the pixels whose centre is in or on the chosen structures' contours."""
+    if scan.image.geometry is None:
         raise ReadError("the image has no position. Pass the DICOM series it was drawn on.")
-    contours = {
+    closed = {
         int(item.ReferencedROINumber): [
-            np.reshape(np.array(contour.ContourData, float), (-1, 3))
-            for contour in item.get("ContourSequence", [])
+            contour
+            for contour in item.get("ContourSequence") or []
             if contour.ContourGeometricType.startswith("CLOSED")
         ]
-        for item in dataset.ROIContourSequence
+        for item in dataset.get("ROIContourSequence") or []
     }
-    names = {
-        int(item.ROINumber): item.get("ROIName", "") for item in dataset.StructureSetROISequence
-    }
-    roi = np.zeros(image.pixels.shape, bool)
-    for number in choose({n: name for n, name in names.items() if contours.get(n)}, label):
-        roi |= _filled(contours[int(number)], image)
+    items = {int(item.ROINumber): item for item in dataset.StructureSetROISequence}
+    names: dict[float, str] = {n: i.get("ROIName", "") for n, i in items.items() if closed.get(n)}
+    if not names:
+        raise ReadError("it holds no closed contour. Export it with the structure drawn.")
+    roi = np.zeros(scan.image.pixels.shape, bool)
+    for number in map(int, choose(names, label)):
+        if not resample:
+            frame = _uid(items[number], "ReferencedFrameOfReferenceUID")
+            _refuse_another_scan(dataset, frame or _uid(dataset, "FrameOfReferenceUID"), scan)
+        structure, axis = filled(list(map(_contour, closed[number])), scan.image, resample)
+        if not resample:
+            _refuse_stripes(structure, axis, dataset, scan)
+        roi |= structure
     return roi
 
 
-def _filled(contours: list[Array], image: Image) -> Array:
-    roi = np.zeros(image.pixels.shape, bool)
-    volume = as_volume(roi)
-    outlines = [to_indices(image, points) for points in contours]
-    extents = np.max([np.ptp(outline, axis=0) for outline in outlines], axis=0)
-    axis = int((extents * np.linalg.norm(volume_steps(image), axis=1)).argmin())
-    planes: Array = np.moveaxis(volume, axis, 0)
-    for points, outline in zip(contours, outlines, strict=True):
-        index = round(outline[:, axis].mean())
-        on_a_slice = np.abs(outline[:, axis] - index).max() <= 0.25 and 0 <= index < len(planes)
-        if not on_a_slice and roi.ndim == 2:
-            continue  # it marks another slice of the series
-        rows, columns = np.delete(outline, axis, axis=1).T
-        overhang = max(
-            -rows.min(),
-            -columns.min(),
-            rows.max() - planes.shape[1],
-            columns.max() - planes.shape[2],
+def _contour(item: Any) -> Contour:
+    # Left unparsed: that is quicker, and over 64 kB explicit VR stores it as plain bytes.
+    value = getattr(item.get_item("ContourData"), "value", None) or []
+    words = value.strip(b" \0").split(b"\\") if isinstance(value, bytes) else value
+    numbers = np.array([float(word) for word in words])
+    if not numbers.size or numbers.size % 3 or not (np.abs(numbers) < _FARTHEST_MM).all():
+        raise ReadError("a contour's points are damaged. Export it again.")
+    return Contour(numbers.reshape(-1, 3), item.ContourGeometricType.endswith("XOR"))
+
+
+def _uid(item: Any, keyword: str) -> str:
+    # Left unparsed, or pydicom would quote a malformed UID in a warning.
+    value = getattr(item.get_item(keyword), "value", None) or ""
+    return (value.decode("latin-1") if isinstance(value, bytes) else str(value)).strip(" \0")
+
+
+def _source_series(dataset: Any) -> set[str]:
+    """Return the UIDs of the series that a SEG or an RTSTRUCT says it was drawn on."""
+    items = list(dataset.get("ReferencedSeriesSequence") or [])
+    for frame in dataset.get("ReferencedFrameOfReferenceSequence") or []:
+        for study in frame.get("RTReferencedStudySequence") or []:
+            items += study.get("RTReferencedSeriesSequence") or []
+    return {_uid(item, "SeriesInstanceUID") for item in items} - {""}
+
+
+def _was_drawn_on(dataset: Any, scan: Scan) -> bool:
+    return bool(scan.frames) and (
+        _uid(scan.frames[0].dataset, "SeriesInstanceUID") in _source_series(dataset)
+    )
+
+
+def _refuse_another_scan(dataset: Any, frame: str, scan: Scan) -> None:
+    """Coordinates mean the same only within a frame of reference, or on the series named."""
+    if not scan.frames or _was_drawn_on(dataset, scan):
+        return
+    own = _uid(scan.frames[0].dataset, "FrameOfReferenceUID")
+    is_another = own != frame if own and frame else bool(_source_series(dataset))
+    if is_another:
+        raise ReadError(
+            "it was drawn on another scan: its frame of reference or series is not the image's. "
+            "Pass the series it was drawn on. If only the UIDs differ, as after some anonymisers, "
+            "set resample_mask=True."
         )
-        if not on_a_slice or overhang > 2:
-            raise ReadError(
-                "a contour lies between the image's slices, or outside it. Pass the whole series "
-                f"it was drawn on.\n  image: {describe(image)}\n  mask:  a contour through "
-                f"{points[0].round(3).tolist()} (LPS)"
-            )
-        planes[index][polygon(rows, columns, planes.shape[1:])] ^= True
-    return roi
+
+
+def _refuse_stripes(roi: Array, axis: int, dataset: Any, scan: Scan) -> None:
+    """Refuse an ROI that goes on from slice to slice, but always over a gap."""
+    planes = np.moveaxis(as_volume(roi), axis, 0)
+    used = np.flatnonzero(planes.any(axis=(1, 2)))
+    if used.size < 2 or np.diff(used).min() == 1 or _was_drawn_on(dataset, scan):
+        return
+    if (planes[used[1:]] & planes[used[:-1]]).any():
+        raise ReadError(
+            "it skips slices of the image, as if drawn on a series of thicker slices. Pass that "
+            "series, or fill the slices between with resample_mask=True."
+        )

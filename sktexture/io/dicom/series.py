@@ -181,12 +181,14 @@ def read_dicom(
         "burned_in_text": any(dicom.has_burned_in_text(frame.dataset) for frame in frames),
     }
     if steps is not None:
-        return placed(pixels, np.array(frames[0].position), steps, padding=padding, **fields)
+        scan = placed(pixels, np.array(frames[0].position), steps, padding=padding, **fields)
+        return scan._replace(frames=frames)
     if len(frames) > 1:
         between = dicom.numbers(first, "SpacingBetweenSlices", 1)
         spacing = [abs(between[0]), *spacing] if between and between[0] and spacing else None
     image = Image(pixels, padding=padding)
-    return Scan(image.map_arrays(lambda a: a[0] if len(a) == 1 else a, spacing=spacing, **fields))
+    image = image.map_arrays(lambda a: a[0] if len(a) == 1 else a, spacing=spacing, **fields)
+    return Scan(image, frames=frames)
 
 
 def _names_within(path: Path, frames: list[Frame]) -> tuple[str, ...]:

@@ -1,0 +1,120 @@
+"""Grey values and mask labels from pictures that are stored in colour."""
+
+import numpy as np
+from scipy import ndimage
+
+from sktexture.exceptions import ReadError, ReadWarning, note
+from sktexture.image import Array
+
+_LUMA = np.array([0.299, 0.587, 0.114], np.float32)  # ITU-R BT.601, as JPEG and DICOM use
+# In 255ths of white:
+_COLOUR_NOISE = 6  # what rounding and JPEG add to the difference of two channels
+_STRONGEST_TINT = 100
+_BACKGROUND = 10  # this close to black or white, a pixel says nothing of the picture's kind
+_BAND = 8  # the tint is measured in bands of brightness this wide
+_MOST_MARKS = 0.1
+_SAMPLE = 200_000
+
+
+def grey_and_marks(channels: Array) -> tuple[Array, Array | None]:
+    """Return the brightness of a grey or tinted picture, and where coloured marks cover it."""
+    if not (channels[..., 1:3] != channels[..., :1]).any():
+        return channels[..., 0].copy(), None
+    colours = channels[..., :3].astype(np.float32)
+    grey = colours @ _LUMA
+    step = 1.0 if channels.dtype == np.uint8 else np.abs(colours).max() / 255
+    brightness = grey / step
+    hues = [(colours[..., k] - colours[..., 1]) / step for k in (0, 2)]
+    marks = np.maximum(*map(np.abs, hues)) > _COLOUR_NOISE
+    if marks.any():
+        marks &= _off_the_tint(brightness, hues)
+    content = marks | ((brightness > _BACKGROUND) & (brightness < 255 - _BACKGROUND))
+    if np.count_nonzero(marks) > _MOST_MARKS * np.count_nonzero(content):
+        raise ReadError(
+            "it is in true colour, and there is more than one way to make that grey. Convert it "
+            "yourself, for instance with skimage.color.rgb2gray, and pass the array."
+        )
+    grey = grey if channels.dtype.kind == "f" else grey.round()
+    return grey.astype(channels.dtype), marks if marks.any() else None
+
+
+def _off_the_tint(brightness: Array, hues: list[Array]) -> Array:
+    """Mark the pixels whose colour is not the faint one that is usual at their brightness."""
+    some = slice(None, None, brightness.size // _SAMPLE + 1)
+    sample = brightness.ravel()[some]
+    bands = (sample.clip(0, 255) // _BAND).astype(int)
+    present = np.unique(bands)
+    centres = ndimage.median(sample, bands, present)
+    tints = np.array([ndimage.median(hue.ravel()[some], bands, present) for hue in hues])
+    strength = np.maximum(np.abs(tints).max(axis=0), np.abs(tints[0] - tints[1]))
+    faint = strength <= _STRONGEST_TINT
+    # A tint colours most of the picture. Otherwise a mark may just have a brightness to itself.
+    lit = sample > _BACKGROUND
+    tinted = np.isin(bands[lit], present[faint & (strength > 0)])
+    if not tinted.any() or tinted.mean() < 0.5:
+        return np.ones(brightness.shape, bool)
+    errors = [
+        np.abs(hue - np.interp(brightness, centres[faint], tint[faint]))
+        for hue, tint in zip(hues, tints, strict=True)
+    ]
+    return np.maximum(*errors) > _COLOUR_NOISE
+
+
+def grey_from_colour(channels: Array) -> Array:
+    """Return the brightness of a grey or tinted picture whose channels are its last axis."""
+    grey, marks = grey_and_marks(channels)
+    if marks is not None:
+        note(
+            ReadWarning,
+            "Coloured marks on a grey image were made grey. Keep them out of the ROI.",
+            f"{np.count_nonzero(marks)} pixels",
+        )
+    return grey
+
+
+def without_alpha(channels: Array) -> Array:
+    """Return the grey channel of grey and alpha, or else the three colours."""
+    return channels[..., : 1 if channels.shape[-1] == 2 else 3]
+
+
+def labels_from_channels(channels: Array) -> Array:
+    """Number a colour as 0xRRGGBB, and a grey by its value. What is transparent is outside."""
+    colours = without_alpha(channels).astype(np.int32)
+    is_grey = (colours == colours[..., :1]).all()
+    labels = colours[..., 0] if is_grey else colours @ np.array([1 << 16, 1 << 8, 1], np.int32)
+    alpha = channels[..., -1]
+    if channels.shape[-1] == 3 or np.ptp(alpha) == 0:
+        return labels
+    drawn = alpha > alpha.max() // 2
+    return drawn if np.ptp(labels[drawn]) == 0 else np.where(drawn, labels, 0)
+
+
+def labels_from_palette(indices: Array, palette: Array) -> Array:
+    """Return the indices, or the colours if another index than 0 is the background.
+
+    `palette` has a row of 8-bit RGB or RGBA for each index.
+    """
+    used = np.unique(indices)
+    if used[-1] >= len(palette):
+        return indices
+    is_blank = palette[:, :3].max(axis=1) == 0
+    if palette.shape[1] == 4 and not palette[used, 3].all():
+        is_blank = palette[:, 3] == 0
+    if (used[0] == 0 and is_blank[0]) or not is_blank[used].any():
+        return indices
+    return labels_from_channels(palette[indices])
+
+
+def roi_from_jpeg(pixels: Array) -> Array:
+    """Cut a mask of one colour on black, which JPEG has blurred, at half its brightness."""
+    brightness = pixels if pixels.ndim == 2 else pixels @ _LUMA  # JPEG keeps this sharpest
+    roi = brightness > brightness.max() / 2
+    if roi.any():  # ringing overshoots the colour that was drawn
+        roi = brightness > np.median(brightness[roi]) / 2
+    strongest = pixels if pixels.ndim == 2 else pixels.max(axis=-1)
+    other_label = ndimage.binary_erosion(~roi & (strongest > strongest.max() / 5), iterations=3)
+    core = pixels[ndimage.binary_erosion(roi, iterations=3)]
+    spread = np.ptp(np.percentile(core, [2, 98], axis=0), axis=0).max() if core.size else 0
+    if other_label.any() or spread > strongest.max() / 3:
+        raise ReadError("it has several labels, which JPEG has blurred. Save masks as PNG.")
+    return roi

@@ -1,0 +1,125 @@
+"""Putting a mask from an image file on the pixels that it was drawn on."""
+
+from collections.abc import Callable
+from contextlib import suppress
+
+import numpy as np
+
+from sktexture.exceptions import ReadError
+from sktexture.image import Array, Geometry, Image
+from sktexture.io.geometry import ROUNDING, Scan, add_aligned, resampled, to_indices
+
+# How a viewer shows the stored pixels, for each EXIF and TIFF orientation.
+_SHOWN: dict[int, Callable[[Array], Array]] = {
+    2: np.fliplr,
+    3: lambda page: page[::-1, ::-1],
+    4: np.flipud,
+    5: np.transpose,
+    6: lambda page: np.rot90(page, -1),
+    7: lambda page: page[::-1, ::-1].T,
+    8: np.rot90,
+}
+_UNDONE_BY = {6: 8, 8: 6}  # the others undo themselves
+_ATTACH = "attach an array that is in the order of image.pixels with image.replace(mask=...)."
+
+
+def fitted(mask: Scan, scan: Scan, resample: bool) -> Array:
+    """Return the mask's true pixels on the image's grid."""
+    if scan.image.geometry is None or mask.image.geometry is None:
+        return _by_stored_order(mask, scan)
+    if mask.to_qform is not None or scan.to_qform is not None:
+        return _by_either_form(mask, scan, resample)
+    return _by_geometry(mask.image, scan.image, resample)
+
+
+def _by_geometry(mask: Image, image: Image, resample: bool) -> Array:
+    roi = np.zeros(image.pixels.shape, bool)
+    try:
+        add_aligned(mask, image, roi)
+    except ReadError:
+        if not resample:
+            raise
+        return resampled(mask, image)
+    return roi
+
+
+def _by_either_form(mask: Scan, scan: Scan, resample: bool) -> Array:
+    """Settle a NIfTI file's two placements: nibabel draws by the sform, and ITK by the qform."""
+    own, images = (np.eye(4) if s.to_qform is None else s.to_qform for s in (mask, scan))
+    placements = [mask.image, _moved(mask.image, np.linalg.inv(images) @ own)]
+    for placement in placements:
+        if _covers(placement, scan.image):
+            return _by_geometry(placement, scan.image, resample)
+    roi = _by_geometry(placements[0], scan.image, resample)
+    other = roi
+    with suppress(ReadError):
+        other = _by_geometry(placements[1], scan.image, resample)
+    if not np.array_equal(roi, other):
+        raise ReadError("it fits in two places. Make the sform and the qform agree.")
+    return roi
+
+
+def _moved(image: Image, affine: Array) -> Image:
+    assert image.geometry is not None
+    steps = np.array(image.geometry.directions) * np.array(image.spacing)[:, None]
+    steps = steps @ affine[:3, :3].T
+    spacing = np.linalg.norm(steps, axis=1)
+    origin = affine[:3] @ [*image.geometry.origin, 1]
+    geometry = Geometry(tuple(origin), tuple(map(tuple, steps / spacing[:, None])))
+    return image.replace(spacing=spacing, geometry=geometry)
+
+
+def _covers(mask: Image, image: Image) -> bool:
+    """Whether two grids have the same number of pixels and the same centre."""
+    assert mask.geometry is not None
+    middle = mask.geometry.moved((np.array(mask.pixels.shape) - 1) / 2 * mask.spacing).origin
+    shape = np.array((1, *image.pixels.shape)[-3:])
+    is_centred = np.abs(to_indices(image, np.array(middle)) - (shape - 1) / 2).max() <= ROUNDING
+    return bool(is_centred) and mask.pixels.size == image.pixels.size
+
+
+def _by_stored_order(mask: Scan, scan: Scan) -> Array:
+    roi, shape = mask.image.pixels, scan.image.pixels.shape
+    if scan.orientation_tag != mask.orientation_tag:
+        roi = _by_orientation_tags(roi, mask.orientation_tag, scan.orientation_tag, shape)
+    if roi.shape != shape:
+        raise ReadError("its shape is not the image's. Give the mask drawn on this image.")
+    if any(one.reordered or _is_numbered_backwards(one) for one in (scan, mask)):
+        raise ReadError(
+            "only one of it and the image states its orientation, and that one had to be turned, "
+            f"so their axes may not match. Save both as NIfTI or NRRD, or {_ATTACH}"
+        )
+    if (mask.rows_in_doubt and scan.frames) or (scan.rows_in_doubt and mask.frames):
+        raise ReadError(
+            "the NIfTI file cannot be placed on the DICOM image, and converters such as dcm2niix "
+            "reverse the order of the rows. Pass the NIfTI image that the mask was drawn on, or "
+            + _ATTACH
+        )
+    if scan.plane_axes and mask.plane_axes and scan.plane_axes != mask.plane_axes:
+        raise ReadError(f"its axes are not the image's. Save both alike, or {_ATTACH}")
+    return roi
+
+
+def _is_numbered_backwards(scan: Scan) -> bool:
+    """Whether a DICOM volume's files or frames are counted in another order than its slices."""
+    numbers = [(frame.dataset.get("InstanceNumber") or 0, frame.number) for frame in scan.frames]
+    return numbers != sorted(numbers)
+
+
+def _by_orientation_tags(roi: Array, own: int, images: int, shape: tuple[int, ...]) -> Array:
+    """Some programs draw on the picture as it is shown, and others as it is stored."""
+
+    def turn(page: Array) -> Array:
+        shown = _SHOWN.get(own, np.asarray)(page)
+        return _SHOWN.get(_UNDONE_BY.get(images, images), np.asarray)(shown)
+
+    turned = turn(roi) if roi.ndim == 2 else np.stack([turn(page) for page in roi])
+    if turned.shape != roi.shape:
+        return turned if turned.shape == shape else roi
+    if roi.shape == shape and not np.array_equal(turned, roi):
+        raise ReadError(
+            f"the image and the mask have the orientation tags {images} and {own}, so it may have "
+            "been drawn on the picture as shown or as stored. Save both without the tag, and "
+            "check that they match."
+        )
+    return roi
