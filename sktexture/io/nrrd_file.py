@@ -104,6 +104,7 @@ def _read_data(file: IO[bytes], header: dict[str, Any]) -> Array:
     if code is None:
         raise ReadError("its pixels are not of a numeric type. Export it again.")
     shape = header["sizes"][::-1].tolist()
+    stored.check_bytes(shape, code)
     for _ in range(header.get("line skip", header.get("lineskip", 0))):
         if not file.readline():
             break

@@ -14,8 +14,8 @@ MAX_CONTOURS_IN_A_SLICE = 10_000
 # In pixels:
 _OFF_SLICE = 0.25
 _OVERHANG = 2
-_ON_CENTRE = 1e-3  # single precision moves a point by less than this
-_TRACED = 0.03  # and two decimals by less than this
+_ON_CENTRE = 1e-6  # arithmetic moves a point by less than this
+_TRACED = 0.03  # and two decimals in a file by less than this
 _INSIDE = 1  # grid_points_in_poly gives 2 on a vertex and 3 on an edge
 
 
@@ -77,7 +77,7 @@ def _slices_of(heights: list[float], n_slices: int, resample: bool) -> dict[floa
 
 
 def _snapped(outline: Array) -> Array:
-    """Put back on the pixel centres what rounding in the file moved off them."""
+    """Put a contour that was traced through pixel centres back on them, after rounding."""
     errors = np.abs(outline - outline.round())
     return np.where((errors < _ON_CENTRE) | (errors.max() < _TRACED), outline.round(), outline)
 
