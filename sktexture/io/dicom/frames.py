@@ -50,7 +50,10 @@ def is_dicom(start: bytes) -> bool:
 
 def open_dicom(path: Path) -> Dataset:
     """Read a file's header. Its pixels stay on disk until they are decoded."""
-    dataset = pydicom.dcmread(path, defer_size=4096, force=True)
+    try:
+        dataset = pydicom.dcmread(path, defer_size=4096, force=True)
+    except MemoryError:  # pydicom reserves the length that an element claims, up to 4 GB
+        raise ReadError("its header is damaged, or too large for memory. Copy it again.") from None
     if "TransferSyntaxUID" not in dataset.file_meta:
         dataset.file_meta.TransferSyntaxUID = _SYNTAX_OF[dataset.original_encoding]  # type: ignore[index]
     # pydicom reads a file that is cut short without complaint, and would drop contours or pixels.
