@@ -23,7 +23,7 @@ def selection_frequency(models: list[Any]) -> pd.Series | None:
 
 def _selection(model: Any) -> pd.Series | None:
     offered, kept = None, np.array([])
-    for step, before, _ in _named_stages(model):
+    for step, before, _ in named_stages(model):
         if isinstance(step, SelectorMixin):
             support = step.get_support()
             names = _numbered(len(support)) if before is None else before
@@ -33,7 +33,7 @@ def _selection(model: Any) -> pd.Series | None:
 
 def extracted_features(model: Any, X: Any) -> pd.DataFrame | None:
     """Return the first table of numbers that a fitted pipeline makes of X."""
-    for step, _, names in list(_named_stages(model))[:-1]:
+    for step, _, names in list(named_stages(model))[:-1]:
         if not hasattr(step, "transform"):
             break
         X = step.transform(X)
@@ -46,7 +46,7 @@ def extracted_features(model: Any, X: Any) -> pd.DataFrame | None:
     return None
 
 
-def _named_stages(model: Any) -> Iterator[tuple[Any, Array | None, Array | None]]:
+def named_stages(model: Any) -> Iterator[tuple[Any, Array | None, Array | None]]:
     """Yield each stage with the names of its input and its output, where they are known."""
     names = None
     for step in stages(model):

@@ -33,6 +33,8 @@ class EvidenceWeighter(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     scores_ : array of shape (n_features,)
     mean_, weights_ : arrays of shape (n_features,)
         The result is ``(X - mean_) * weights_``.
+    spreads_ : array of shape (n_features,)
+        The result's standard deviations in training.
 
     See Also
     --------
@@ -62,6 +64,7 @@ class EvidenceWeighter(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         beyond_noise = np.clip((self.scores_ - 1) / (2 * len(X)), 0, 1)
         shares = self.scores_ / (self.scores_[~is_clinical].sum() or 1)
         variances = np.where(is_clinical, beyond_noise, shares)
+        self.spreads_ = variances**0.5 * np.isfinite(spread)
         self.weights_ = variances**0.5 / spread
         return self
 

@@ -1,0 +1,40 @@
+"""The coefficients of a fitted linear model, on one scale."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.preprocessing import StandardScaler
+
+from sktexture.evaluation.inspection import named_stages
+from sktexture.features.naming import feature_family
+from sktexture.models.weighting import EvidenceWeighter
+
+
+def coefficients(model: Any) -> pd.DataFrame | None:
+    """Return each feature's coefficient per standard deviation of what enters the model.
+
+    The columns are ``feature``, ``family`` and ``coefficient``, and the strongest feature is first.
+    With two classes a positive coefficient speaks for ``model.classes_[1]``; with more there is a
+    ``coefficient_<class>`` for each. None if the model is not linear, or does not standardise.
+    """
+    *before, (final, names, _) = named_stages(model)
+    weights = getattr(final, "coef_", None)
+    if not isinstance(weights, np.ndarray) or not before:
+        return None
+    weights, (scaler, _, _) = np.atleast_2d(weights), before[-1]
+    if isinstance(scaler, EvidenceWeighter):
+        weights = weights * scaler.spreads_
+    elif not (isinstance(scaler, StandardScaler) and scaler.with_std):
+        return None
+    classes = getattr(final, "classes_", ())
+    if len(weights) == 1:
+        columns = ["coefficient"]
+    elif len(weights) == len(classes) and not hasattr(final, "support_vectors_"):
+        columns = [f"coefficient_{name}" for name in classes]
+    else:  # a row per pair of classes, or per output
+        return None
+    features = [f"x{k}" for k in range(weights.shape[1])] if names is None else list(names)
+    table = pd.DataFrame({"feature": features, "family": [feature_family(n) for n in features]})
+    table[columns] = weights.T
+    return table.iloc[np.argsort(-abs(weights).max(axis=0), kind="stable")].reset_index(drop=True)

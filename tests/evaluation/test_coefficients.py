@@ -1,0 +1,41 @@
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
+
+from sktexture import make_table_pipeline
+from sktexture.evaluation.coefficients import coefficients
+
+
+def table(n_classes):
+    rng, y = np.random.default_rng(0), np.arange(90) % n_classes
+    columns = {"hist_mean": rng.normal(size=90), "glcm_asm": 50 * (y + rng.normal(size=90))}
+    return pd.DataFrame(columns), y
+
+
+def test_a_coefficient_is_the_change_in_log_odds_per_standard_deviation():
+    X, y = table(2)
+    model = make_table_pipeline().fit(X, y)
+    found, scores = coefficients(model), model[0].transform(X)
+    assert found.iloc[0, :2].tolist() == ["glcm_asm", "Co-occurrence"]
+    for name, value in zip(found["feature"], found["coefficient"], strict=True):
+        moved = scores.assign(**{name: scores[name] + scores[name].std(ddof=0)})
+        change = model[1:].decision_function(moved) - model[1:].decision_function(scores)
+        assert change == pytest.approx(value)
+
+
+def test_three_classes_have_a_column_each():
+    found = coefficients(make_table_pipeline().fit(*table(3)))
+    assert list(found)[2:] == ["coefficient_0", "coefficient_1", "coefficient_2"]
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [[StandardScaler(), SVC()], [StandardScaler(), SVC(kernel="linear")], [LogisticRegression()]],
+)
+def test_other_models_have_none(steps):
+    X, y = table(3)
+    assert coefficients(make_pipeline(*steps).fit(X / 50, y)) is None
