@@ -1,5 +1,7 @@
 """Intervals from resampling patients."""
 
+from collections.abc import Callable
+
 import numpy as np
 import pandas as pd
 from scipy import stats
@@ -25,6 +27,11 @@ def resampled_metrics(outcome: Outcome, tested: Tested, units: Array, seed: int)
         main = outcome.main_metric(tested, weights)
         return np.column_stack([main, *outcome.other_metrics(tested, weights)])
 
+    return resample(metrics, units, seed)
+
+
+def resample(metrics: Callable[[Array], Array], units: Array, seed: int) -> Array:
+    """Apply a function of rows of case weights to the cases as they are, then to each resample."""
     rng, n_units = np.random.default_rng(seed), units.max() + 1
     rows = [metrics(np.ones((1, units.size)))]
     at_once = max(_WEIGHTS_AT_ONCE // units.size, 1)

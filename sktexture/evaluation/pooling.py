@@ -87,6 +87,8 @@ def performance(
         metrics=intervals.metrics_table(outcome, resampled, tested.y, units, cross_validated),
         predictions=pd.DataFrame(columns | outcome.columns(tested)),
         outcome=outcome,
+        cohort=cohort,
+        tested=tested,
         scores=tested.scores,
         resampled=resampled[:, 0],
         rows=rows,

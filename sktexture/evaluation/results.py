@@ -6,8 +6,9 @@ from typing import Any
 
 import pandas as pd
 
+from sktexture.evaluation.cohort import Cohort
 from sktexture.image import Array, Image
-from sktexture.outcomes.base import Outcome
+from sktexture.outcomes.base import Outcome, Tested
 
 
 @dataclass(repr=False, eq=False, kw_only=True)
@@ -58,6 +59,8 @@ class Performance:
     metrics: pd.DataFrame
     predictions: pd.DataFrame
     outcome: Outcome
+    cohort: Cohort
+    tested: Tested
     scores: Array
     resampled: Array  # the main metric, then its value in each resample of the patients
     rows: Array  # the row in X of each prediction
@@ -105,7 +108,12 @@ class Performance:
     @property
     def verdict(self) -> str:
         """The comparison with the controls, and what they reveal, in plain words."""
-        return " ".join([self._comparison(), *self._confounds()])
+        return " ".join(self.findings)
+
+    @property
+    def findings(self) -> list[str]:
+        """The sentences of the verdict. The first is the comparison with the controls."""
+        return [self._comparison(), *self._confounds()]
 
     def _comparison(self) -> str:
         difference, baseline = self.baseline_difference, self.baseline
