@@ -8,6 +8,7 @@ from .datasets.loading import load_study
 from .datasets.samples import load_head_ct, simulate_study
 from .datasets.study import Study
 from .evaluation.evaluate import compare, evaluate
+from .evaluation.evidence import evidence_map
 from .evaluation.results import Comparison, Evaluation, Performance
 from .features.agreement import icc
 from .features.catalogue import ibsi_features
@@ -49,6 +50,7 @@ from .pipelines import (
     make_table_pipeline,
     make_texture_pipeline,
 )
+from .plots.explaining import plot_evidence, plot_importance
 from .plots.images import plot_denoising, plot_glcm_maps, plot_noise, plot_roi, plot_wavelet_bands
 from .plots.results import plot_calibration, plot_confusion_matrix, plot_features, plot_roc
 from .preprocessing.cropper import InscribedRectangleCropper
@@ -124,6 +126,7 @@ __all__ = [
     "denoise_lpgpca",
     "estimate_noise",
     "evaluate",
+    "evidence_map",
     "exceptions",
     "feature_family",
     "feature_filter",
@@ -142,8 +145,10 @@ __all__ = [
     "plot_calibration",
     "plot_confusion_matrix",
     "plot_denoising",
+    "plot_evidence",
     "plot_features",
     "plot_glcm_maps",
+    "plot_importance",
     "plot_noise",
     "plot_roc",
     "plot_roi",

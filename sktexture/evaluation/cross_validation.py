@@ -18,6 +18,7 @@ from sktexture.evaluation.caching import take_back
 from sktexture.evaluation.cohort import Cohort, with_sites
 from sktexture.evaluation.fitting import Fit, Trainer
 from sktexture.evaluation.folds import Round, make_rounds, permuted_target
+from sktexture.evaluation.importance import Importance
 from sktexture.evaluation.inspection import extracted_features, selection_frequency
 from sktexture.evaluation.pooling import HeldOut, held_out, per_patient, performance
 from sktexture.evaluation.recording import Recorded, recorded_warnings
@@ -145,6 +146,7 @@ def _cross_validate(name: str, trainer: Trainer, plan: Plan) -> tuple[Evaluation
             "param_grid": trainer.grid,
         },
         features=features,
+        shuffling=Importance(models, plan.rounds[0], cohort, outcome, plan.per_patient, plan.seed),
         target=cohort.y,
         external=outside,
     )

@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from sktexture.evaluation.cohort import Cohort
+from sktexture.evaluation.importance import Importance
 from sktexture.image import Array, Image
 from sktexture.outcomes.base import Outcome, Tested
 
@@ -184,6 +185,12 @@ class Evaluation(Performance):
         The share of folds in which each feature was selected. None without a selector.
     features : DataFrame or None
         The features that `estimator` extracts from each case.
+    importance : DataFrame or None
+        By feature, from the most important down: ``importance``, the fall of the main metric when
+        the feature is shuffled among held-out cases; ``low`` and ``high`` (95%); and ``family``.
+        It is worked out on first use. None if the model has no one table of features.
+    family_importance : DataFrame or None
+        The same by family, each shuffled as a whole, with ``n_features`` in place of ``family``.
     external : Performance or None
         That of `estimator` on the external test set.
     permutation_pvalue : float or None
@@ -217,6 +224,17 @@ class Evaluation(Performance):
     external: Performance | None = None
     permutation_pvalue: float | None = None
     permutation_aucs: Array | None = None
+    shuffling: Importance | None = None
+
+    @property
+    def importance(self) -> pd.DataFrame | None:
+        """How far the main metric falls when each feature is shuffled."""
+        return None if self.shuffling is None else self.shuffling.by("feature")
+
+    @property
+    def family_importance(self) -> pd.DataFrame | None:
+        """How far the main metric falls when each family of features is shuffled."""
+        return None if self.shuffling is None else self.shuffling.by("family")
 
     @property
     def beats_chance(self) -> bool:

@@ -134,10 +134,7 @@ def plot_roi(image: Any, *, window: tuple[float, float] | None = None, ax: Any =
     >>> plot_roi(simulate_study(2).images[0]).ax_.get_title()
     'simulated-000-0'
     """
-    plane = _best_plane(image)
-    box = Region(plane).box
-    margin = max(8, *((side.stop - side.start) // 2 for side in box))
-    plane = plane.crop(tuple(slice(max(s.start - margin, 0), s.stop + margin) for s in box))
+    plane = roi_view(image)
     (ax,), display = make_axes(ax, 1, (4, 4))
     window = window or _window(plane.pixels[plane.replace(mask=None).roi])
     _show(ax, plane, plane.pixels, plane.name or "", window)
@@ -216,6 +213,14 @@ def plot_wavelet_bands(
         for own, name, band in zip(axes[3 * level :], "HVD", bands, strict=False):
             _show(own, region.image, band, f"{name}{level + 1}", (-limit, limit), "RdBu_r")
     return display
+
+
+def roi_view(image: Any) -> Image:
+    """Return the part of an image that `plot_roi` shows."""
+    plane = _best_plane(image)
+    box = Region(plane).box
+    margin = max(8, *((side.stop - side.start) // 2 for side in box))
+    return plane.crop(tuple(slice(max(s.start - margin, 0), s.stop + margin) for s in box))
 
 
 def _middle_slice(image: Image) -> Image:
