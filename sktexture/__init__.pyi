@@ -39,8 +39,10 @@ from .harmonization import ComBat
 from .image import Geometry, Image
 from .io import read_image, write_image, write_mask
 from .models.case_features import CaseFeatures
+from .models.cox import RidgeCox
 from .models.logistic import EvenLogisticRegression
 from .models.normal_scores import NormalScores
+from .models.ridge import TunedRidge
 from .models.weighting import EvidenceWeighter
 from .pipelines import (
     make_denoising_pipeline,
@@ -112,12 +114,14 @@ __all__ = [
     "OtsuROIMasker",
     "Performance",
     "Resampler",
+    "RidgeCox",
     "RingMasker",
     "ShapeExtractor",
     "SimoncelliFilter",
     "StableFeatures",
     "StatTestSelector",
     "Study",
+    "TunedRidge",
     "WaveletEnergyExtractor",
     "WaveletFilter",
     "__version__",

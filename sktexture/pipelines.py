@@ -20,9 +20,12 @@ from sktexture.features.wavelet import WaveletEnergyExtractor
 from sktexture.harmonization import ComBat
 from sktexture.image import Image
 from sktexture.models.case_features import CaseFeatures
+from sktexture.models.cox import RidgeCox
 from sktexture.models.logistic import EvenLogisticRegression
 from sktexture.models.normal_scores import NormalScores
+from sktexture.models.ridge import TunedRidge
 from sktexture.models.weighting import EvidenceWeighter
+from sktexture.outcomes.choosing import KINDS
 from sktexture.preprocessing.cropper import InscribedRectangleCropper
 from sktexture.preprocessing.denoiser import LPGPCADenoiser
 from sktexture.preprocessing.otsu import OtsuROIMasker
@@ -119,8 +122,7 @@ def make_texture_pipeline(
     """Build the default model for images or volumes, which ``sktexture study`` fits.
 
     The images are settled, `MultiscaleExtractor` describes each, and the steps of
-    `make_table_pipeline` learn from those features and from any clinical columns. Nothing is
-    searched.
+    `make_table_pipeline` learn from those features and from any clinical columns.
 
     Parameters
     ----------
@@ -131,7 +133,7 @@ def make_texture_pipeline(
         of the training ROIs; or a given one.
     harmonize : bool, default=False
         Remove the differences between sites with `ComBat`. They are in the column "site" of X.
-    outcome : "classes", default="classes"
+    outcome : "classes", "value" or "survival", default="classes"
         What is predicted.
 
     Returns
@@ -153,11 +155,12 @@ def make_table_pipeline(outcome: str = "classes") -> Pipeline:
 
     Features become normal scores, and are weighted by their evidence for a ridge logistic
     regression. Nothing is searched. The probabilities match the prevalence, and the threshold
-    favours neither class.
+    favours neither class. For survival the last step is a ridge Cox model. For a value it is a
+    ridge regression, which does the weighting itself and chooses its penalty in inner folds.
 
     Parameters
     ----------
-    outcome : "classes", default="classes"
+    outcome : "classes", "value" or "survival", default="classes"
 
     Returns
     -------
@@ -165,30 +168,34 @@ def make_table_pipeline(outcome: str = "classes") -> Pipeline:
 
     See Also
     --------
-    NormalScores, EvidenceWeighter, EvenLogisticRegression : The steps, with their formulas.
+    NormalScores, EvidenceWeighter, EvenLogisticRegression, TunedRidge, RidgeCox : The steps.
 
     Examples
     --------
     >>> list(make_table_pipeline().named_steps)
     ['rank', 'weigh', 'logistic']
     """
-    check_option(outcome, "outcome", ("classes",))
-    return Pipeline(
-        [
-            ("rank", NormalScores().set_output(transform="pandas")),  # for the clinical names
-            ("weigh", EvidenceWeighter()),
-            ("logistic", EvenLogisticRegression(C=15, max_iter=2000)),
-        ]
-    )
+    check_option(outcome, "outcome", KINDS)
+    rank = ("rank", NormalScores().set_output(transform="pandas"))  # for the clinical names
+    if outcome == "value":
+        return Pipeline([rank, ("ridge", TunedRidge(weigh=True))])
+    weigh = ("weigh", EvidenceWeighter(outcome=outcome))
+    if outcome == "survival":
+        return Pipeline([rank, weigh, ("cox", RidgeCox())])
+    return Pipeline([rank, weigh, ("logistic", EvenLogisticRegression(C=15, max_iter=2000))])
 
 
 def make_ibsi_pipeline(
-    spacing: Any = "auto", intensity_range: Any = "roi", *, harmonize: bool = False
+    spacing: Any = "auto",
+    intensity_range: Any = "roi",
+    *,
+    harmonize: bool = False,
+    outcome: str = "classes",
 ) -> Pipeline:
-    """Build a classifier on the IBSI features, as ``sktexture study --recipe ibsi`` does.
+    """Build a model on the IBSI features, as ``sktexture study --recipe ibsi`` does.
 
     Features that repeat an earlier one are dropped. The rest feed a strongly regularised logistic
-    regression that weights the classes equally.
+    regression that weights the classes equally, or a ridge or ridge Cox regression.
 
     Parameters
     ----------
@@ -199,6 +206,8 @@ def make_ibsi_pipeline(
         of the training ROIs; or a given one.
     harmonize : bool, default=False
         Remove the differences between sites with `ComBat`. They are in the column "site" of X.
+    outcome : "classes", "value" or "survival", default="classes"
+        What is predicted.
 
     Returns
     -------
@@ -210,13 +219,19 @@ def make_ibsi_pipeline(
     >>> list(make_ibsi_pipeline(harmonize=True).named_steps)
     ['settle', 'features', 'harmonize', 'impute', 'decorrelate', 'scale', 'logistic']
     """
+    check_option(outcome, "outcome", KINDS)
+    last_steps = {
+        "classes": ("logistic", LogisticRegression(C=0.1, class_weight="balanced", max_iter=2000)),
+        "value": ("ridge", TunedRidge()),
+        "survival": ("cox", RidgeCox(alpha=100)),
+    }
     return Pipeline(
         [
             *_feature_steps(spacing, IBSIExtractor(intensity_range=intensity_range), harmonize),
             ("impute", _imputer()),
             ("decorrelate", CorrelationFilter()),
             ("scale", StandardScaler()),
-            ("logistic", LogisticRegression(C=0.1, class_weight="balanced", max_iter=2000)),
+            last_steps[outcome],
         ]
     )
 

@@ -5,7 +5,8 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.base import BaseEstimator, TransformerMixin, clone
+from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import Pipeline
 
 from sktexture.core.inputs import image_columns
@@ -15,11 +16,18 @@ from sktexture.image import Array, Image
 from sktexture.kernels.region import Region
 from sktexture.kernels.shape.outline import outline_features
 from sktexture.models.columns import ColumnEncoder
+from sktexture.models.cox import RidgeCox
+from sktexture.models.ridge import TunedRidge
 from sktexture.outcomes.base import Outcome
 
 SIZE, OUTLINE, ACQUISITION, CLINICAL = "size and mean", "outline", "acquisition", "clinical"
 TOGETHER = "all controls together"
 SITE = "site"
+_MODELS = {
+    "classes": LogisticRegression(class_weight="balanced", max_iter=1000),
+    "value": TunedRidge(),
+    "survival": RidgeCox(alpha=5),
+}
 
 
 class ControlMeasures(TransformerMixin, BaseEstimator):
@@ -88,7 +96,7 @@ def control_input(tables: dict[str, pd.DataFrame], kinds: list[str]) -> pd.DataF
 
 def control_model(outcome: Outcome) -> Pipeline:
     """Return the part of a control that learns."""
-    return Pipeline([("encode", ColumnEncoder()), ("model", outcome.control_model())])
+    return Pipeline([("encode", ColumnEncoder()), ("model", clone(_MODELS[outcome.kind]))])
 
 
 def with_measures(fitted: Pipeline, kinds: list[str], cohort: Cohort) -> Pipeline:

@@ -206,8 +206,9 @@ def _usable_permutation(plan: Plan, rng: np.random.Generator) -> tuple[Array, li
     while True:
         y = permuted_target(cohort.y, cohort.units, cohort.sites, rng)
         try:
-            strata = plan.outcome.strata(y)
-            rounds = make_rounds(plan.cv, plan.n_repeats, strata, cohort.units, cohort.sites, rng)
+            rounds = make_rounds(
+                plan.cv, plan.n_repeats, plan.outcome, y, cohort.units, cohort.sites, rng
+            )
             for train, _ in itertools.chain(*rounds):
                 plan.outcome.check_training_set(y[train])
         except StudyError:

@@ -19,7 +19,7 @@ from sktexture.evaluation.pooling import check_one_target_each
 from sktexture.evaluation.recording import Recorded, one_of_each_kind, recorded_warnings
 from sktexture.evaluation.results import Comparison, Evaluation
 from sktexture.exceptions import StudyError
-from sktexture.outcomes.classes import Classes
+from sktexture.outcomes.choosing import choose_outcome
 
 NO_PATIENTS = (
     "No patients were given, so cases were taken to be of different patients. If a patient has "
@@ -48,11 +48,13 @@ def evaluate(
     memory: Any = "auto",
     verbose: bool = False,
 ) -> Evaluation:
-    r"""Estimate how well a classifier predicts new patients, and how sure that estimate is.
+    r"""Estimate how well a model predicts new patients, and how sure that estimate is.
 
     The folds are stratified by class and grouped by patient, and so is any split that the model
     makes for itself. Identical images share a fold. The AUC is the share of rightly ordered pairs
-    of cases within a fold, since the scores of different fits are not on one scale.
+    of cases within a fold, since the scores of different fits are not on one scale. For survival
+    the C-index takes its place, and for a value R²; their folds are stratified by event and time,
+    or by value.
 
     For an estimate :math:`e`, and the 2.5% and 97.5% quantiles :math:`q` of 2000 resamples of the
     patients, the interval's ends are :math:`e + w (q - e)`. The factor :math:`w` allows for the
@@ -61,7 +63,7 @@ def evaluate(
 
     Parameters
     ----------
-    estimator : classifier
+    estimator : classifier, regressor or survival model
         Usually a pipeline from images to predictions, and anything that scikit-learn can
         cross-validate. It is not changed. Any `random_state` in it or in a grid that is None is
         set, so that the result can be repeated.
@@ -69,13 +71,14 @@ def evaluate(
         A study also gives `y`, `groups`, `sites` and `ids`. A table of features works too, without
         the controls and checks that need images.
     y : array of shape (n_cases,)
-        Two or more classes.
+        Two or more classes for a classifier, numbers for a regressor, or a structured array of
+        (event, time) for a model whose `predict` gives a risk.
     groups : array of shape (n_cases,), optional
         Each case's patient. Without it, cases are taken to be of different patients, unless their
         DICOM headers say otherwise.
     param_grid : dict or list of dict, optional
-        Searched for the best AUC within each training set, in 3 grouped folds. If it holds
-        distributions, 20 candidates are drawn.
+        Searched for the best main metric within each training set, in 3 grouped folds. If it
+        holds distributions, 20 candidates are drawn.
     sites : array of shape (n_cases,), optional
         Each case's hospital or scanner.
     cv : int, "site" or splitter, default=5
@@ -92,8 +95,8 @@ def evaluate(
     baseline : bool, default=True
         Run the controls, and compare with the strongest.
     n_permutations : int, default=0
-        Repeat the evaluation this often with labels shuffled between the patients of a site. With
-        :math:`b` of :math:`n` AUCs at least as high, :math:`p = (b + 1) / (n + 1)`.
+        Repeat the evaluation this often with y shuffled between the patients of a site. With
+        :math:`b` of :math:`n` results at least as high, :math:`p = (b + 1) / (n + 1)`.
     ids : array of shape (n_cases,), optional
         Names for the cases; by default those of the images.
     random_state : int, default=0
@@ -160,14 +163,14 @@ def compare(
     memory: Any = "auto",
     verbose: bool = False,
 ) -> Comparison:
-    """Evaluate several classifiers on the same folds and the same resamples of patients.
+    """Evaluate several models on the same folds and the same resamples of patients.
 
     The best of several looks better than it is, so name your main model first: the report leads
     with it.
 
     Parameters
     ----------
-    estimators : dict of str to classifier
+    estimators : dict of str to estimator
     param_grids : dict of str to grid, optional
         A grid for any of those names.
     X, y, groups, sites, ids, test
@@ -198,7 +201,7 @@ def compare(
     cv = 5 if cv is None else cv if np.isscalar(cv) or hasattr(cv, "split") else list(cv)
     with recorded_warnings() as shared:
         cases = _training_cases(X, y=y, groups=groups, ids=ids, sites=sites)
-        outcome = Classes.of(cases.y, len(cases), pos_label)
+        outcome = choose_outcome(cases.y, len(cases), estimators.values(), pos_label)
         seen = seen_columns(cases, estimators.values())
         images = [image for column in seen[0].values() for image in column if image is not None]
         with study_cache(memory, cache_pays(images, [estimators, grids]), verbose) as cache:
@@ -213,9 +216,9 @@ def compare(
                 )
                 check_apart(_side(cohort), _side(external))
             for own in filter(None, [cohort, external] if per_patient else []):
-                check_one_target_each(own)
-            rng, strata = np.random.default_rng(random_state), outcome.strata(cohort.y)
-            rounds = make_rounds(cv, n_repeats, strata, cohort.units, cohort.sites, rng)
+                check_one_target_each(own, outcome)
+            rng = np.random.default_rng(random_state)
+            rounds = make_rounds(cv, n_repeats, outcome, cohort.y, cohort.units, cohort.sites, rng)
             check_rounds(rounds, outcome, cohort.y)
             design = (outcome, cv, n_repeats, rounds, per_patient)
             plan = Plan(cohort, external, *design, random_state, n_jobs, cache, verbose)

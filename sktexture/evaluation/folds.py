@@ -22,7 +22,8 @@ Round = list[Split]
 def make_rounds(
     cv: Any,
     n_repeats: int,
-    strata: Array,
+    outcome: Outcome,
+    y: Array,
     units: Array,
     sites: Array | None,
     rng: np.random.Generator,
@@ -30,12 +31,15 @@ def make_rounds(
     """Return each repeat's folds. `cv` is a number, "site", a splitter or a list of splits."""
     if isinstance(cv, Integral):
         check_count(cv, "cv", 2)
-        _check_enough_patients(strata, units, int(cv))
+        outcome.check_enough(y, units, int(cv))
+        strata = strata_for(outcome, y, units, int(cv))
         return [grouped_folds(strata, units, int(cv), rng) for _ in range(n_repeats)]
     if n_repeats > 1:
         raise StudyError("n_repeats needs a number of folds. Other folds would only be the same.")
+    outcome.check_enough(y, units, 1)
     if isinstance(cv, str):
         return [_site_folds(cv, units, sites)]
+    strata = strata_for(outcome, y, units, cv)
     splits = _splitter_folds(cv, strata, units, rng) if hasattr(cv, "split") else cv
     rows = np.arange(len(units))
     folds = [(rows[np.asarray(train)], rows[np.asarray(test)]) for train, test in splits]
@@ -52,17 +56,20 @@ def check_rounds(rounds: list[Round], outcome: Outcome, y: Array) -> None:
     folds = [fold for own in rounds for fold in own]
     for train, _ in folds:
         outcome.check_training_set(y[train])
+    if outcome.unranked is None:
+        return
     unranked = sum(len(test) for _, test in folds if not outcome.can_rank(y[test])) // len(rounds)
+    finding = f"{unranked} of {len(y)} cases are in test folds that hold {outcome.unranked}."
     if unranked > len(y) / 2:
         raise StudyError(
-            f"{unranked} of {len(y)} cases are in test folds that hold one class. Scores of "
-            f"different fits are not on one scale, so they give no {outcome.main.title}. Use fewer "
-            "folds, such as cv=5. If the folds are sites, the site nearly decides the label."
+            f"{finding} Scores of different fits are not on one scale, so they give no "
+            f"{outcome.main.title}. Use fewer folds, such as cv=5. If the folds are sites, the "
+            f"site nearly decides the {outcome.noun}."
         )
     if unranked:
+        counted = "every metric but the" if len(outcome.metrics) > 1 else "no pair of the"
         warnings.warn(
-            f"{unranked} of {len(y)} cases are in test folds that hold one class. They count in "
-            f"every metric but the {outcome.main.title}.",
+            f"{finding} They count in {counted} {outcome.main.title}.",
             StudyWarning,
             stacklevel=2,
         )
@@ -71,6 +78,16 @@ def check_rounds(rounds: list[Round], outcome: Outcome, y: Array) -> None:
 def patients_per_stratum(strata: Array, units: Array) -> pd.Series:
     """Count the patients who have a case of each class."""
     return pd.Series(units).groupby(strata).nunique()
+
+
+def strata_for(outcome: Outcome, y: Array, units: Array, cv: Any) -> Array:
+    """Return the strata. Those that are only ranges are merged until each can fill the folds."""
+    strata = outcome.strata(y)
+    n_folds = cv if isinstance(cv, Integral) else getattr(cv, "n_splits", 2)
+    if outcome.kind != "classes":
+        while strata.any() and patients_per_stratum(strata, units).min() < n_folds:
+            strata = strata // 2
+    return strata
 
 
 def grouped_folds(strata: Array, units: Array, n_folds: int, rng: np.random.Generator) -> Round:
@@ -114,17 +131,6 @@ def permuted_target(y: Array, units: Array, sites: Array | None, rng: np.random.
             targets = rng.permutation(y[members[giver]])
             permuted[members[taker]] = targets[0] if one_target_each else targets
     return permuted
-
-
-def _check_enough_patients(strata: Array, units: Array, n_folds: int) -> None:
-    counts = patients_per_stratum(strata, units)
-    if counts.min() < n_folds:
-        fewer = f"use {counts.min()} folds" if counts.min() > 1 else "leave that class out"
-        raise StudyError(
-            f"The class {str(counts.idxmin())!r} has {counts.min()} patient"
-            f"{'s' * int(counts.min() > 1)}, too few for {n_folds} folds. Check its spelling (the "
-            f"classes are {counts.index.tolist()}), add patients, or {fewer}."
-        )
 
 
 def _site_folds(cv: str, units: Array, sites: Array | None) -> Round:

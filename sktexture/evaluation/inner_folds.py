@@ -22,6 +22,7 @@ from sktexture.evaluation.folds import (
     grouped_folds,
     patients_per_stratum,
     split_patients,
+    strata_for,
     takes_groups,
 )
 from sktexture.exceptions import LeakageWarning, StudyError
@@ -98,7 +99,7 @@ class PatientFolds:
             LeakageWarning,
             stacklevel=1,
         )
-        yield from self._divide(self._outcome.strata(y), np.arange(len(y)))
+        yield from self._divide(np.asarray(y), np.arange(len(y)))
 
     def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
         """Count the splits."""
@@ -113,13 +114,15 @@ class PatientFolds:
             candidates += [resample(rows, **draw) for rows in self._known if len(rows) > n_cases]
         if y is None:
             return candidates[0] if candidates else None
-        pattern = _pattern(y)
+        # Values and times are nearly all different, so only their order tells sets apart.
+        numbered = _pattern if self._outcome.kind == "classes" else _order
+        pattern = numbered(y)
         for rows in candidates:
-            if np.array_equal(_pattern(self._y[rows]), pattern):
+            if np.array_equal(numbered(self._y[rows]), pattern):
                 return rows
         for rows in self._known:
             if len(rows) < n_cases and np.array_equal(
-                _pattern(self._y[rows]), pattern[: len(rows)]
+                numbered(self._y[rows]), numbered(np.asarray(y)[: len(rows)])
             ):
                 # An oversampler has added cases. Each goes with the one that it is most like.
                 table = np.asarray(X, np.float64)
@@ -129,14 +132,14 @@ class PatientFolds:
 
     def _split_rows(self, rows: Array) -> list[Split]:
         if (key := rows.tobytes()) not in self._splits:
-            strata, units = self._outcome.strata(self._y[rows]), pd.factorize(self._units[rows])[0]
-            self._splits[key] = self._divide(strata, units)
+            self._splits[key] = self._divide(self._y[rows], pd.factorize(self._units[rows])[0])
         return self._splits[key]
 
-    def _divide(self, strata: Array, units: Array) -> list[Split]:
+    def _divide(self, y: Array, units: Array) -> list[Split]:
         given: Any = _USUAL_FOLDS if self.given is None else self.given
+        strata = strata_for(self._outcome, y, units, given)
         if isinstance(given, Integral):
-            return _fewer_if_needed(strata, units, int(given), self.random_state)
+            return _fewer_if_needed(self._outcome, strata, units, int(given), self.random_state)
         if isinstance(given, Real):
             kind = StratifiedShuffleSplit if np.unique(strata).size > 1 else ShuffleSplit
             given = kind(1, test_size=given, random_state=self.random_state)
@@ -158,11 +161,19 @@ def _pattern(y: Any) -> Array:
     return pd.factorize(pd.Series(np.ravel(y).tolist()))[0]
 
 
-def _fewer_if_needed(strata: Array, units: Array, n_folds: int, seed: int) -> list[Split]:
+def _order(y: Any) -> Array:
+    """Number the targets from the lowest, since an estimator may have rescaled them."""
+    return np.unique(np.ravel(y), return_inverse=True)[1]
+
+
+def _fewer_if_needed(
+    outcome: Outcome, strata: Array, units: Array, n_folds: int, seed: int
+) -> list[Split]:
     counts = patients_per_stratum(strata, units)
     if counts.min() < 2:
+        who = f"The class {str(counts.idxmin())!r}" if outcome.kind == "classes" else "The study"
         raise StudyError(
-            f"The class {str(counts.idxmin())!r} has too few patients for a search within a fold. "
+            f"{who} has too few patients for a search within a fold. "
             "Add patients, or use a model that does not split its training set."
         )
     return grouped_folds(strata, units, min(n_folds, counts.min()), np.random.default_rng(seed))

@@ -42,15 +42,15 @@ def held_out(outputs: list[Output], rounds: list[Round], y: Array) -> HeldOut:
     return HeldOut(rows, repeat, fold, tested).take(np.lexsort((rows, repeat)))
 
 
-def check_one_target_each(cohort: Cohort) -> None:
+def check_one_target_each(cohort: Cohort, outcome: Outcome) -> None:
     """Refuse results per patient where a patient's cases differ in their target."""
     people = cohort.links.people
     first = np.unique(people, return_index=True)[1][people]
     if (differs := cohort.y != cohort.y[first]).any():
         pair = cohort.ids[[first[differs.argmax()], differs.argmax()]].tolist()
         raise StudyError(
-            f"Results per patient need one label per patient, but the cases {pair} are one "
-            "patient's and differ. Evaluate per case, or keep one lesion per patient."
+            f"Results per patient need one {outcome.noun} per patient, but the cases {pair} are "
+            "one patient's and differ. Evaluate per case, or keep one lesion per patient."
         )
 
 

@@ -22,11 +22,14 @@ class Performance:
         Rows ``auc``, ``accuracy``, ``balanced_accuracy``, ``sensitivity`` and ``specificity``;
         columns ``estimate``, ``low`` and ``high`` (95%). With more than two classes the AUC is the
         mean of one against the rest, and the last two are the positive class's against the rest.
+        A value has ``r2``, ``mae``, ``rmse`` and ``spearman``, and survival has ``c_index``. The
+        first row is the main metric, which stands for the AUC in all that follows.
     predictions : DataFrame
         Per case, in the order of X: ``id``, ``patient``, ``fold``, ``label``, ``predicted``, the
         positive class's ``score`` and, with more than two classes, a ``score_<class>`` for each.
         Sites add ``site``, and repeats add ``repeat`` and the cases again. Compare scores only
-        within a fold.
+        within a fold. After ``fold``, a value has ``value``, ``predicted`` and the same as
+        ``score``; survival has ``time``, ``event``, the risk as ``score``, and ``risk_group``.
     classes : list
     positive_class : label
     confusion_matrix : DataFrame
@@ -46,7 +49,7 @@ class Performance:
     baseline_difference : Series or None
         The AUC less the baseline's: ``estimate``, ``low`` and ``high``.
     beats_baseline : bool or None
-        Whether that interval lies above 0, and the AUC's own above 0.5.
+        Whether that interval lies above 0, and the AUC's own above chance.
 
     Examples
     --------
@@ -134,7 +137,7 @@ class Performance:
             control = self.controls.get(name)
             if control is not None and control.beats_chance:
                 decides = control.main["estimate"] >= self.outcome.nearly_decided
-                yield (nearly_all if decides else some).format(_stated(control))
+                yield (nearly_all if decides else some).format(self.outcome.noun, _stated(control))
         if (
             clinical := self.controls.get("clinical")
         ) is not None and self.baseline is not clinical:
@@ -155,13 +158,13 @@ _IN_PROSE = {
 }
 _CONFOUNDS = {
     "outline": (
-        "The masks alone nearly decide the label ({}), so check that all were outlined alike.",
-        "The masks alone tell something of the label ({}).",
+        "The masks alone nearly decide the {} ({}), so check that all were outlined alike.",
+        "The masks alone tell something of the {} ({}).",
     ),
     "acquisition": (
-        "The equipment or site alone nearly decides the label ({}), so the model may have learned "
+        "The equipment or site alone nearly decides the {} ({}), so the model may have learned "
         "that and not the disease.",
-        "The equipment or site alone tells something of the label ({}), and texture can read it.",
+        "The equipment or site alone tells something of the {} ({}), and texture can read it.",
     ),
 }
 

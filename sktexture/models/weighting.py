@@ -10,10 +10,11 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from sktexture.core.inputs import CLINICAL_PREFIX
 from sktexture.image import Array
+from sktexture.outcomes.association import STATISTICS, validate_with_outcome
 
 
 class EvidenceWeighter(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
-    r"""Standardise features, and weight each by how well it tells the classes apart.
+    r"""Standardise features, and weight each by how strongly it goes with the outcome.
 
     A feature with the statistic :math:`F` gets the variance :math:`F / \sum F`. A ridge penalty
     after this step then shrinks weak features most, and drops none.
@@ -26,7 +27,11 @@ class EvidenceWeighter(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     ----------
     score_func : callable, optional
         Takes the standardised table and `y`, and returns a statistic per column that is about 1
-        for noise. By default the F of one-way analysis of variance.
+        for noise. By default the F of one-way analysis of variance for classes, the F of a
+        line through the ranks for a value, and Cox's score statistic for survival.
+    outcome : "auto", "classes", "value" or "survival", default="auto"
+        What `y` is. "auto" takes whole numbers for classes, unless there are over ten different
+        ones and some occur only once.
 
     Attributes
     ----------
@@ -47,18 +52,23 @@ class EvidenceWeighter(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     array([1., 0.])
     """
 
-    def __init__(self, score_func: Callable[[Array, Array], Array] | None = None) -> None:
+    def __init__(
+        self, score_func: Callable[[Array, Array], Array] | None = None, *, outcome: str = "auto"
+    ) -> None:
         self.score_func = score_func
+        self.outcome = outcome
 
     def fit(self, X: Any, y: Any) -> Self:
         """Score each column of the table `X` against `y`."""
-        if self.score_func is None:
-            X, y = validate_data(self, X, y, dtype=np.float64)
+        statistic = self.score_func
+        if statistic is None:
+            X, y, kind = validate_with_outcome(self, X, y, self.outcome)
+            statistic = STATISTICS[kind]
         else:
             X = validate_data(self, X, dtype=np.float64)
         self.mean_ = X.mean(axis=0)
         spread = np.where(np.ptp(X, axis=0) > 0, X.std(axis=0), np.inf)
-        self.scores_ = (self.score_func or class_f)((X - self.mean_) / spread, y)
+        self.scores_ = statistic((X - self.mean_) / spread, y)
         names = self.get_feature_names_out().astype(str)
         is_clinical = np.char.startswith(names, CLINICAL_PREFIX)
         beyond_noise = np.clip((self.scores_ - 1) / (2 * len(X)), 0, 1)
@@ -77,12 +87,3 @@ class EvidenceWeighter(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.target_tags.required = True
         return tags
-
-
-def class_f(standardised: Array, y: Array) -> Array:
-    """Return the F statistic between the classes, which stays finite where they do not overlap."""
-    members = np.unique(y)[:, None] == np.asarray(y)
-    n_classes, n_cases = members.shape
-    explained = ((members @ standardised) ** 2 / members.sum(axis=1)[:, None]).sum(axis=0) / n_cases
-    degrees = max(n_cases - n_classes, 1) / max(n_classes - 1, 1)
-    return degrees * explained / np.maximum(1 - explained, 1 / n_cases)

@@ -9,6 +9,8 @@ import pandas as pd
 from sktexture.exceptions import StudyError
 from sktexture.image import Array
 
+_FEWEST_PATIENTS = 5
+
 
 class Output(NamedTuple):
     """A model's prediction for each case, and its scores, one column or more."""
@@ -38,6 +40,11 @@ class Metric(NamedTuple):
 class Outcome(ABC):
     """One kind of target, as it was found in a study's training cases."""
 
+    #: "classes", "value" or "survival".
+    kind: ClassVar[str]
+    #: For messages: what one case has, and what a set holds whose cases cannot be compared.
+    noun: ClassVar[str]
+    unranked: ClassVar[str | None] = None
     #: The first is the main metric, on which models are chosen and compared. Higher is better.
     metrics: ClassVar[tuple[Metric, ...]]
     #: The main metric of a model that knows nothing, and of one that nearly decides the outcome.
@@ -55,7 +62,19 @@ class Outcome(ABC):
 
     @abstractmethod
     def strata(self, y: Array) -> Array:
-        """Return a label per case, of which each fold should get a like share."""
+        """Return a label per case, of which each fold should get a like share.
+
+        Except for classes they are numbers from 0, and halving them merges neighbours.
+        """
+
+    def check_enough(self, y: Array, units: Array, n_folds: int) -> None:
+        """Refuse too few patients for this many folds."""
+        if (count := np.unique(units).size) < (needed := max(n_folds, _FEWEST_PATIENTS)):
+            raise StudyError(
+                f"{count} patients are too few: {needed} are needed. Add patients"
+                + f", or use {count} folds" * (count >= _FEWEST_PATIENTS)
+                + "."
+            )
 
     @abstractmethod
     def can_rank(self, y: Array) -> bool:
@@ -81,25 +100,21 @@ class Outcome(ABC):
     def other_metrics(self, tested: Tested, weights: Array) -> list[Array]:
         """Return each of the other metrics, for each row of case `weights`."""
 
-    @abstractmethod
     def patients_behind(self, y: Array, units: Array) -> dict[str, int]:
         """Count the patients on whom each metric that is a proportion rests."""
+        return {}
 
     @abstractmethod
     def columns(self, tested: Tested) -> dict[str, Array]:
         """Return the columns of the table of predictions."""
 
-    @abstractmethod
     def details(self, tested: Tested, gives_probabilities: bool) -> dict[str, Any]:
         """Return the fields of `Performance` that only this kind of outcome has."""
+        return {}
 
-    @abstractmethod
     def combine(self, output: Output) -> Output:
         """Make one prediction of those for a patient's cases."""
-
-    @abstractmethod
-    def control_model(self) -> Any:
-        """Return a plain model for a few standardised columns."""
+        return Output(*(values.mean(axis=0, keepdims=True) for values in output))
 
     def scorer(self, model: Any, X: Any, y: Array) -> float:
         """Score a fitted model by the main metric, as a search needs it."""
@@ -117,3 +132,13 @@ def checked_column(values: Any, name: str, n_cases: int) -> Array:
     if pd.isna(column).any():
         raise StudyError(f"{name} is missing for case {pd.isna(column).argmax()}. Fill it in.")
     return np.array(column.tolist())
+
+
+def checked_numbers(column: Array, name: str) -> Array:
+    """Return a column as floats, or say which case holds no finite number."""
+    numbers = pd.to_numeric(pd.Series(column.tolist()), errors="coerce").to_numpy(np.float64)
+    if (bad := ~np.isfinite(numbers)).any():
+        raise StudyError(
+            f"{name} of case {bad.argmax()} is {column.tolist()[bad.argmax()]!r}. Give a number."
+        )
+    return numbers

@@ -7,7 +7,6 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from sklearn.calibration import calibration_curve
-from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import confusion_matrix
 from sklearn.utils.multiclass import type_of_target
 
@@ -42,6 +41,7 @@ class Classes(Outcome):
     classes: list[Any]
     positive: Any
 
+    kind, noun, unranked = "classes", "label", "one class"
     metrics = (
         Metric("auc", "AUC"),
         Metric("accuracy", "Accuracy"),
@@ -56,7 +56,10 @@ class Classes(Outcome):
         """Find the classes of a study's training cases."""
         y = checked_column(y, "y", n_cases)
         if type_of_target(y) not in ("binary", "multiclass"):
-            raise StudyError(f"y is {type_of_target(y)}. Give class labels, one per case.")
+            raise StudyError(
+                f"y is {type_of_target(y)}. Give class labels, one per case, or use a regressor "
+                'such as make_texture_pipeline(outcome="value").'
+            )
         classes = np.unique(y).tolist()
         if len(classes) < 2:
             raise StudyError(f"All cases are of one class, {classes[0]!r}. A study needs two.")
@@ -74,6 +77,16 @@ class Classes(Outcome):
 
     def strata(self, y: Array) -> Array:
         return np.asarray(y)
+
+    def check_enough(self, y: Array, units: Array, n_folds: int) -> None:
+        counts = pd.Series(units).groupby(y).nunique()
+        if counts.min() < n_folds:
+            fewer = f"use {counts.min()} folds" if counts.min() > 1 else "leave that class out"
+            raise StudyError(
+                f"The class {str(counts.idxmin())!r} has {counts.min()} patient"
+                f"{'s' * int(counts.min() > 1)}, too few for {n_folds} folds. Check its spelling "
+                f"(the classes are {counts.index.tolist()}), add patients, or {fewer}."
+            )
 
     def can_rank(self, y: Array) -> bool:
         return len(set(y.tolist())) > 1
@@ -169,9 +182,6 @@ class Classes(Outcome):
         votes = (output.predicted[:, None] == output.predicted).sum(axis=1)
         winner = np.lexsort((np.abs(output.scores - mean).sum(axis=1), -votes))[0]
         return Output(output.predicted[[winner]], mean[None])
-
-    def control_model(self) -> Any:
-        return LogisticRegression(class_weight="balanced", max_iter=1000)
 
     def _score(self, tested: Tested) -> Array:
         return tested.scores[:, self.classes.index(self.positive)]

@@ -1,0 +1,91 @@
+"""A ridge regression that finds its own penalty."""
+
+from numbers import Integral
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.model_selection import KFold, check_cv
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from sktexture.core.parameters import check_count
+from sktexture.image import Array
+from sktexture.models.weighting import EvidenceWeighter
+
+# Per case, and per unit of the table's total variance. The largest predicts little but the mean.
+_PENALTIES = np.logspace(2, -5, 29)
+
+
+class TunedRidge(RegressorMixin, BaseEstimator):
+    r"""Predict a value by ridge regression, with the penalty that predicts held-out cases best.
+
+    It minimises :math:`\lVert y - X \beta - \beta_0 \rVert^2 + \alpha \lVert \beta \rVert^2`. The
+    candidates for :math:`\alpha` follow the table's size and variance, so neither the unit of `y`
+    nor that of the whole table matters. Where the features tell nothing, it predicts the mean.
+
+    Parameters
+    ----------
+    weigh : bool, default=False
+        First weight the columns with `EvidenceWeighter`. That is redone in each inner fold: as a
+        step before this one it would have seen the held-out values, and the penalty would be far
+        too weak.
+    cv : int or splitter, default=5
+        The inner folds. A number deals the cases at random, always alike. `evaluate` keeps each
+        patient in one fold; without it, pass such splits if patients have several cases.
+
+    Attributes
+    ----------
+    coef_ : array of shape (n_features,)
+        Per unit of each column as it was given.
+    intercept_, alpha_ : float
+
+    See Also
+    --------
+    make_table_pipeline : With ``outcome="value"``, it ends in this step.
+
+    Examples
+    --------
+    >>> X = np.arange(20.0)[:, None]
+    >>> TunedRidge().fit(X, 3 * X[:, 0] + 1).predict([[30]]).round(1)
+    array([91.])
+    """
+
+    def __init__(self, *, weigh: bool = False, cv: Any = 5) -> None:
+        self.weigh = weigh
+        self.cv = cv
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Choose the penalty, and fit all cases with it."""
+        X, y = validate_data(self, X, y, dtype=np.float64, y_numeric=True, ensure_min_samples=2)
+        y, errors = y.astype(np.float64), np.zeros(len(_PENALTIES))
+        for train, test in self._splitter(len(y)).split(X, y):
+            coefs, _ = self._path(X[train], y[train])
+            predicted = (X[test] - X[train].mean(axis=0)) @ coefs + y[train].mean()
+            errors += ((predicted - y[test, None]) ** 2).sum(axis=0)
+        coefs, alphas = self._path(X, y)
+        self.coef_, self.alpha_ = coefs[:, errors.argmin()].copy(), float(alphas[errors.argmin()])
+        self.intercept_ = float(y.mean() - X.mean(axis=0) @ self.coef_)
+        return self
+
+    def predict(self, X: Any) -> Array:
+        """Return each case's value."""
+        check_is_fitted(self)
+        return validate_data(self, X, reset=False, dtype=np.float64) @ self.coef_ + self.intercept_
+
+    def _splitter(self, n_cases: int) -> Any:
+        if not isinstance(self.cv, Integral):
+            return check_cv(self.cv)
+        check_count(self.cv, "cv", 2)
+        return KFold(min(int(self.cv), n_cases), shuffle=True, random_state=0)
+
+    def _path(self, X: Array, y: Array) -> tuple[Array, Array]:
+        """Return a column of coefficients for each penalty, and the penalties."""
+        weights = 1.0 * (np.ptp(X, axis=0) > 0)
+        if self.weigh:
+            named = pd.DataFrame(X, columns=getattr(self, "feature_names_in_", None))
+            weights = EvidenceWeighter(outcome="value").fit(named, y).weights_
+        left, lengths, axes = np.linalg.svd((X - X.mean(axis=0)) * weights, full_matrices=False)
+        alphas = _PENALTIES * (lengths @ lengths or 1)
+        along_axes = (lengths * ((y - y.mean()) @ left))[:, None] / (lengths[:, None] ** 2 + alphas)
+        return weights[:, None] * (axes.T @ along_axes), alphas

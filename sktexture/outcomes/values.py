@@ -1,0 +1,98 @@
+"""A measured value."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from scipy.stats import rankdata
+
+from sktexture.exceptions import StudyError
+from sktexture.image import Array
+from sktexture.outcomes.base import Metric, Outcome, Output, Tested, checked_column, checked_numbers
+
+_STRATA = 8
+
+
+@dataclass(frozen=True)
+class Values(Outcome):
+    """A number per case. A model's one column of scores is its prediction."""
+
+    kind, noun = "value", "value"
+    metrics = (
+        Metric("r2", "R²", -np.inf),
+        Metric("mae", "Mean absolute error", highest=np.inf),
+        Metric("rmse", "Root mean squared error", highest=np.inf),
+        Metric("spearman", "Rank correlation", -1.0),
+    )
+    chance, nearly_decided = 0.0, 0.7
+
+    @classmethod
+    def of(cls, y: Any, n_cases: int) -> Self:
+        """Check the values of a study's training cases."""
+        cls().check(y, n_cases)
+        return cls()
+
+    def check(self, y: Any, n_cases: int) -> Array:
+        y = checked_numbers(checked_column(y, "y", n_cases), "The value")
+        if not self.can_rank(y):
+            raise StudyError(f"Every case has the value {y[0]:g}, so there is nothing to predict.")
+        return y
+
+    def strata(self, y: Array) -> Array:
+        return ((rankdata(y) - 0.5) * _STRATA // len(y)).astype(int)
+
+    def can_rank(self, y: Array) -> bool:
+        return bool(np.ptp(y) > 0)
+
+    def check_training_set(self, y: Array) -> None:
+        if not self.can_rank(y):
+            raise StudyError(
+                f"All cases of a training fold have the value {y[0]:g}. Add patients, or use "
+                "other folds."
+            )
+
+    def apply(self, model: Any, X: Any) -> Output:
+        scores = self.scores(model, X)
+        return Output(scores[:, 0], scores)
+
+    def scores(self, model: Any, X: Any) -> Array:
+        return np.asarray(model.predict(X), np.float64).reshape(-1, 1)
+
+    def main_metric(self, tested: Tested, weights: Array) -> Array:
+        """Return R²: the share of the squared error of guessing the mean that the model removes.
+
+        A fold's guess is the mean of the other folds, which is what its model could know. Against
+        the mean of all cases, or of its own, a model that knows nothing would fall below 0.
+        """
+        y, fit = tested.y, pd.factorize(tested.fit)[0]
+        if fit.any():
+            guess = (y.sum() - np.bincount(fit, y)[fit]) / (len(y) - np.bincount(fit)[fit])
+            of_guessing = weights @ (y - guess) ** 2
+        else:
+            of_guessing = _covariation(y, y, weights)
+        with np.errstate(divide="ignore", invalid="ignore"):  # a resample may hold one value
+            return 1 - weights @ (y - tested.scores[:, 0]) ** 2 / of_guessing
+
+    def other_metrics(self, tested: Tested, weights: Array) -> list[Array]:
+        errors, total = tested.y - tested.scores[:, 0], weights.sum(axis=1)
+        a, b = (_ranks_within(own, tested.fit) for own in (tested.y, tested.scores[:, 0]))
+        with np.errstate(divide="ignore", invalid="ignore"):
+            spread = np.sqrt(_covariation(a, a, weights) * _covariation(b, b, weights))
+            correlation = _covariation(a, b, weights) / spread
+        return [weights @ np.abs(errors) / total, np.sqrt(weights @ errors**2 / total), correlation]
+
+    def columns(self, tested: Tested) -> dict[str, Array]:
+        return {"value": tested.y, "predicted": tested.predicted, "score": tested.scores[:, 0]}
+
+
+def _covariation(a: Array, b: Array, weights: Array) -> Array:
+    """Return the weighted sum of the products about the weighted means."""
+    a, b = a - a.mean(), b - b.mean()
+    return weights @ (a * b) - (weights @ a) * (weights @ b) / weights.sum(axis=1)
+
+
+def _ranks_within(values: Array, fit: Array) -> Array:
+    """Return each case's place among those of its fit, from -0.5 to 0.5."""
+    groups = pd.Series(values).groupby(fit)
+    return ((groups.rank() - 0.5) / groups.transform("size") - 0.5).to_numpy()
