@@ -106,7 +106,7 @@ def _way_back(step: Any, before: Image, after: Image) -> Array | None:
     same_grid = (before.pixels.shape, before.spacing) == (after.pixels.shape, after.spacing)
     if isinstance(step, FunctionStep) or not type(step).__module__.startswith("sktexture."):
         # A user's step may have turned or cut the image without saying so.
-        kept_mask = before.mask is not None and np.array_equal(before.mask, after.mask)
+        kept_mask = before.mask is not None and np.array_equal(before.roi, after.roi)
         kept_pixels = np.array_equal(before.pixels, after.pixels, equal_nan=True)
         return unmoved if same_grid and (kept_mask or kept_pixels) else None
     if same_grid and before.geometry == after.geometry:
