@@ -155,7 +155,7 @@ def test_warnings_come_from_the_cache_too(tmp_path):
 def test_a_cohort_of_paths_is_never_in_memory(tmp_path, rng):
     paths = [tmp_path / f"{k}.npy" for k in range(60)]
     for path in paths:
-        np.save(path, rng.random((200, 200)))
+        np.save(path, rng.random((400, 400)))
     steps = Pipeline(
         [
             ("window", skt.IntensityWindower(0.1, memory=tmp_path)),
@@ -167,7 +167,7 @@ def test_a_cohort_of_paths_is_never_in_memory(tmp_path, rng):
     steps.fit_transform(paths)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert peak < 12 * 200 * 200 * 8
+    assert peak < 12 * 400 * 400 * 8
 
 
 def test_two_processes_share_a_cache(study, calls, tmp_path):
