@@ -15,6 +15,7 @@ from sktexture.datasets.rows import bad_rows, missing_files, mixed_masks
 from sktexture.datasets.spacing import Sizes, column_sizes, stated_sizes
 from sktexture.datasets.study import Study, make_study
 from sktexture.datasets.tables import Table, locate, open_table, refuse, typed
+from sktexture.datasets.targets import OutcomeColumns
 from sktexture.exceptions import ReadWarning, StudyError, hold_notes
 from sktexture.image import Image
 from sktexture.io import FileImage, ImageSource
@@ -38,6 +39,9 @@ def load_study(
     label: str | None = "label",
     group: str | None = "patient",
     *,
+    value: str | None = None,
+    time: str | None = None,
+    event: str | None = None,
     clinical: str | Sequence[str] | None = None,
     join: PathLike | pd.DataFrame | None = None,
     site: str | None = "site",
@@ -52,7 +56,7 @@ def load_study(
     root: PathLike | None = None,
     check_files: bool = True,
 ) -> Study:
-    """List a study's images with their masks, classes and patients. No pixel is read yet.
+    """List a study's images with their masks, outcomes and patients. No pixel is read yet.
 
     All missing files and bad rows are reported in one error. So is a column that looks like masks
     or patients, but was not named as such.
@@ -67,6 +71,12 @@ def load_study(
     mask, label, group : str or None
         The columns of mask paths, classes and patients. They may be absent under their default
         names; None ignores one.
+    value : str, optional
+        The column of a measured value to predict, in place of classes.
+    time, event : str, optional
+        The columns of a survival outcome: the length of follow-up, and whether it ended in the
+        event (1 or 0, yes or no, dead or alive, and the like). For any other coding add what means
+        the event, as in ``"status=2"``.
     clinical : str or list of str, optional
         The columns that go into ``X`` beside the images, as numbers or categories. Gaps are NaN.
     join : path or DataFrame, optional
@@ -110,12 +120,15 @@ def load_study(
     image_names, clinical = _listed(image), _listed(clinical)
     if not image_names:
         raise StudyError("image= names no column. Give at least one.")
+    outcome = OutcomeColumns(value, time, event)
+    outcome.check(label)
+    label = None if any(outcome) else label
     images = ["path", *(f"path {k}" for k in range(1, len(image_names)))]
     others = {"mask": mask, "label": label, "patient": group, "site": site, "id": "id"}
     asked = dict(zip(images, image_names, strict=True)) | {r: n for r, n in others.items() if n}
     spacing_name = spacing if isinstance(spacing, str) else None
     with hold_notes() as held:
-        measures = [*clinical, *_listed(spacing_name)]
+        measures = [*clinical, *_listed(spacing_name), *outcome.measures()]
         as_text = [mask_label if isinstance(mask_label, str) else "mask_label"]
         table = _read(path, join, asked, measures, as_text, sheet, encoding)
     frame, source, notes = table.frame, table.name, [note.message for note in held]
@@ -149,14 +162,17 @@ def load_study(
         notes.append(mixed)
     refuse(source, problems)
 
+    target, of_outcome = outcome.read(frame, source) if any(outcome) else (None, {})
     measured = {name: require(frame, name, source) for name in clinical}
     spacing_column = spacing_name and find(frame, spacing_name)
     in_use = {*columns.values(), *measured.values(), *choosing.values(), spacing_column}
+    in_use |= {*of_outcome.values()}
     unused = [column for column in frame if column not in in_use]
     if mask and not ("mask" in cases and (cases["mask"] != "").any()):
         ask_about_masks(frame[unused], cases[images], folder, source)
-    if group and "patient" not in cases and "label" in cases:
-        ask_about_patients(frame[unused], cases["label"], source)
+    if group and "patient" not in cases and ("label" in cases or of_outcome):
+        targets = frame[of_outcome.get("value") or of_outcome["time"]] if of_outcome else None
+        ask_about_patients(frame[unused], cases.get("label", targets), source)
 
     if spacing_column:
         sizes = column_sizes(frame[spacing_column], source)
@@ -171,7 +187,8 @@ def load_study(
         frame.assign(**{c: cases[role] for role, c in keys.items()}).rename(
             columns={column: asked[role] for role, column in keys.items()}
         ),
-        clinical=_clinical(frame, measured, cases, columns, shown),
+        clinical=_clinical(frame, measured, cases, columns | of_outcome, shown),
+        target=target,
         unused=unused,
         notes=notes,
     )

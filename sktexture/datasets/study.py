@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 
+import numpy as np
 import pandas as pd
 from sklearn.utils import Bunch
 
 from sktexture.core.inputs import as_column
-from sktexture.image import Image
+from sktexture.image import Array, Image
 
 
 class Study(Bunch):
@@ -21,8 +22,10 @@ class Study(Bunch):
         clinical columns. The default image column is called "image".
     images : array of Image
         The first column of `X`.
-    target, groups, sites : array of str, or None
-        Each case's class, patient and site.
+    target : array or None
+        Each case's class as text, its value as a float, or its (event, time) in a structured array.
+    groups, sites : array of str, or None
+        Each case's patient and site.
     ids : array of str
         The column "id", or else the paths.
     frame : DataFrame
@@ -46,11 +49,20 @@ class Study(Bunch):
     def __repr__(self) -> str:
         counted = {"groups": "patients", "target": "classes", "sites": "sites"}
         counts = [f"{len(self.ids)} cases"] + [
-            f"{len(set(self[key]))} {name}"
+            f"{len(np.unique(self[key]))} {name}"
             for key, name in counted.items()
             if self.get(key) is not None
         ]
+        if (kind := kind_of_study(self)) != "classes":
+            counts = [count for count in counts if not count.endswith("classes")]
+            counts.append("a value" if kind == "value" else f"{self.target['event'].sum()} events")
         return f"Study({', '.join(counts)}, X={list(self.X)})"
+
+
+def kind_of_study(study: Study) -> str:
+    """Return "classes", "value" or "survival". A study holds its classes as text."""
+    dtype = np.asarray(study.get("target")).dtype
+    return "survival" if dtype.names else "value" if dtype.kind == "f" else "classes"
 
 
 def make_study(
@@ -59,6 +71,7 @@ def make_study(
     frame: pd.DataFrame,
     *,
     clinical: Mapping[str, pd.Series] | None = None,
+    target: Array | None = None,
     unused: Sequence[str] = (),
     notes: Sequence[str] = (),
 ) -> Study:
@@ -68,12 +81,13 @@ def make_study(
     for name, values in (clinical or {}).items():
         X[name] = values.reset_index(drop=True)
     keys = {"target": "label", "groups": "patient", "sites": "site", "ids": "id"}
+    fields = {
+        k: cases[r].to_numpy(object, copy=True) if r in cases else None for k, r in keys.items()
+    }
     return Study(
         images=next(iter(columns.values())).copy(),
         X=X,
-        **{
-            k: cases[r].to_numpy(object, copy=True) if r in cases else None for k, r in keys.items()
-        },
+        **fields | ({} if target is None else {"target": target}),
         frame=frame.reset_index(drop=True),
         unused=list(unused),
         notes=list(notes),

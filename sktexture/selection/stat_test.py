@@ -11,16 +11,18 @@ from sklearn.base import BaseEstimator, OneToOneFeatureMixin
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags, check_scalar
 from sklearn.utils.multiclass import type_of_target
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
 from sktexture.core.parameters import check_count, check_option
 from sktexture.exceptions import SelectionWarning, StudyError
 from sktexture.image import Array
+from sktexture.outcomes.association import validate_with_outcome
 from sktexture.selection.comparisons import compare_classes
+from sktexture.selection.trends import follow_survival, follow_value
 
 
 class StatTestSelector(SelectorMixin, BaseEstimator):
-    r"""Keep the features that differ between the classes.
+    r"""Keep the features that differ between the classes, or go with a value or with survival.
 
     A feature gets one-way ANOVA if Shapiro-Wilk in every class, and Levene's test about the mean,
     all give :math:`p >` `assumption_alpha`. Otherwise it gets the two-sided Mann-Whitney test or,
@@ -31,6 +33,9 @@ class StatTestSelector(SelectorMixin, BaseEstimator):
     at most 8 cases (with ties, unless the other has many hundreds), and for a tied feature of up
     to 40 cases; p is twice the smaller tail. Kruskal-Wallis is exact up to about three classes of
     6, or four of 3.
+
+    Against a value the test is of Spearman's rank correlation. Against survival it is the score
+    test of a Cox model of the feature's ranks, which for two levels is the log-rank test.
 
     The tests take rows as independent. With several images per patient they still rank features
     inside a fold, but their p-values are too small to report.
@@ -43,6 +48,9 @@ class StatTestSelector(SelectorMixin, BaseEstimator):
         Adjust for the number of features, by Benjamini-Hochberg or by Holm.
     min_features : int, default=1
         If fewer are significant, keep this many with the smallest p-values, and warn.
+    outcome : "auto", "classes", "value" or "survival", default="auto"
+        What `y` is. "auto" takes whole numbers for classes, unless there are over ten different
+        ones and some occur only once.
 
     Attributes
     ----------
@@ -50,7 +58,7 @@ class StatTestSelector(SelectorMixin, BaseEstimator):
         Before any correction.
     adjusted_pvalues_ : array of shape (n_features,)
     tests_ : array of str
-        "anova", "mannwhitney", "kruskal" or "constant".
+        "anova", "mannwhitney", "kruskal", "spearman", "cox" or "constant".
     effect_sizes_ : array of shape (n_features,)
         See `summary`.
     significant_ : array of bool
@@ -74,21 +82,26 @@ class StatTestSelector(SelectorMixin, BaseEstimator):
         assumption_alpha: float = 0.1,
         correction: str | None = None,
         min_features: int = 1,
+        outcome: str = "auto",
     ) -> None:
         self.alpha = alpha
         self.assumption_alpha = assumption_alpha
         self.correction = correction
         self.min_features = min_features
+        self.outcome = outcome
 
     def fit(self, X: Any, y: Any) -> Self:
-        """Test each column of the table `X` against the class labels `y`."""
+        """Test each column of the table `X` against the classes, values or survival in `y`."""
         check_scalar(self.alpha, "alpha", Real, min_val=0, max_val=1)
         check_scalar(self.assumption_alpha, "assumption_alpha", Real, min_val=0, max_val=1)
         check_option(self.correction, "correction", (None, "fdr", "holm"))
         check_count(self.min_features, "min_features", 0)
-        X, y = validate_data(self, X, y, dtype=np.float64)
-        members = _class_members(y)
-        found = compare_classes(X, members, self.assumption_alpha)
+        X, y, kind = validate_with_outcome(self, X, y, self.outcome)
+        members = _class_members(y) if kind == "classes" else []
+        if members:
+            found = compare_classes(X, members, self.assumption_alpha)
+        else:
+            found = follow_value(X, y) if kind == "value" else follow_survival(X, y)
         self.tests_, self.pvalues_, self.effect_sizes_, self._measures = found
         self.adjusted_pvalues_ = _adjust(self.pvalues_, self.correction)
         self.significant_ = self.adjusted_pvalues_ < self.alpha
@@ -96,7 +109,7 @@ class StatTestSelector(SelectorMixin, BaseEstimator):
         if self.significant_.sum() < self.min_features:
             ranked = np.argsort(self.pvalues_, kind="stable")
             self._support[ranked[self.tests_[ranked] != "constant"][: self.min_features]] = True
-            few = min(member.sum() for member in members) < 4
+            few = any(member.sum() < 4 for member in members)
             warnings.warn(
                 f"{self.significant_.sum()} of {X.shape[1]} features are significant at "
                 f"alpha={self.alpha}; keeping the best {self._support.sum()} (min_features)."
@@ -112,7 +125,9 @@ class StatTestSelector(SelectorMixin, BaseEstimator):
 
         For two classes the effect is Cohen's d after ANOVA and the rank-biserial correlation after
         Mann-Whitney; both are positive if the last class in sorted order is higher. For more
-        classes it is eta squared after ANOVA and epsilon squared after Kruskal-Wallis.
+        classes it is eta squared after ANOVA and epsilon squared after Kruskal-Wallis. For a
+        value it is Spearman's correlation. For survival it is the one-step estimate of the log
+        hazard ratio per standard deviation of the ranks.
 
         Parameters
         ----------
