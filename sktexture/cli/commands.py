@@ -14,7 +14,7 @@ from joblib import parallel_config
 
 from sktexture.cli.guard import protect_listed
 from sktexture.datasets.loading import load_study
-from sktexture.datasets.study import Study
+from sktexture.datasets.study import Study, kind_of_study
 from sktexture.exceptions import StudyError
 from sktexture.io.files import whole_or_nothing
 from sktexture.io.spreadsheet import write_csv
@@ -32,7 +32,13 @@ def study(options: Namespace) -> int:
     cases = _load_labelled(options.table, options)
     spacing = {None: "auto", 0: None}.get(options.resample, options.resample)
     models = {
-        name: make_recipe(name, cases.X, spacing=spacing, harmonize=options.harmonize)
+        name: make_recipe(
+            name,
+            cases.X,
+            spacing=spacing,
+            harmonize=options.harmonize,
+            outcome=kind_of_study(cases),
+        )
         for name in options.recipe or ["auto"]
     }
     test = options.test and _load_labelled(options.test, options)
@@ -134,6 +140,9 @@ def _load(table: Path, options: Namespace, **settings: Any) -> Study:
         images if len(images) > 1 else images[0],
         None if options.no_mask else options.mask,
         options.label,
+        value=options.value,
+        time=options.time,
+        event=options.event,
         join=options.join,
         site=None if options.no_site else options.site,
         spacing=options.spacing,
@@ -159,7 +168,10 @@ def _load(table: Path, options: Namespace, **settings: Any) -> Study:
 def _load_labelled(table: Path, options: Namespace) -> Study:
     cases = _load(table, options, clinical=options.clinical)
     if cases.target is None:
-        raise StudyError(f"{table} has no 'label' column. Name the column of classes with --label.")
+        raise StudyError(
+            f"{table} has no 'label' column. Name the column of classes with --label, that of a "
+            "measured value with --value, or those of survival with --time and --event."
+        )
     if cases.groups is None and not options.no_patients:
         raise StudyError(
             f"{table} has no 'patient' column (or, in class folders, no folder per patient). If a "

@@ -31,7 +31,7 @@ def make_parser() -> argparse.ArgumentParser:
         general.add_argument("-q", "--quiet", action="store_true", help="show no progress bars")
         return own
 
-    study = command("study", "Cross-validate a classifier and write a report.")
+    study = command("study", "Cross-validate a model and write a report.")
     _add_table_options(study, "folder for report.html, predictions.csv and metrics.csv")
     study.add_argument(
         "--recipe",
@@ -130,6 +130,13 @@ def _add_table_options(parser: argparse.ArgumentParser, output_help: str) -> Non
     )
     for role in ("mask", "label", "patient", "site"):
         table.add_argument(f"--{role}", default=role, metavar="COLUMN", help=f"default: {role}")
+    table.add_argument("--value", metavar="COLUMN", help="a number to predict, in place of classes")
+    table.add_argument("--time", metavar="COLUMN", help="the length of follow-up, for survival")
+    table.add_argument(
+        "--event",
+        metavar="COLUMN[=VALUE]",
+        help="whether follow-up ended in the event: 1 or 0, yes or no, dead or alive, or as given",
+    )
     table.add_argument("--no-site", action="store_true", help="ignore a column of sites")
     table.add_argument("--no-mask", action="store_true", help="measure the whole images")
     table.add_argument(

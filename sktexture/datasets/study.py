@@ -1,6 +1,7 @@
 """A study's cases, with all that is known about them."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -59,7 +60,7 @@ class Study(Bunch):
         return f"Study({', '.join(counts)}, X={list(self.X)})"
 
 
-def kind_of_study(study: Study) -> str:
+def kind_of_study(study: Mapping[str, Any]) -> str:
     """Return "classes", "value" or "survival". A study holds its classes as text."""
     dtype = np.asarray(study.get("target")).dtype
     return "survival" if dtype.names else "value" if dtype.kind == "f" else "classes"

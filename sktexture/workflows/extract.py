@@ -13,6 +13,7 @@ from sklearn.pipeline import Pipeline
 from sktexture.core.cache import per_image
 from sktexture.core.inputs import ImageColumns, first_images, image_columns
 from sktexture.core.parallel import Attempt, attempt, map_images
+from sktexture.datasets.study import kind_of_study
 from sktexture.exceptions import CacheError, StudyError
 from sktexture.image import Image
 
@@ -68,6 +69,13 @@ def _as_table(attempts: dict[int, Attempt]) -> pd.DataFrame:
     return pd.concat(parts) if parts else pd.DataFrame()
 
 
+def _target_columns(study: Mapping[str, Any]) -> dict[str, Any]:
+    target, kind = study["target"], kind_of_study(study)
+    if kind == "survival":
+        return {"time": target["time"], "event": target["event"].astype(int)}
+    return {"value" if kind == "value" else "label": target}
+
+
 def _describe_cases(
     study: Mapping[str, Any], columns: ImageColumns, attempts: dict[str, dict[int, Attempt]]
 ) -> pd.DataFrame:
@@ -93,7 +101,7 @@ def _describe_cases(
             "image": [own and own.path for own in files],
             "mask": [own and own.mask for own in files],
             "mask_label": [own and own.label for own in files],
-            "label": study["target"],
+            **_target_columns(study),
             "patient": study["groups"],
             "site": study.get("sites"),
             "error": [" ".join(errors[row]) or None for row in range(len(files))],
@@ -101,4 +109,6 @@ def _describe_cases(
         }
     )
     optional = ("mask_label", "label", "patient", "site")
-    return cases.drop(columns=[name for name in optional if cases[name].isna().all()])
+    return cases.drop(
+        columns=[name for name in optional if name in cases and cases[name].isna().all()]
+    )

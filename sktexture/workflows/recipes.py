@@ -30,8 +30,8 @@ _FILTERED_FAMILIES = ("stat", "ih", "cm", "rlm", "szm", "ngt", "ngl")  # those o
 _FILTERS_REACH = 20.0  # mm: the widest LoG's 16, or the wavelet's three slices of over 6 mm
 
 
-def _make_radiomics_pipeline(spacing: Any, *, harmonize: bool) -> Pipeline:
-    """Build PyRadiomics' usual job, of the original, LoG and wavelet images, and a classifier."""
+def _make_radiomics_pipeline(spacing: Any, *, harmonize: bool, outcome: str) -> Pipeline:
+    """Build PyRadiomics' usual job, of the original, LoG and wavelet images, and a model."""
     filters = [LoGFilter(sigma, normalize=True) for sigma in _LOG_SIGMAS]
     filtered = FilteredFeatures(
         [*filters, WaveletFilter("coif1", "all")], IBSIExtractor(_FILTERED_FAMILIES), original=False
@@ -42,7 +42,7 @@ def _make_radiomics_pipeline(spacing: Any, *, harmonize: bool) -> Pipeline:
             ("settle", ImageSettler(spacing, margin=_FILTERS_REACH)),
             ("features", CaseFeatures(extractors, passthrough=("site",) if harmonize else ())),
             *([("harmonize", ComBat())] if harmonize else []),
-            *make_table_pipeline().steps,
+            *make_table_pipeline(outcome).steps,
         ]
     )
 
@@ -55,7 +55,12 @@ _FOR_WHOLE_CASES: dict[str, Callable[..., Pipeline]] = {
 
 
 def make_recipe(
-    name: str, X: Any = None, *, spacing: Any = "auto", harmonize: bool = False
+    name: str,
+    X: Any = None,
+    *,
+    spacing: Any = "auto",
+    harmonize: bool = False,
+    outcome: str = "classes",
 ) -> Pipeline:
     """Build a recipe's pipeline, or refuse a study whose `X` it cannot take.
 
@@ -63,8 +68,10 @@ def make_recipe(
     rule for the spacing, unless a size is given.
     """
     if name in _FOR_WHOLE_CASES:
-        return _FOR_WHOLE_CASES[name](spacing, harmonize=harmonize)
+        return _FOR_WHOLE_CASES[name](spacing, harmonize=harmonize, outcome=outcome)
     fix = "Use the recipe 'auto' or 'ibsi'."
+    if outcome != "classes":
+        raise StudyError(f"The recipe {name!r} follows a paper, which predicts classes. {fix}")
     if harmonize:
         raise StudyError(f"The recipe {name!r} follows a paper, which harmonizes nothing. {fix}")
     if isinstance(X, pd.DataFrame) and X.shape[1] > 1:

@@ -21,9 +21,10 @@ def run_study(
     """Evaluate the models, write the report, and yield the lines to print."""
     comparison = compare(models, study, **design)
     first = next(iter(comparison.results.values()))
-    title = f"Texture study: {' or '.join(map(str, first.classes))}"
+    title = f"Texture study: {' or '.join(map(str, first.classes)) or first.outcome.kind}"
     page = write_report(comparison, folder, title=title, pictures=pictures, overwrite=overwrite)
-    yield f"Positive class: {first.positive_class}"
+    if first.classes:
+        yield f"Positive class: {first.positive_class}"
     for name, result in comparison.results.items():
         for where, own in [("", result), (", external test set", result.external)]:
             if own is not None:
