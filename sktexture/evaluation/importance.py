@@ -131,10 +131,10 @@ def _falls(folds: list[_Fold], sets: list[list[Any]], outcome: Outcome, seed: in
     rng = np.random.default_rng(seed)
     sizes = [len(fold.extracted.table) for fold in folds]
     n_shuffles = min(math.ceil(_SHUFFLED_CASES / sum(sizes)), _MOST_SHUFFLES)
-    # Each shuffle of each fold counts as a fit of its own, so one metric is the mean of them all.
+    # A fold's shuffles count as more cases of that fold, so one metric covers them all.
     copies = [fold for fold in folds for _ in range(n_shuffles)]
     y, units = np.concatenate([f.y for f in copies]), np.concatenate([f.units for f in copies])
-    fit = np.repeat(np.arange(len(copies)), [len(fold.y) for fold in copies])
+    fit = np.repeat(np.arange(len(folds)), [len(fold.y) * n_shuffles for fold in folds])
     n_units = units.max() + 1
     drawn = rng.multinomial(n_units, np.full(n_units, 1 / n_units), _RESAMPLES)
     weights = np.vstack([np.ones(n_units), drawn])[:, units]

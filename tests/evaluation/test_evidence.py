@@ -182,3 +182,27 @@ def test_the_measured_roi_is_otsus():
     measured = measured_image(model, spotted(30, masked=False)[0])
     assert np.array_equal(measured.mask, spotted(30)[0].mask)
     assert measured.geometry is None
+
+
+def test_a_risks_evidence(rng):
+    y = np.rec.fromarrays([Y < 2, rng.uniform(1, 2, 30) + 5 * (1 - Y)], names=["event", "time"])
+    model = skt.make_texture_pipeline(outcome="survival").fit([lesion(rng, k)[0] for k in Y], y)
+    image, quadrant = lesion(rng, True)
+    assert roc_auc_score(quadrant[image.roi], skt.evidence_map(model, image).pixels[image.roi]) > 0.9
+
+
+@pytest.mark.parametrize("step", [skt.LargestSliceSelector(), skt.ImageSettler((0.8, 0.8), margin=2)])
+def test_coronal_slices_of_a_placed_volume(step):
+    geometry = skt.Geometry((5, -20, 70), ((0, 0, 1), (0, 1, 0), (1, 0, 0)))
+
+    def coronal(brightness):
+        image, spot = spotted(brightness, (5, 90, 70), (4, 1, 1))
+        turned = image.turned([1, 0, 2], [1, 1, 1]).replace(geometry=geometry)
+        return turned, spot.transpose(1, 0, 2)
+
+    model = on_the_mean(step).fit([coronal(30 * y)[0] for y in Y], Y)
+    image, spot = coronal(30)
+    evidence = skt.evidence_map(model, image)
+    assert evidence.geometry == geometry
+    assert evidence.mask[:, 2].sum() == image.mask[:, 2].sum()
+    assert roc_auc_score(spot[evidence.mask], evidence.pixels[evidence.mask]) > 0.85

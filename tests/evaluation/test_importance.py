@@ -129,3 +129,17 @@ def test_a_pickle_holds_the_importance_and_no_folds_model(rng):
     stored = pickle.dumps(first)
     assert len(stored) < 2 * len(pickle.dumps(first.estimator))
     pd.testing.assert_frame_equal(pickle.loads(stored).importance, second.importance)
+
+
+@pytest.mark.parametrize("outcome", ["value", "survival"])
+def test_a_value_and_survival(rng, outcome):
+    X, _ = planted(rng)
+    y = X.hist_3.to_numpy() + rng.normal(0, 0.5, len(X))
+    if outcome == "survival":
+        y = np.rec.fromarrays([rng.random(len(X)) < 0.8, np.exp(-y)], names=["event", "time"])
+    result = skt.evaluate(skt.make_table_pipeline(outcome), X, y, baseline=False)
+    table, main = result.importance, result.main.estimate
+    # Shuffled, a risk is no better than chance, and a value has twice the error of the mean.
+    expected = 2 * main if outcome == "value" else main - 0.5
+    assert table.importance["hist_3"] == pytest.approx(expected, rel=0.15)
+    assert (table.importance.drop("hist_3").abs() < 0.02).all()
