@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 
 from sktexture.core.inputs import image_columns
@@ -32,7 +33,14 @@ def split_first(model: Any) -> Split | None:
     state = getattr(model, "__dict__", {})
     if "estimators_" in state or hasattr(model, "get_support"):
         return None
-    for name in ("calibrated_classifiers_", "estimator_", "regressor_", "estimator"):
+    # In other estimators, `estimator` is the unfitted template.
+    holds_a_fit = isinstance(model, FrozenEstimator) or not hasattr(model, "get_params")
+    for name in [
+        "calibrated_classifiers_",
+        "estimator_",
+        "regressor_",
+        *["estimator"] * holds_a_fit,
+    ]:
         if (inner := state.get(name)) is not None:
             is_list = isinstance(inner, list)
             splits = [own for one in (inner if is_list else [inner]) if (own := split_first(one))]

@@ -54,6 +54,8 @@ def plot_evidence(
     """
     case, label = follow(model, image, column), explained_class(model, pos_label)
     evidence = map_of(case, label)
+    if evidence.roi.all():  # so that a volume shows its middle slice, and no outline
+        evidence = evidence.replace(mask=None)
     (ax,), display = make_axes(ax, 1, (4.8, 4))
     plot_roi(case.given.replace(mask=evidence.mask, padding=None), window=window, ax=ax)
     plane = roi_view(evidence)

@@ -188,10 +188,14 @@ def test_a_risks_evidence(rng):
     y = np.rec.fromarrays([Y < 2, rng.uniform(1, 2, 30) + 5 * (1 - Y)], names=["event", "time"])
     model = skt.make_texture_pipeline(outcome="survival").fit([lesion(rng, k)[0] for k in Y], y)
     image, quadrant = lesion(rng, True)
-    assert roc_auc_score(quadrant[image.roi], skt.evidence_map(model, image).pixels[image.roi]) > 0.9
+    assert (
+        roc_auc_score(quadrant[image.roi], skt.evidence_map(model, image).pixels[image.roi]) > 0.9
+    )
 
 
-@pytest.mark.parametrize("step", [skt.LargestSliceSelector(), skt.ImageSettler((0.8, 0.8), margin=2)])
+@pytest.mark.parametrize(
+    "step", [skt.LargestSliceSelector(), skt.ImageSettler((0.8, 0.8), margin=2)]
+)
 def test_coronal_slices_of_a_placed_volume(step):
     geometry = skt.Geometry((5, -20, 70), ((0, 0, 1), (0, 1, 0), (1, 0, 0)))
 
