@@ -38,6 +38,7 @@ from .filters.wavelets import SimoncelliFilter, WaveletFilter
 from .harmonization import ComBat
 from .image import Geometry, Image
 from .io import read_image, write_image, write_mask
+from .model_file.saving import load_model, save_model
 from .models.case_features import CaseFeatures
 from .models.cox import RidgeCox
 from .models.logistic import EvenLogisticRegression
@@ -139,6 +140,7 @@ __all__ = [
     "icc",
     "index_dicom",
     "load_head_ct",
+    "load_model",
     "load_study",
     "make_denoising_pipeline",
     "make_ibsi_pipeline",
@@ -159,6 +161,7 @@ __all__ = [
     "plot_wavelet_bands",
     "psnr_scorer",
     "read_image",
+    "save_model",
     "sensitivity_scorer",
     "simulate_study",
     "specificity_scorer",

@@ -76,6 +76,10 @@ class StepError(SktextureError):
     """A user's own step gave something that a step cannot give."""
 
 
+class ModelFileError(SktextureError):
+    """A model cannot be saved, or a model file cannot be loaded."""
+
+
 class CacheError(OSError):
     """The cache cannot be written or trusted."""
 
@@ -114,6 +118,10 @@ class SelectionWarning(SktextureWarning):
 
 class StudyWarning(SktextureWarning):
     """Something in a study's design bears on its result."""
+
+
+class ModelFileWarning(SktextureWarning):
+    """A model file holds training cases, or steps from another version of scikit-learn."""
 
 
 class LeakageWarning(SktextureWarning):

@@ -41,6 +41,8 @@ class ComBat(TransformerMixin, BaseEstimator):
 
     Attributes
     ----------
+    has_sites_ : bool
+        Whether the training table had the column of sites.
     sites_ : list of str
         The sites that are adjusted.
     shift_, scale_ : array of shape (n_sites, n_harmonized_features)
@@ -75,9 +77,9 @@ class ComBat(TransformerMixin, BaseEstimator):
         -------
         self
         """
-        self._has_sites = isinstance(X, pd.DataFrame) and self.site in X
+        self.has_sites_ = isinstance(X, pd.DataFrame) and self.site in X
         values, sites = self._read(X, reset=True)
-        if not self._has_sites and hasattr(self, "feature_names_in_"):
+        if not self.has_sites_ and hasattr(self, "feature_names_in_"):
             _warn(f"X has no column {self.site!r}, so ComBat changes nothing. Add the sites to X.")
         counts = sites.value_counts()
         self.sites_ = sorted(counts.index[counts >= _FEWEST_CASES])
@@ -99,9 +101,9 @@ class ComBat(TransformerMixin, BaseEstimator):
             An array gives an array.
         """
         check_is_fitted(self)
-        if self._has_sites and not (isinstance(X, pd.DataFrame) and self.site in X):
+        if self.has_sites_ and not (isinstance(X, pd.DataFrame) and self.site in X):
             raise StudyError(f"ComBat needs the column {self.site!r}. Give each case its site.")
-        if not self._has_sites and isinstance(X, pd.DataFrame):
+        if not self.has_sites_ and isinstance(X, pd.DataFrame):
             X = X.drop(columns=self.site, errors="ignore")
         values, sites = self._read(X, reset=False)
         for site, shift, scale in zip(self.sites_, self.shift_, self.scale_, strict=True):
@@ -131,7 +133,7 @@ class ComBat(TransformerMixin, BaseEstimator):
     def _read(self, X: Any, reset: bool) -> tuple[Array, pd.Series]:
         """Return a copy of the features to harmonize, and the sites if there are any."""
         checks = {"dtype": np.float64, "ensure_all_finite": "allow-nan", "copy": True}
-        sites = as_texts(X[self.site]) if self._has_sites else pd.Series([], dtype=object)
+        sites = as_texts(X[self.site]) if self.has_sites_ else pd.Series([], dtype=object)
         if not isinstance(X, pd.DataFrame):
             return validate_data(self, X, reset=reset, **checks), sites
         validate_data(self, X, reset=reset, skip_check_array=True)

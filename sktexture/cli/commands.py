@@ -10,6 +10,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
 from joblib import parallel_config
 
 from sktexture.cli.guard import protect_listed
@@ -18,13 +19,29 @@ from sktexture.datasets.study import Study, kind_of_study
 from sktexture.exceptions import StudyError
 from sktexture.io.files import whole_or_nothing
 from sktexture.io.spreadsheet import write_csv
+from sktexture.model_file.saving import load_model
 from sktexture.preprocessing.denoiser import LPGPCADenoiser
 from sktexture.workflows.demo import run_demo
 from sktexture.workflows.denoise import Reading, denoise_files
 from sktexture.workflows.extract import extract_table
 from sktexture.workflows.index import write_index
+from sktexture.workflows.predict import load_cases, predict_table
 from sktexture.workflows.recipes import feature_steps, make_recipe
 from sktexture.workflows.study import run_study
+
+_READING = (
+    "image",
+    "mask",
+    "site",
+    "join",
+    "spacing",
+    "mask_label",
+    "series",
+    "volume",
+    "resample_mask",
+    "encoding",
+    "sheet",
+)
 
 
 def study(options: Namespace) -> int:
@@ -66,12 +83,31 @@ def study(options: Namespace) -> int:
     return 0
 
 
+def predict(options: Namespace) -> int:
+    """Write a saved model's predictions."""
+    model = load_model(options.model, trusted=options.trust)
+    given = {name: getattr(options, name) for name in _READING} | {"group": options.patient}
+    cases = load_cases(model, options.table, **{k: v for k, v in given.items() if v is not None})
+    protect_listed(options, cases.X.to_numpy().ravel())
+    table = predict_table(model, cases, options.jobs, verbose=not options.quiet)
+    about = model.saved_
+    if about["positive_class"] is not None:
+        print(f"Positive class: {about['positive_class']}")
+    if about["threshold"] is not None:
+        print(f"Threshold: {about['threshold']:.4g}")
+    return _save_cases(table, options)
+
+
 def extract(options: Namespace) -> int:
     """Write the features."""
     cases = _load(options.table, options, check_files=False)
     with _resources(options):
         steps = feature_steps(options.recipe, options.resample or None)
         table = extract_table(cases, steps, options.jobs, options.cache, not options.quiet)
+    return _save_cases(table, options)
+
+
+def _save_cases(table: pd.DataFrame, options: Namespace) -> int:
     with whole_or_nothing(options.output, options.overwrite) as draft:
         write_csv(table, draft)
     failed = table.dropna(subset="error")

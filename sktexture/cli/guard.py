@@ -18,9 +18,9 @@ from sktexture.io.outputs import (
 )
 from sktexture.io.scratch import remove_leftovers
 from sktexture.io.suffixes import written_name
-from sktexture.report.files import FILES
+from sktexture.report.files import FILES, REPORT_FILES
 
-_IN_FOLDER = {"study": FILES, "demo": (*FILES, "denoising.png")}
+_IN_FOLDER = {"study": FILES, "demo": (*REPORT_FILES, "denoising.png")}
 _NOT_INPUTS = ("output", "cache")
 
 

@@ -32,7 +32,7 @@ def make_parser() -> argparse.ArgumentParser:
         return own
 
     study = command("study", "Cross-validate a model and write a report.")
-    _add_table_options(study, "folder for report.html, predictions.csv and metrics.csv")
+    _add_table_options(study, "folder for the report, its tables and the model")
     study.add_argument(
         "--recipe",
         nargs="+",
@@ -71,6 +71,9 @@ def make_parser() -> argparse.ArgumentParser:
         "--no-pictures", action="store_true", help="show no image of a patient in the report"
     )
     study.add_argument("--seed", type=int, default=0, metavar="N", help="default: 0")
+
+    predict = command("predict", "Apply a saved model to new cases.")
+    _add_predict_options(predict)
 
     extract = command("extract", "Write a CSV file of features, one row per case.")
     _add_table_options(extract, "the CSV file")
@@ -111,6 +114,31 @@ def make_parser() -> argparse.ArgumentParser:
     demo = command("demo", "Denoise a real CT slice, and run a study on simulated lesions.")
     demo.add_argument("-o", "--output", type=Path, help="default: a new folder, sktexture-demo")
     return parser
+
+
+def _add_predict_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("model", type=Path, help="the model.skops of a study")
+    parser.add_argument("table", type=Path, help="the new cases; they need no labels or patients")
+    parser.add_argument("-o", "--output", type=Path, required=True, help="the CSV file")
+    parser.add_argument(
+        "--trust",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="import and run this step of your own, such as my_steps.Blur; repeat it for several",
+    )
+    table = parser.add_argument_group("the table", "By default it is read as the model's own was.")
+    table.add_argument("--image", action="append", metavar="COLUMN", help="repeat it for several")
+    for role in ("mask", "site", "patient"):
+        table.add_argument(f"--{role}", metavar="COLUMN")
+    table.add_argument("--join", type=Path, metavar="TABLE", help="more columns")
+    table.add_argument("--spacing", metavar="MM|COLUMN", help="for files that state none")
+    table.add_argument("--mask-label", metavar="ROI", help="the ROI's number or name, or a column")
+    table.add_argument("--series", metavar="SERIES|COLUMN", help="a DICOM series' UID or number")
+    table.add_argument("--volume", metavar="N|COLUMN", help="the phase, echo or time, from 0")
+    table.add_argument("--resample-mask", action="store_true", default=None, help="as for study")
+    table.add_argument("--encoding", help="of the tables' text, such as cp1251; default: detected")
+    table.add_argument("--sheet", help="the sheet of a workbook")
 
 
 def _add_table_options(parser: argparse.ArgumentParser, output_help: str) -> None:

@@ -66,6 +66,15 @@ class PerImageTransformer(TransformerMixin, BaseEstimator):
     def learn(self, images: list[Image]) -> None:
         """Set the fitted attributes from the training images, which may still be on disk."""
 
+    def derive(self) -> None:
+        """Set the private attributes that follow from the parameters and the fitted attributes."""
+
+    def restore(self, table_width: int | None) -> None:
+        """Finish a step whose public attributes, and no others, came from a model file."""
+        self.check_params()
+        self.derive()
+        self._table_width = table_width
+
     def map(self, function: Callable[[Image], Result], images: list[Image]) -> list[Result]:
         """Apply a function to each loaded image, with this step's workers, cache and progress bar.
 

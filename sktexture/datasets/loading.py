@@ -192,6 +192,20 @@ def load_study(
         unused=unused,
         notes=notes,
     )
+    study.reading = {
+        "image": image_names,
+        "mask": mask,
+        "group": group,
+        "site": site,
+        "clinical": clinical,
+        "spacing": spacing if spacing is None or spacing_name else stated_sizes(spacing),
+        "mask_label": mask_label,
+        # A UID names one patient's scan.
+        "series": series if "series" in choosing or str(series).isdecimal() else None,
+        "volume": volume,
+        "resample_mask": resample_mask,
+        "suv": suv,
+    }
     for text in notes:
         warnings.warn(text, ReadWarning, stacklevel=2)
     return study

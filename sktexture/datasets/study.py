@@ -33,6 +33,8 @@ class Study(Bunch):
         The whole table, with its other columns as numbers where they hold only numbers.
     unused : list of str
         The table's columns that have no role.
+    reading : dict
+        The arguments of `load_study` that new cases need too. A saved model carries them.
     notes : list of str
         The warnings that loading raised. `evaluate` repeats them in its result.
 
@@ -92,4 +94,5 @@ def make_study(
         frame=frame.reset_index(drop=True),
         unused=list(unused),
         notes=list(notes),
+        reading={},
     )

@@ -223,6 +223,8 @@ def compare(
             design = (outcome, cv, n_repeats, rounds, per_patient)
             plan = Plan(cohort, external, *design, random_state, n_jobs, cache, verbose)
             comparison, arisen = run_plan(plan, estimators, grids, baseline, n_permutations)
+    for result in comparison.results.values():
+        result.reading = dict(X.get("reading", {})) if isinstance(X, Mapping) else {}
     _tell(comparison, shared, arisen)
     return comparison
 

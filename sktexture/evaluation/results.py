@@ -205,6 +205,8 @@ class Evaluation(Performance):
         no patients were given.
     settings : dict
         The folds, seed and grid.
+    reading : dict
+        That of the `Study`, if one was given.
 
     Examples
     --------
@@ -224,6 +226,7 @@ class Evaluation(Performance):
     settings: dict[str, Any]
     features: pd.DataFrame | None
     target: Array
+    reading: dict[str, Any] = field(default_factory=dict)
     external: Performance | None = None
     permutation_pvalue: float | None = None
     permutation_aucs: Array | None = None

@@ -134,6 +134,9 @@ class MultiscaleExtractor(GreyLevelExtractor):
         self.masks_, in_mm, are_volumes, are_thick = (np.mean(kinds, axis=0) > 0.5).tolist()
         self.length_unit_ = "mm" if in_mm else "pixels"
         self.scope_ = "2_5D" if are_thick else "3D" if are_volumes else "2D"
+        self.derive()
+
+    def derive(self) -> None:
         self._axes = list(STEPS)[: 3 if self.scope_ == "3D" else 2]
 
         nothing = [Image(np.zeros((1, 1)))]  # the parts have nothing left to learn

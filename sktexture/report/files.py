@@ -1,14 +1,17 @@
 """The files in a study's folder. Each is checked before the work, and never replaces an input."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 from sktexture.io.outputs import check_file
 
 PREDICTIONS, METRICS, PAGE = "predictions.csv", "metrics.csv", "report.html"
-FILES = (PREDICTIONS, METRICS, PAGE)
+MODEL, FEATURES, COEFFICIENTS = "model.skops", "features.csv", "coefficients.csv"
+REPORT_FILES = (PREDICTIONS, METRICS, PAGE)
+FILES = (*REPORT_FILES, MODEL, FEATURES, COEFFICIENTS)
 
 
-def check_free(folder: Path, overwrite: bool) -> None:
+def check_free(folder: Path, overwrite: bool, names: Iterable[str] = REPORT_FILES) -> None:
     """Refuse a folder that holds an earlier report, or cannot take one."""
-    for name in FILES:
+    for name in names:
         check_file(folder / name, overwrite)

@@ -4,10 +4,22 @@ from pathlib import Path
 
 import pandas as pd
 
+from sktexture.evaluation.coefficients import coefficients
 from sktexture.evaluation.results import Comparison, Evaluation, Performance, as_comparison
+from sktexture.exceptions import ModelFileError
 from sktexture.io.files import PathLike, all_or_nothing, readable
 from sktexture.io.spreadsheet import write_csv
-from sktexture.report.files import METRICS, PAGE, PREDICTIONS, check_free
+from sktexture.model_file.saving import save_model
+from sktexture.report.files import (
+    COEFFICIENTS,
+    FEATURES,
+    FILES,
+    METRICS,
+    MODEL,
+    PAGE,
+    PREDICTIONS,
+    check_free,
+)
 from sktexture.report.page import render_page
 
 
@@ -52,12 +64,64 @@ def write_report(
     """
     folder, comparison = Path(folder), as_comparison(result)
     check_free(folder, overwrite)
-    page = render_page(comparison, title, pictures)
     with all_or_nothing(folder, overwrite) as draft:
-        write_csv(_all_predictions(comparison), draft / PREDICTIONS)
-        write_csv(_all_metrics(comparison), draft / METRICS)
-        (draft / PAGE).write_text(readable(page), encoding="utf-8")
+        _draft_report(comparison, draft, title, pictures)
     return folder / PAGE
+
+
+def write_study(
+    comparison: Comparison, folder: Path, *, title: str, pictures: bool, overwrite: bool
+) -> list[str]:
+    """Write the report, and the first model with its features and coefficients: all, or none.
+
+    Return why any of the last three is left out. An earlier run's file of that name is removed.
+    """
+    check_free(folder, overwrite, FILES)
+    first, left_out = next(iter(comparison.results.values())), {}
+    with all_or_nothing(folder, overwrite) as draft:
+        _draft_report(comparison, draft, title, pictures)
+        try:
+            save_model(first, draft / MODEL)
+        except ModelFileError as error:
+            left_out[MODEL] = str(error)
+        if first.features is None:
+            left_out[FEATURES] = "The model makes no table of features."
+        else:
+            write_csv(_features(first), draft / FEATURES)
+        if (table := coefficients(first.estimator)) is None:
+            left_out[COEFFICIENTS] = "The model is not linear in standardised features."
+        else:
+            write_csv(_towards_positive(table, first), draft / COEFFICIENTS)
+    for name in left_out if overwrite else ():
+        (folder / name).unlink(missing_ok=True)
+    return [f"No {name}. {reason}" for name, reason in left_out.items()]
+
+
+def _draft_report(comparison: Comparison, draft: Path, title: str, pictures: bool) -> None:
+    page = render_page(comparison, title, pictures)
+    write_csv(_all_predictions(comparison), draft / PREDICTIONS)
+    write_csv(_all_metrics(comparison), draft / METRICS)
+    (draft / PAGE).write_text(readable(page), encoding="utf-8")
+
+
+def _features(result: Evaluation) -> pd.DataFrame:
+    cohort, y = result.cohort, result.cohort.y
+    cases = {"id": cohort.ids, "patient": cohort.patients, "site": cohort.sites}
+    if y.dtype.names:
+        cases |= {name: y[name] for name in y.dtype.names}
+    else:
+        cases["label" if result.classes else "value"] = y
+    known = pd.DataFrame({name: column for name, column in cases.items() if column is not None})
+    return pd.concat([known, result.features], axis=1)
+
+
+def _towards_positive(table: pd.DataFrame, result: Evaluation) -> pd.DataFrame:
+    """Let a positive coefficient of two classes speak for the positive class, as a score does."""
+    if len(result.classes) != 2:
+        return table
+    positive = result.positive_class
+    sign = 1 if positive == result.classes[1] else -1
+    return table.assign(coefficient=sign * table["coefficient"], positive_class=positive)
 
 
 def _sets(result: Evaluation) -> dict[str, Performance]:

@@ -7,7 +7,8 @@ from typing import Any
 from sktexture.datasets.study import Study
 from sktexture.evaluation.evaluate import compare
 from sktexture.evaluation.results import format_interval
-from sktexture.report.writing import write_report
+from sktexture.report.files import PAGE
+from sktexture.report.writing import write_study
 
 
 def run_study(
@@ -22,7 +23,7 @@ def run_study(
     comparison = compare(models, study, **design)
     first = next(iter(comparison.results.values()))
     title = f"Texture study: {' or '.join(map(str, first.classes)) or first.outcome.kind}"
-    page = write_report(comparison, folder, title=title, pictures=pictures, overwrite=overwrite)
+    left_out = write_study(comparison, folder, title=title, pictures=pictures, overwrite=overwrite)
     if first.classes:
         yield f"Positive class: {first.positive_class}"
     for name, result in comparison.results.items():
@@ -30,4 +31,5 @@ def run_study(
             if own is not None:
                 yield f"{name}{where}: {own.outcome.main.title} {format_interval(own.main)}"
                 yield f"  {own.verdict}"
-    yield f"Saved {page}"
+    yield from left_out
+    yield f"Saved {folder / PAGE}"

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sktexture.image import Array
-from sktexture.kernels.compiling import kernel, vector_kernel
+from sktexture.kernels.compiling import kernel
 from sktexture.kernels.texture.entropy import entropy, entropy_from_sum, n_log_n
 
 
@@ -214,7 +214,11 @@ def _summarise(counts: Array, cells: Array, weights: Array, out: Array) -> None:
         out[k] = found[k]
 
 
-@vector_kernel
+# These sums keep their order. Reordered, their last bit differs between a kernel that was just
+# compiled and its cached copy, and so would the scores of a saved model.
+
+
+@kernel
 def _weighted_sum(counts: Array, weights: Array) -> float:
     summed = 0.0
     for k in range(counts.size):
@@ -222,7 +226,7 @@ def _weighted_sum(counts: Array, weights: Array) -> float:
     return summed
 
 
-@vector_kernel
+@kernel
 def moments(counts: Array, total: int) -> tuple[float, float, float, float]:
     """Return the mean, and the central moments 2 to 4, of the index weighted by `counts`."""
     first = 0

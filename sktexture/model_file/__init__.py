@@ -1,0 +1,1 @@
+"""The model file: saving a fitted model, and loading it without running code from the file."""

@@ -1,0 +1,61 @@
+"""The classes and functions that a model file may name without the user's trust.
+
+A file says "sktexture.NormalScores" or "sklearn.SVC", never a module, so code can move.
+"""
+
+from collections.abc import Iterator
+from functools import cache
+from importlib import import_module
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+from sklearn import calibration, feature_selection, model_selection
+from sklearn.base import BaseEstimator
+from sklearn.utils import all_estimators
+
+from sktexture.models.columns import ColumnEncoder
+
+# Parts of our estimators that are not public. These names are in users' files, so they stay.
+_OWN_PARTS = {"ColumnEncoder": ColumnEncoder}
+_ARITHMETIC = ("asarray", "clip", "max", "mean", "median", "min", "nan_to_num", "std", "sum")
+_SCORES = ("chi2", "f_classif", "f_regression", "mutual_info_classif", "mutual_info_regression")
+_IMBLEARN = ("pipeline", "over_sampling", "under_sampling", "combine", "ensemble")
+
+
+def name_of(item: Any) -> str:
+    """Return the name under which a class or function is stored."""
+    package = item.__module__.partition(".")[0]
+    names = (name for name, known in _listed(package).items() if known is item)
+    return next((f"{package}.{n}" for n in names), f"{item.__module__}.{item.__qualname__}")
+
+
+def listed(name: str) -> Any:
+    """Return the class or function of a stored name, or None if it needs trust."""
+    package, _, rest = name.partition(".")
+    return _listed(package).get(rest)
+
+
+@cache
+def _listed(package: str) -> dict[str, Any]:
+    if package == "sktexture":
+        return dict(_estimators_in(import_module(package))) | _OWN_PARTS
+    if package == "sklearn":
+        splitters = {n: c for n, c in vars(model_selection).items() if hasattr(c, "get_n_splits")}
+        calibrators = {
+            name: item
+            for name, item in vars(calibration).items()
+            if isinstance(item, type) and item.__module__ == calibration.__name__
+        }
+        scores = {name: getattr(feature_selection, name) for name in _SCORES}
+        return dict(all_estimators()) | splitters | calibrators | scores
+    if package == "imblearn":
+        modules = (import_module(f"imblearn.{name}") for name in _IMBLEARN)
+        return {name: item for module in modules for name, item in _estimators_in(module)}
+    return {name: getattr(np, name) for name in _ARITHMETIC} if package == "numpy" else {}
+
+
+def _estimators_in(module: ModuleType) -> Iterator[tuple[str, type]]:
+    for name in filter(lambda name: name[0].isupper(), module.__all__):
+        if isinstance(item := getattr(module, name), type) and issubclass(item, BaseEstimator):
+            yield name, item

@@ -1,0 +1,158 @@
+"""From a saved model and a table of new cases to a table of predictions."""
+
+import warnings
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from tqdm import tqdm
+
+from sktexture.core.frames import CaseTransformer
+from sktexture.core.inputs import as_texts
+from sktexture.core.steps import PerImageTransformer
+from sktexture.core.walking import stages, walk
+from sktexture.datasets.clinical import without_gaps
+from sktexture.datasets.columns import find
+from sktexture.datasets.loading import load_study
+from sktexture.datasets.spacing import sizes_in
+from sktexture.datasets.study import Study
+from sktexture.evaluation.caching import cache_pays, lend, study_cache, take_back
+from sktexture.exceptions import SktextureError, StudyError, StudyWarning
+from sktexture.harmonization import ComBat
+from sktexture.io.files import PathLike
+from sktexture.models.columns import ColumnEncoder
+from sktexture.outcomes.classes import Classes
+
+
+def load_cases(model: Any, table: PathLike, **given: Any) -> Study:
+    """Read a table as the model's own was read, but for the `given` arguments of `load_study`."""
+    if not any(isinstance(part, PerImageTransformer) for part, _ in walk(model)):
+        raise StudyError(
+            "The model takes a table of features, not images. Apply it in Python, with "
+            "load_model(path).predict(table)."
+        )
+    sited = {part.site for part, _ in walk(model) if isinstance(part, ComBat)}
+    trained = _default_reading(model, sited) | model.saved_["reading"]
+    options = trained | given
+    clinical = options.pop("clinical")
+    if len(options["image"]) != len(trained["image"]):
+        raise StudyError(f"The model needs an image for each of {trained['image']}.")
+    options |= {"label": None, "check_files": False}
+    options |= {} if options.get("join") else {"group": None}
+    options |= {} if sited or "site" in given else {"site": None}
+
+    header = load_study(table, **options | {"spacing": None}).frame
+    if absent := [name for name in clinical if not find(header, name)]:
+        raise StudyError(f"The model needs the columns {absent}, which {table} lacks. Add them.")
+    if "spacing" not in given:
+        options["spacing"] = _inherited_spacing(trained.get("spacing"), header)
+    known = [name for name in clinical if len(without_gaps(header[find(header, name)]))]
+    cases = load_study(table, **options, clinical=known)
+
+    images = ["image"] if trained["image"] == ["path"] else trained["image"]
+    cases.X = cases.X.set_axis([*images, *known], axis=1).reindex(columns=[*images, *clinical])
+    if sited and cases.sites is None:
+        column = options.get("site", "site")
+        raise StudyError(f"The model harmonizes by site, but {table} has no column {column!r}.")
+    cases.X = cases.X.assign(**dict.fromkeys(sited - set(clinical), cases.sites))
+    _warn_of_new_categories(model, cases.X)
+    return cases
+
+
+def predict_table(
+    model: Any, cases: Study, n_jobs: int | None = None, memory: Any = "auto", verbose: bool = False
+) -> pd.DataFrame:
+    """Return one row per case. A refused case has no prediction, and its reason under "error"."""
+    X, errors = cases.X, {}
+    with study_cache(memory, cache_pays(list(cases.images), model), verbose=False) as cache:
+        lend(model, cache, n_jobs)
+        try:
+            if _refusal(lambda: model.predict(X)):
+                for row in tqdm(X.index, "Checking each case", disable=not verbose):
+                    if reason := _refusal(lambda: model.predict(X.loc[[row]])):  # noqa: B023
+                        errors[row] = reason
+            if len(errors) == len(X):
+                raise StudyError(f"No case can be used. The first, {cases.ids[0]}: {errors[0]}")
+            usable = X.drop(index=list(errors))
+            found = pd.DataFrame(_predictions(model, usable), usable.index)
+        finally:
+            take_back(model)
+    if "predicted" in found and model.saved_["outcome"] == "classes":
+        found = found.astype({"predicted": object})  # or a gap would turn the class 1 into 1.0
+    table = pd.DataFrame({"id": cases.ids}).join(found)
+    return table.assign(error=pd.Series(errors, dtype=object))
+
+
+def _refusal(predict: Callable[[], Any]) -> str | None:
+    try:
+        with warnings.catch_warnings(action="ignore"):  # the real prediction repeats them
+            predict()
+    except SktextureError as error:
+        return " ".join(error.reason.split())
+    return None
+
+
+def _predictions(model: Any, X: pd.DataFrame) -> dict[str, Any]:
+    """Return the columns that a study's predictions.csv has for the same outcome."""
+    about = model.saved_
+    if about["outcome"] == "classes":
+        classes, positive = model.classes_.tolist(), about["positive_class"]
+        predicted, scores = Classes(classes, positive).apply(model, X)
+        columns = {
+            "predicted": predicted,
+            "score": scores[:, classes.index(positive)],
+        }
+        each = {f"score_{name}": scores[:, k] for k, name in enumerate(classes)}
+        return columns | (each if len(classes) > 2 else {})
+    score = np.ravel(model.predict(X))
+    if about["outcome"] == "value":
+        return {"predicted": score, "score": score}
+    if about["threshold"] is None:
+        return {"score": score}
+    return {"score": score, "risk_group": np.where(score > about["threshold"], "high", "low")}
+
+
+def _default_reading(model: Any, sited: set[str]) -> dict[str, Any]:
+    """Tell the columns from the model itself, which may have been saved without its study."""
+    first = stages(model)[0]
+    if not isinstance(first, CaseTransformer):
+        return {"image": ["path"], "clinical": []}
+    layout = first.layout_
+    others = {*layout["images"], *layout["empty"], *sited}
+    return {
+        "image": ["path"] if layout["images"] == ["image"] else layout["images"],
+        "clinical": [name for name in layout["columns"] if name not in others],
+    }
+
+
+def _inherited_spacing(spacing: Any, header: pd.DataFrame) -> Any:
+    if spacing is None or (isinstance(spacing, str) and find(header, spacing)):
+        return spacing
+    if isinstance(spacing, str) and sizes_in(spacing) is None:
+        _warn(f"The table has no column {spacing!r}, so each file must state its own spacing.")
+        return None
+    _warn(
+        f"Files that state no spacing are taken to have {spacing} mm, as in training. If theirs "
+        "differs, pass --spacing."
+    )
+    return spacing
+
+
+def _warn_of_new_categories(model: Any, X: pd.DataFrame) -> None:
+    known: Mapping[str, list[str]] = {
+        name: categories
+        for part, _ in walk(model)
+        if isinstance(part, ColumnEncoder)
+        for name, categories in part.categories_.items()
+    }
+    for name in filter(X.__contains__, known):
+        if new := sorted(set(as_texts(X[name]).dropna()) - set(known[name])):
+            _warn(
+                f"The column {name!r} holds {new[:10]}, which count as none of the model's "
+                f"categories {known[name]}. Check their spelling."
+            )
+
+
+def _warn(text: str) -> None:
+    warnings.warn(text, StudyWarning, stacklevel=3)

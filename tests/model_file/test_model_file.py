@@ -1,0 +1,172 @@
+import pickle
+import warnings
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import skops.io
+from imblearn.over_sampling import SMOTE
+from imblearn.pipeline import make_pipeline as with_sampler
+from sklearn.base import BaseEstimator
+from sklearn.calibration import CalibratedClassifierCV
+from sklearn.compose import make_column_transformer
+from sklearn.ensemble import GradientBoostingClassifier, RandomForestClassifier
+from sklearn.feature_selection import SelectKBest
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV, TunedThresholdClassifierCV
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer, StandardScaler
+from sklearn.svm import SVC
+
+import sktexture as skt
+from sktexture.cli import main
+from sktexture.core.steps import PerImageTransformer
+from sktexture.exceptions import ModelFileError, ModelFileWarning
+from sktexture.model_file import archive
+from sktexture.model_file.packing import Packer, unpack
+from sktexture.workflows.recipes import make_recipe
+
+FROZEN = Path(__file__).parent / "format_1"
+X = np.random.default_rng(0).normal(size=(40, 3)) + np.arange(40)[:, None] % 2
+Y = np.arange(40) % 2
+STEPS = [getattr(skt, name) for name in skt.__all__ if name[0].isupper()]
+STEPS = [kind for kind in STEPS if issubclass(kind, BaseEstimator)]
+
+
+def brightest(image):
+    return {"brightest": image.pixels.max()}
+
+
+@pytest.fixture(scope="module")
+def study():
+    return skt.simulate_study(12, size=32)
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "model.skops"
+
+
+def contents(path):
+    with zipfile.ZipFile(path) as file:
+        return b"".join(map(file.read, file.namelist()))
+
+
+def test_the_first_format_still_gives_its_scores(tmp_path):
+    """Every release must pass this. Never make these files again."""
+    model = skt.load_model(FROZEN / "model.skops")
+    assert model.saved_["settings"]["Spacing"] == "0.5 x 0.5 mm"
+    assert (model.saved_["positive_class"], model.saved_["threshold"]) == ("grainy", 0.5)
+    files = [FROZEN / "model.skops", FROZEN / "cases.csv", "-o", tmp_path / "new.csv"]
+    assert main(["predict", *map(str, files)]) == 0
+    found, expected = pd.read_csv(tmp_path / "new.csv"), pd.read_csv(FROZEN / "cases.csv")
+    np.testing.assert_allclose(found["score"], expected["expected_score"], rtol=1e-9)
+
+
+@pytest.mark.parametrize("name", ["auto", "ibsi", "radiomics", "lung", "sym4", "db4", "glcm"])
+def test_each_recipe_comes_back_whole_and_without_its_cache(name, study, path):
+    model = make_recipe(name).set_params(features__memory=str(path.parent / "my_cache"))
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        skt.save_model(model.fit(study.X, study.target), path)
+        loaded, method = skt.load_model(path), "predict_proba" * (name == "lung")
+        scores = [getattr(own, method or "decision_function")(study.X) for own in (model, loaded)]
+    np.testing.assert_array_equal(*scores)
+    warned = any(own.category is ModelFileWarning for own in caught)
+    assert warned == ("svm" in model.named_steps) == bool(loaded.saved_["holds_cases"])
+    assert b"my_cache" not in contents(path)
+    assert model["features"].memory
+
+
+@pytest.mark.parametrize("kind", STEPS, ids=lambda kind: kind.__name__)
+@pytest.mark.filterwarnings("ignore::sktexture.exceptions.SktextureWarning")
+def test_no_step_stores_or_loses_a_private_attribute(kind, study):
+    step, takes_images = kind(), issubclass(kind, PerImageTransformer)
+    step.fit(study.images[:2]) if takes_images else step.fit(X, Y + 1)
+    packed = Packer().pack(step)
+    assert packed["name"] == f"sktexture.{kind.__name__}"
+    assert not [key for key in packed["state"] if key.startswith("_")]
+    assert vars(unpack(packed, {})).keys() >= vars(step).keys()
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        RandomForestClassifier(3),
+        GradientBoostingClassifier(n_estimators=3),
+        make_pipeline(FunctionTransformer(np.tanh), SelectKBest(k=2), LogisticRegression()),
+        make_pipeline(make_column_transformer((StandardScaler(), slice(2))), LogisticRegression()),
+        GridSearchCV(skt.make_table_pipeline(), {"logistic__C": [1, 2]}),
+        CalibratedClassifierCV(skt.make_table_pipeline()),
+        TunedThresholdClassifierCV(LogisticRegression()),
+        with_sampler(SMOTE(), LogisticRegression()),
+    ],
+)
+def test_users_models_come_back(model, path):
+    loaded = skt.load_model(skt.save_model(model.fit(X[:-3], Y[:-3]), path))
+    np.testing.assert_array_equal(loaded.predict_proba(X), model.predict_proba(X))
+    by_threshold = model.predict_proba(X)[:, 1] > loaded.saved_["threshold"]
+    np.testing.assert_array_equal(loaded.predict(X), by_threshold)
+    assert X[5, 0].tobytes() not in contents(path)
+
+
+def test_the_default_model_holds_no_case(study, path):
+    result = skt.evaluate(skt.make_texture_pipeline(), study, baseline=False)
+    stored = contents(skt.save_model(result, path))
+    assert not [name for name in {*study.ids, *study.groups} if f'"{name}'.encode() in stored]
+    # Counts repeat, so a mean of several can equal one of them.
+    own = result.features.loc[:, result.features.nunique() == len(study.ids)]
+    values = own.to_numpy()[own.to_numpy() != own.round(4).to_numpy()]
+    assert len(values) > 3000
+    assert np.mean([value.tobytes() in stored for value in values]) < 0.002
+
+
+@pytest.mark.parametrize("model", [SVC(), KNeighborsClassifier(algorithm="brute")])
+def test_a_model_that_is_its_cases_says_so(model, path):
+    with pytest.warns(ModelFileWarning, match=type(model).__name__):
+        skt.save_model(model.fit(X, Y), path)
+
+
+def test_own_code_needs_trust(study, path):
+    model = make_pipeline(skt.FunctionExtractor(brightest), LogisticRegression())
+    skt.save_model(model.fit(study.images, study.target), path)
+    with pytest.raises(ModelFileError, match=f"not trusted: {__name__}.brightest"):
+        skt.load_model(path)
+    for trusted in (brightest, f"{__name__}.brightest"):
+        scores = skt.load_model(path, trusted=[trusted]).predict_proba(study.images)
+        np.testing.assert_array_equal(scores, model.predict_proba(study.images))
+
+
+def test_a_failed_save_keeps_the_earlier_file(path):
+    path.write_text("earlier")
+    for model, message in [
+        (FunctionTransformer(lambda x: x).fit(X), "top level"),
+        (FunctionTransformer(kw_args={"atlas": path}).fit(X), "image or a path"),
+        (LogisticRegression(), "not fitted"),
+    ]:
+        with pytest.raises(ModelFileError, match=message):
+            skt.save_model(model, path, overwrite=True)
+    assert [own.read_text() for own in path.parent.iterdir()] == ["earlier"]
+
+
+def test_other_files_are_named_for_what_they_are(path, monkeypatch):
+    whole = (FROZEN / "model.skops").read_bytes()
+    for data, message in [
+        (pickle.dumps(SVC()), "pickle"),
+        (whole[: len(whole) // 2], "truncated"),
+        (whole[:-3], "truncated"),
+        (b"", "truncated"),
+        (whole[:2000] + bytes(50) + whole[2050:], "damaged"),
+        (b"path,mask", "not a model file"),
+        (skops.io.dumps(SVC()), "not written by sktexture"),
+        (whole.replace(b"model, format 1", b"model, format 9"), "newer format 9.*Upgrade"),
+    ]:
+        path.write_bytes(data)
+        with pytest.raises(ValueError, match=f"model.skops: .*{message}"):
+            skt.load_model(path)
+    monkeypatch.setattr(archive, "MOST_BYTES", len(whole) + 1)
+    with pytest.raises(ModelFileError, match="too large"):
+        skt.load_model(FROZEN / "model.skops")
