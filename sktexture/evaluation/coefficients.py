@@ -8,6 +8,7 @@ from sklearn.preprocessing import StandardScaler
 
 from sktexture.evaluation.inspection import named_stages
 from sktexture.features.naming import feature_family
+from sktexture.models.ridge import TunedRidge
 from sktexture.models.weighting import EvidenceWeighter
 
 
@@ -20,10 +21,12 @@ def coefficients(model: Any) -> pd.DataFrame | None:
     """
     *before, (final, names, _) = named_stages(model)
     weights = getattr(final, "coef_", None)
-    if not isinstance(weights, np.ndarray) or not before:
+    if not isinstance(weights, np.ndarray):
         return None
-    weights, (scaler, _, _) = np.atleast_2d(weights), before[-1]
-    if isinstance(scaler, EvidenceWeighter):
+    weights, scaler = np.atleast_2d(weights), before[-1][0] if before else None
+    if isinstance(final, TunedRidge):
+        weights = weights * final.spreads_
+    elif isinstance(scaler, EvidenceWeighter):
         weights = weights * scaler.spreads_
     elif not (isinstance(scaler, StandardScaler) and scaler.with_std):
         return None

@@ -16,10 +16,8 @@ def describe(model: Any, result: Any = None) -> dict[str, Any]:
     earlier = getattr(model, "saved_", {})
     classes = np.asarray(getattr(model, "classes_", [])).tolist()
     positive = earlier.get("positive_class") if result is None else result.positive_class
-    if classes:
-        positive = classes[
-            classes.index(positive if positive in classes else positive_class(classes))
-        ]
+    if classes and positive not in classes:
+        positive = positive_class(classes)
     threshold = getattr(stages(model)[-1], "median_risk_", None)
     settlers = [step for step in stages(model) if isinstance(step, ImageSettler)]
     return {

@@ -16,6 +16,7 @@ from typing import Any
 import numpy as np
 from sklearn.base import BaseEstimator, clone
 from sklearn.impute import SimpleImputer
+from sklearn.model_selection import FixedThresholdClassifier, TunedThresholdClassifierCV
 from sklearn.utils import Bunch
 
 from sktexture.core.steps import PerImageTransformer
@@ -52,6 +53,8 @@ class Packer:
             return {"@": "reference", "name": self._name(item)}
         if hasattr(item, "best_estimator_"):  # a search, of which only the winner predicts
             return self.pack(item.best_estimator_)
+        if isinstance(item, TunedThresholdClassifierCV) and hasattr(item, "best_threshold_"):
+            return self.pack(_with_fixed_threshold(item))
         kind = type(item)
         if listed(name_of(kind)) or kind.__module__.partition(".")[0] not in _LEFT_TO_SKOPS:
             return {"@": "object", "name": self._name(kind), "state": self._state(item)}
@@ -85,6 +88,19 @@ class Packer:
         if is_listed and isinstance(item, PerImageTransformer):
             state = _without_derived(type(item), state)
         return {key: self.pack(value) for key, value in state.items()}
+
+
+def _with_fixed_threshold(tuned: TunedThresholdClassifierCV) -> FixedThresholdClassifier:
+    """Return what predicts alike without a scorer, which is code."""
+    if not isinstance(tuned.scoring, str) or tuned.classes_[0] == 1:
+        raise ModelFileError(
+            "only its scorer knows which class the tuned threshold is for. Pass best_threshold_ "
+            "to a FixedThresholdClassifier, and save that."
+        )
+    threshold, method = float(tuned.best_threshold_), tuned.response_method
+    fixed = FixedThresholdClassifier(tuned.estimator, threshold=threshold, response_method=method)
+    fixed.estimator_ = tuned.estimator_
+    return fixed
 
 
 def _is_dispensable(key: str, value: Any) -> bool:
@@ -159,7 +175,7 @@ def _build(kind: Any, state: dict[str, Any]) -> Any:
     vars(item).update({p.name: p.default for p in parameters if p.default is not p.empty})
     vars(item).update({key: _RUNNING.get(key, value) for key, value in state.items()})
     if isinstance(item, PerImageTransformer) and "table_width" in state:
-        item.restore(vars(item).pop("table_width"))
+        item.restore(item.__dict__.pop("table_width"))
     return item
 
 

@@ -88,7 +88,7 @@ def save_model(model: Any, path: PathLike, *, overwrite: bool = False) -> Path:
         if packer.holding_cases:
             warnings.warn(
                 f"{path.name} holds features of single training cases, from which "
-                f"{' and '.join(about['holds_cases'])} predicts. Share it only as you would share "
+                f"{' and '.join(sorted(packer.holding_cases))} predicts. Share it only as you would share "
                 "patient data. The default model holds none.",
                 ModelFileWarning,
                 stacklevel=2,
@@ -130,7 +130,7 @@ def load_model(path: PathLike, *, trusted: Iterable[Any] = ()) -> Any:
     """
     path = Path(path).expanduser()
     given = [trusted] if isinstance(trusted, str) or callable(trusted) else list(trusted)
-    known = {own: None for own in given if isinstance(own, str)}
+    known: dict[str, Any] = {own: None for own in given if isinstance(own, str)}
     known |= {name_of(own): own for own in given if not isinstance(own, str)}
     with naming(path):
         model, names = _read(path, known)
@@ -178,7 +178,8 @@ def _check_trees(model: Any) -> None:
     for part, _ in walk(model):
         boosted = vars(part).get("estimators_")
         for member in boosted.ravel() if isinstance(boosted, np.ndarray) else [part]:
-            if hasattr(tree := getattr(member, "tree_", None), "children_left"):
+            tree: Any = getattr(member, "tree_", None)
+            if hasattr(tree, "children_left"):
                 nodes = np.flatnonzero(tree.children_left != -1)
                 children = np.array([tree.children_left[nodes], tree.children_right[nodes]])
                 features = tree.feature[nodes]

@@ -38,6 +38,8 @@ class TunedRidge(RegressorMixin, BaseEstimator):
     ----------
     coef_ : array of shape (n_features,)
         Per unit of each column as it was given.
+    spreads_ : array of shape (n_features,)
+        The standard deviations of those columns in training.
     intercept_, alpha_ : float
 
     See Also
@@ -66,6 +68,7 @@ class TunedRidge(RegressorMixin, BaseEstimator):
         coefs, alphas = self._path(X, y)
         self.coef_, self.alpha_ = coefs[:, errors.argmin()].copy(), float(alphas[errors.argmin()])
         self.intercept_ = float(y.mean() - X.mean(axis=0) @ self.coef_)
+        self.spreads_ = X.std(axis=0)
         return self
 
     def predict(self, X: Any) -> Array:

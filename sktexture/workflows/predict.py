@@ -42,7 +42,10 @@ def load_cases(model: Any, table: PathLike, **given: Any) -> Study:
     options |= {} if options.get("join") else {"group": None}
     options |= {} if sited or "site" in given else {"site": None}
 
-    header = load_study(table, **options | {"spacing": None}).frame
+    try:
+        header = load_study(table, **options | {"spacing": None}).frame
+    except SktextureError as error:
+        raise StudyError(f"{error} (The images are looked for in {options['image']}.)") from error
     if absent := [name for name in clinical if not find(header, name)]:
         raise StudyError(f"The model needs the columns {absent}, which {table} lacks. Add them.")
     if "spacing" not in given:

@@ -27,6 +27,14 @@ def test_a_coefficient_is_the_change_in_log_odds_per_standard_deviation():
         assert change == pytest.approx(value)
 
 
+def test_a_value_changes_by_the_coefficient_per_standard_deviation():
+    X, _ = table(2)
+    model = make_table_pipeline("value").fit(X, X["glcm_asm"])
+    scores = model[0].transform(X)
+    change = model[1].predict(scores + np.array([0, scores["glcm_asm"].std(ddof=0)]))
+    assert change - model.predict(X) == pytest.approx(coefficients(model)["coefficient"][0])
+
+
 def test_three_classes_have_a_column_each():
     found = coefficients(make_table_pipeline().fit(*table(3)))
     assert list(found)[2:] == ["coefficient_0", "coefficient_1", "coefficient_2"]
