@@ -32,8 +32,9 @@ def describe(model: Any, result: Any = None) -> dict[str, Any]:
 def _other_outcome(model: Any, result: Any) -> str | None:
     if not hasattr(model, "predict"):
         return None
-    has_events = result is not None and result.target.dtype.names
-    if has_events or getattr(stages(model)[-1], "predicts_risk", False):
+    if result is not None:
+        return result.outcome.kind
+    if getattr(stages(model)[-1], "predicts_risk", False):
         return "survival"
     return getattr(model, "saved_", {}).get("outcome") or "value"
 

@@ -102,17 +102,17 @@ class StatTestSelector(SelectorMixin, BaseEstimator):
             found = compare_classes(X, members, self.assumption_alpha)
         else:
             found = follow_value(X, y) if kind == "value" else follow_survival(X, y)
-        self.tests_, self.pvalues_, self.effect_sizes_, self._measures = found
+        self.tests_, self.pvalues_, self.effect_sizes_, self.effect_measures_ = found
         self.adjusted_pvalues_ = _adjust(self.pvalues_, self.correction)
         self.significant_ = self.adjusted_pvalues_ < self.alpha
-        self._support = self.significant_.copy()
+        self.support_ = self.significant_.copy()
         if self.significant_.sum() < self.min_features:
             ranked = np.argsort(self.pvalues_, kind="stable")
-            self._support[ranked[self.tests_[ranked] != "constant"][: self.min_features]] = True
+            self.support_[ranked[self.tests_[ranked] != "constant"][: self.min_features]] = True
             few = any(member.sum() < 4 for member in members)
             warnings.warn(
                 f"{self.significant_.sum()} of {X.shape[1]} features are significant at "
-                f"alpha={self.alpha}; keeping the best {self._support.sum()} (min_features)."
+                f"alpha={self.alpha}; keeping the best {self.support_.sum()} (min_features)."
                 + " With 3 cases per class a rank test cannot go below p = 0.1."
                 * bool(few),
                 SelectionWarning,
@@ -145,15 +145,15 @@ class StatTestSelector(SelectorMixin, BaseEstimator):
             "pvalue": self.pvalues_,
             "adjusted_pvalue": self.adjusted_pvalues_,
             "effect_size": self.effect_sizes_,
-            "effect_measure": self._measures,
+            "effect_measure": self.effect_measures_,
             "significant": self.significant_,
-            "selected": self._support,
+            "selected": self.support_,
         }
         return pd.DataFrame(columns, index=pd.Index(names, name="feature"))
 
     def _get_support_mask(self) -> Array:
         check_is_fitted(self)
-        return self._support
+        return self.support_
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -59,6 +59,21 @@ def test_predict_gives_the_external_scores(folder, model, tmp_path):
         assert read(tmp_path / "new.csv")[column].tolist() == external[column].tolist()
 
 
+@pytest.mark.parametrize(
+    ("outcome", "column"),
+    [(["--value", "months"], "predicted"), (["--time", "months", "--event", "died"], "risk_group")],
+)
+def test_predict_gives_the_value_or_the_risk(outcome, column, folder, tmp_path):
+    assert study(folder, tmp_path, *outcome) == 0
+    assert {path.name for path in tmp_path.iterdir()} == set(FILES)
+    assert (
+        run("predict", tmp_path / "model.skops", folder / "new.csv", "-o", tmp_path / "n.csv") == 0
+    )
+    external = read(tmp_path / "predictions.csv").query("set == 'external'")
+    for name in ("score", column):
+        assert read(tmp_path / "n.csv")[name].tolist() == external[name].tolist()
+
+
 def test_misfits_are_refused_by_name_and_the_others_scored(folder, model, tmp_path, capsys):
     table, output = read(folder / "new.csv")[:4].assign(age=np.nan), tmp_path / "new.csv"
     np.save(folder / "cube.npy", np.random.default_rng(0).normal(size=(8, 9, 10)))
