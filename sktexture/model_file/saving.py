@@ -88,8 +88,8 @@ def save_model(model: Any, path: PathLike, *, overwrite: bool = False) -> Path:
         if packer.holding_cases:
             warnings.warn(
                 f"{path.name} holds features of single training cases, from which "
-                f"{' and '.join(sorted(packer.holding_cases))} predicts. Share it only as you would share "
-                "patient data. The default model holds none.",
+                f"{' and '.join(sorted(packer.holding_cases))} predicts. Share it only as you "
+                "would share patient data. The default model holds none.",
                 ModelFileWarning,
                 stacklevel=2,
             )

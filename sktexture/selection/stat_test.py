@@ -63,6 +63,10 @@ class StatTestSelector(SelectorMixin, BaseEstimator):
         See `summary`.
     significant_ : array of bool
         Whether the adjusted p-value is below `alpha`.
+    support_ : array of bool
+        Whether the feature is kept.
+    effect_measures_ : array of str
+        The name of each effect size.
 
     Examples
     --------
