@@ -21,7 +21,7 @@ from sktexture.model_file.names import listed, name_of
 from sktexture.model_file.packing import Packer, names_in, unpack
 
 # skops leaves trees to its caller, since their nodes index memory unchecked. See _check_trees.
-_TREE = "sklearn.tree._tree.Tree"
+_PLAIN_DATA = {"numpy.dtype", "sklearn.tree._tree.Tree"}
 _PORTABLE = {"sklearn.Pipeline", "sklearn.FeatureUnion"}
 
 
@@ -152,7 +152,7 @@ def load_model(path: PathLike, *, trusted: Iterable[Any] = ()) -> Any:
 def _read(path: Path, trusted: dict[str, Any]) -> tuple[Any, set[str]]:
     check_archive(path)
     compiled = skops.io.get_untrusted_types(file=path)
-    _require_trust(set(compiled) - {_TREE}, trusted)
+    _require_trust(set(compiled) - _PLAIN_DATA, trusted)
     content = skops.io.load(path, trusted=compiled)
     names = set(names_in(content["model"]))
     _require_trust({name for name in names if not listed(name)}, trusted)

@@ -68,7 +68,8 @@ def test_the_first_format_still_gives_its_scores(tmp_path):
 
 @pytest.mark.parametrize("name", ["auto", "ibsi", "radiomics", "lung", "sym4", "db4", "glcm"])
 def test_each_recipe_comes_back_whole_and_without_its_cache(name, study, path):
-    model = make_recipe(name).set_params(features__memory=str(path.parent / "my_cache"))
+    model = make_recipe(name)
+    model[0].set_params(memory=str(path.parent / "my_cache"))
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         skt.save_model(model.fit(study.X, study.target), path)
@@ -78,7 +79,7 @@ def test_each_recipe_comes_back_whole_and_without_its_cache(name, study, path):
     warned = any(own.category is ModelFileWarning for own in caught)
     assert warned == ("svm" in model.named_steps) == bool(loaded.saved_["holds_cases"])
     assert b"my_cache" not in contents(path)
-    assert model["features"].memory
+    assert model[0].memory
 
 
 @pytest.mark.parametrize("kind", STEPS, ids=lambda kind: kind.__name__)
