@@ -79,12 +79,16 @@ def metrics_table(
         metric.key: interval(values, widening, (metric.lowest, metric.highest))
         for metric, values in zip(outcome.metrics, resampled.T, strict=True)
     }
-    # Resampling a perfect result gives no width at all, so keep at least Wilson's for that case.
     for key, patients in outcome.patients_behind(y, units).items():
-        perfect = patients / (patients + _normal_quantile() ** 2)
-        rows[key]["low"] = min(rows[key]["low"], perfect)
-        rows[key]["high"] = max(rows[key]["high"], 1 - perfect)
+        rows[key] = no_surer_than_wilson(rows[key], patients)
     return pd.DataFrame(rows).T
+
+
+def no_surer_than_wilson(row: pd.Series, patients: int) -> pd.Series:
+    """Reach as far as Wilson's interval of a perfect proportion, which no resample varies."""
+    perfect = patients / (patients + _normal_quantile() ** 2)
+    ends = {"low": min(row["low"], perfect), "high": max(row["high"], 1 - perfect)}
+    return pd.Series(row.to_dict() | ends)
 
 
 def difference(outcome: Outcome, first: Array, second: Array, cross_validated: bool) -> pd.Series:

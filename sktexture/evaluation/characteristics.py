@@ -1,0 +1,126 @@
+"""The table that describes a study's patients and images."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from sktexture.core.survey import Summary
+from sktexture.evaluation.cohort import Cohort
+from sktexture.evaluation.results import Performance
+from sktexture.image import Array
+
+_MOST_CATEGORIES = 10
+
+
+def describe_cases(result: Performance) -> pd.DataFrame:
+    """Tabulate the cases by class: their clinical columns, sites, spacing and ROI size.
+
+    Numbers are given as the median and quartiles, and categories as a count and a share of those
+    known. A site or a clinical column that never differs within a patient counts each patient once
+    in a column. Survival is divided by whether the event was seen, and a value is not divided.
+
+    Parameters
+    ----------
+    result : Evaluation or Performance
+        For the external test set, pass ``result.external``.
+
+    Returns
+    -------
+    DataFrame of str
+        Indexed by characteristic and level. The first column is of all cases.
+
+    Examples
+    --------
+    >>> import sktexture as skt
+    >>> result = skt.evaluate(skt.make_texture_pipeline(), skt.simulate_study(10, size=16))
+    >>> describe_cases(result).loc["Patients", ""].to_dict()
+    {'All': '10', 'fine': '5', 'grainy': '5'}
+    """
+    cohort, people = result.cohort, result.people
+    names, groups = zip(("All", np.ones(len(people), bool)), *_groups(result), strict=True)
+    rows = [(("Cases", ""), [str(own.sum()) for own in groups])]
+    repeated = np.unique(people).size < len(people)
+    if result.patients_known or repeated:
+        rows.append((("Patients", ""), [str(np.unique(people[own]).size) for own in groups]))
+    for name, values in _of_patients(result):
+        parts = [values[own] for own in groups]
+        if repeated and values.groupby(people).nunique(dropna=False).max() == 1:
+            name = f"{name}, per patient"
+            parts = [part[~pd.Index(people[part.index]).duplicated()] for part in parts]
+        rows += [((name, level), cells) for level, cells in _summarised(parts)]
+    for name, values in _of_images(cohort):
+        parts = [values[own] for own in groups]
+        rows += [((name, level), cells) for level, cells in _summarised(parts, is_number=True)]
+    index = pd.MultiIndex.from_tuples([key for key, _ in rows], names=["characteristic", "level"])
+    return pd.DataFrame([cells for _, cells in rows], index, list(names))
+
+
+def _groups(result: Performance) -> list[tuple[Any, Array]]:
+    y = result.cohort.y
+    if y.dtype.names:
+        event = y[y.dtype.names[0]].astype(bool)
+        return [("Event", event), ("Censored", ~event)]
+    return [(label, y == label) for label in result.classes]
+
+
+def _of_patients(result: Performance) -> Iterator[tuple[str, pd.Series]]:
+    cohort = result.cohort
+    if cohort.y.dtype.names:
+        yield "Time to event or censoring", pd.Series(cohort.y[cohort.y.dtype.names[1]])
+    elif not result.classes:
+        yield "Observed value", pd.Series(cohort.y)
+    for name in cohort.clinical:
+        column = cohort.X[name].reset_index(drop=True).infer_objects()
+        if cohort.sites is None or not np.array_equal(column.astype(str), cohort.sites.astype(str)):
+            yield str(name), column
+    if cohort.sites is not None:
+        yield "Site", pd.Series(cohort.sites.astype(str))
+
+
+def _of_images(cohort: Cohort) -> Iterator[tuple[str, pd.Series]]:
+    for column, looks in cohort.looks.items():
+        table = pd.DataFrame([_geometry(look.summary) if look else {} for look in looks])
+        for name, values in table.items():
+            yield f"{column}: " * (len(cohort.looks) > 1) + str(name), values
+
+
+def _geometry(summary: Summary) -> dict[str, float]:
+    is_volume, region = len(summary.shape) == 3, "ROI" if summary.has_mask else "Image"
+    if summary.spacing is None:
+        return {f"{region} size, {'voxels' if is_volume else 'pixels'}": summary.roi_pixels}
+    sizes, size = list(summary.spacing), summary.roi_pixels * float(np.prod(summary.spacing))
+    across = {"Slice spacing, mm": sizes.pop(summary.slice_axis)} if is_volume else {}
+    extent = {f"{region} volume, mL": size / 1000} if is_volume else {f"{region} area, mm²": size}
+    return {"Pixel size, mm": float(np.mean(sizes))} | across | extent
+
+
+def _summarised(parts: list[pd.Series], is_number: bool = False) -> Iterator[tuple[str, list[str]]]:
+    """Yield the rows of one characteristic. The first part is that of all cases."""
+    known = [part.dropna() for part in parts]
+    if is_number or (pd.api.types.is_numeric_dtype(known[0]) and known[0].nunique() > 2):
+        yield "", [_quartiles(part) for part in known]
+    else:
+        texts = [part.map(lambda v: f"{v:g}" if isinstance(v, float) else str(v)) for part in known]
+        levels = sorted(texts[0].value_counts().index[:_MOST_CATEGORIES])
+        for level in levels:
+            yield level, [_share(part == level) for part in texts]
+        if not texts[0].isin(levels).all():
+            yield "(others)", [_share(~part.isin(levels)) for part in texts]
+    if parts[0].isna().any():
+        yield "(missing)", [str(part.isna().sum()) for part in parts]
+
+
+def _quartiles(values: pd.Series) -> str:
+    if values.empty:
+        return ""
+    low, median, high = (
+        np.format_float_positional(own, 3, fractional=False, trim="-") if own < 100 else f"{own:.0f}"
+        for own in np.quantile(values.to_numpy(float), [0.25, 0.5, 0.75])
+    )
+    return f"{median} ({low} to {high})"
+
+
+def _share(marked: pd.Series) -> str:
+    return f"{marked.sum()} ({marked.mean():.0%})" if len(marked) else ""

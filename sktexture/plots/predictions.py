@@ -1,0 +1,179 @@
+"""Plots of what held-out predictions would mean in use."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.ticker import MaxNLocator
+from scipy import stats
+
+from sktexture.evaluation.further import decision_curve, metrics_by_site
+from sktexture.evaluation.results import Performance
+from sktexture.plots.display import Display, literal, make_axes
+
+_RISK_COLOURS = {"low": "C0", "high": "C3"}
+
+
+def plot_decision_curve(result: Performance, *, ax: Any = None) -> Display:
+    """Draw the net benefit of acting on the model, on all cases and on none.
+
+    The model is of use at the thresholds where its curve is the highest.
+
+    Parameters
+    ----------
+    result : Evaluation or Performance
+        Of a classifier that gives probabilities.
+    ax : matplotlib axes, optional
+
+    Returns
+    -------
+    Display
+
+    See Also
+    --------
+    decision_curve : The same as numbers, with the formula.
+
+    Examples
+    --------
+    >>> import sktexture as skt
+    >>> result = skt.evaluate(skt.make_texture_pipeline(), skt.simulate_study(10, size=16))
+    >>> plot_decision_curve(result).ax_.get_ylabel()
+    'Net benefit'
+    """
+    curve = decision_curve(result)
+    (ax,), display = make_axes(ax, 1, (4.2, 4.2))
+    ax.plot(curve.index, curve["model"], label="act on the model", zorder=3)
+    ax.plot(curve.index, curve["all"], color="0.35", linestyle=":", label="act on all")
+    ax.plot([0, 1], [0, 0], color="0.6", linewidth=1, label="act on none")
+    prevalence = np.mean(result.tested.y == result.positive_class) or 1.0
+    ax.set(
+        xlabel=f"Threshold probability of {literal(result.positive_class)}",
+        ylabel="Net benefit",
+        xlim=(0, 1),
+        ylim=(-0.2 * prevalence, 1.35 * prevalence),
+    )
+    ax.legend(loc="upper right", fontsize="small")
+    return display
+
+
+def plot_sites(result: Performance, *, ax: Any = None) -> Display:
+    """Draw the main metric of each site with its 95% interval, beside that of all cases.
+
+    Parameters
+    ----------
+    result : Evaluation or Performance
+        Of a study with sites.
+    ax : matplotlib axes, optional
+
+    Returns
+    -------
+    Display
+
+    See Also
+    --------
+    metrics_by_site : The same as numbers.
+
+    Examples
+    --------
+    >>> import sktexture as skt
+    >>> study, sites = skt.simulate_study(10, size=16), ["north"] * 12 + ["south"] * 8
+    >>> result = skt.evaluate(skt.make_texture_pipeline(), study, sites=sites)
+    >>> plot_sites(result).ax_.get_xlabel()
+    'AUC'
+    """
+    sites = metrics_by_site(result)
+    (ax,), display = make_axes(ax, 1, (5, 1.2 + 0.3 * len(sites)))
+    places = np.arange(len(sites))
+    ax.plot(sites["estimate"], places, "o")
+    ax.hlines(places, sites["low"], sites["high"])
+    ax.axvline(result.main["estimate"], color="0.35", linestyle="--")
+    ax.axvline(result.outcome.chance, color="0.8", linewidth=1)
+    ax.set_yticks(places, [literal(site) for site in sites.index])
+    ax.set(xlabel=result.outcome.main.title, ylim=(len(sites) - 0.5, -0.5))
+    return display
+
+
+def plot_predicted(result: Performance, *, ax: Any = None) -> Display:
+    """Draw each held-out case's observed value against its predicted one.
+
+    Parameters
+    ----------
+    result : Evaluation or Performance
+        Of a value. Of repeated folds, the first repeat is drawn.
+    ax : matplotlib axes, optional
+
+    Returns
+    -------
+    Display
+
+    Examples
+    --------
+    >>> import sktexture as skt
+    >>> X = np.random.default_rng(0).normal(size=(40, 3))
+    >>> result = skt.evaluate(skt.make_table_pipeline("value"), X, X[:, 0])
+    >>> plot_predicted(result).ax_.get_xlabel()
+    'Predicted value'
+    """
+    cases = _each_once(result, "value", "a value")
+    (ax,), display = make_axes(ax, 1, (4.2, 4.2))
+    ends = np.quantile(cases[["predicted", "value"]].to_numpy(float), [0, 1])
+    ax.plot(ends, ends, color="0.8", linewidth=1)
+    ax.plot(cases["predicted"], cases["value"], ".", alpha=0.6)
+    ax.set(xlabel="Predicted value", ylabel="Observed value", aspect=1)
+    return display
+
+
+def plot_kaplan_meier(result: Performance, *, ax: Any = None) -> Display:
+    """Draw the Kaplan-Meier curve of each held-out risk group, with the numbers at risk.
+
+    A tick marks a censored case. The curves count cases: if patients have several, evaluate with
+    ``per_patient=True`` to count patients.
+
+    Parameters
+    ----------
+    result : Evaluation or Performance
+        Of survival. Of repeated folds, the first repeat is drawn.
+    ax : matplotlib axes, optional
+
+    Returns
+    -------
+    Display
+
+    Examples
+    --------
+    >>> import sktexture as skt
+    >>> X = np.random.default_rng(0).normal(size=(60, 3))
+    >>> y = np.rec.fromarrays([X[:, 1] < 1, np.exp(X[:, 0])], names="event,time")
+    >>> result = skt.evaluate(skt.make_table_pipeline("survival"), X, y)
+    >>> plot_kaplan_meier(result).ax_.get_ylabel()
+    'Share without the event'
+    """
+    cases = _each_once(result, "risk_group", "survival")
+    (ax,), display = make_axes(ax, 1, (5, 4.4))
+    last = cases["time"].max()
+    ticks = np.array([t for t in MaxNLocator(5).tick_values(0, last) if 0 <= t <= last])
+    labels = [f"{tick:g}\n" for tick in ticks]
+    for row, (group, own) in enumerate(cases.groupby("risk_group", observed=True)):
+        time, event = own["time"].to_numpy(float), own["event"].to_numpy(bool)
+        curve = stats.ecdf(stats.CensoredData.right_censored(time, ~event)).sf
+        colour = _RISK_COLOURS.get(str(group), f"C{row + 4}")
+        name = f"{group} risk: {event.sum()} events in {len(own)}"
+        steps = np.r_[0, curve.quantiles], np.r_[1, curve.probabilities]
+        ax.step(*steps, where="post", color=colour, label=name)
+        ax.plot(time[~event], curve.evaluate(time[~event]), "|", color=colour)
+        counts = (time[:, None] >= ticks).sum(axis=0)
+        labels = [
+            f"{label}\n{f'{group}: ' * (k == 0)}{count}"
+            for k, (label, count) in enumerate(zip(labels, counts, strict=True))
+        ]
+    ax.set_xticks(ticks, labels)
+    ax.set(xlabel="Time, and the numbers at risk", ylabel="Share without the event", ylim=(0, 1.03))
+    ax.legend(fontsize="small")
+    return display
+
+
+def _each_once(result: Performance, column: str, kind: str) -> pd.DataFrame:
+    cases = result.predictions
+    if column not in cases:
+        raise ValueError(f"This plot needs a study of {kind}.")
+    return cases[cases["repeat"] == 1] if "repeat" in cases else cases
