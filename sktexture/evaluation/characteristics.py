@@ -116,7 +116,9 @@ def _quartiles(values: pd.Series) -> str:
     if values.empty:
         return ""
     low, median, high = (
-        np.format_float_positional(own, 3, fractional=False, trim="-") if own < 100 else f"{own:.0f}"
+        np.format_float_positional(own, 3, fractional=False, trim="-")
+        if own < 100
+        else f"{own:.0f}"
         for own in np.quantile(values.to_numpy(float), [0.25, 0.5, 0.75])
     )
     return f"{median} ({low} to {high})"

@@ -1,74 +1,88 @@
-"""The report's self-contained HTML page."""
+"""The report's self-contained HTML page, put together from its parts."""
 
-import base64
-import io
-import platform
-from collections.abc import Callable
+import math
 from functools import partial
-from importlib.metadata import version
-from typing import Any
 
 import jinja2
 import numpy as np
-import pandas as pd
-from matplotlib.figure import Figure
 
-from sktexture.core.steps import RUNNING_PARAMETERS
-from sktexture.core.walking import stages
 from sktexture.evaluation import intervals
+from sktexture.evaluation.characteristics import describe_cases
 from sktexture.evaluation.fitting import INNER_FOLDS
-from sktexture.evaluation.results import Comparison, Evaluation, format_interval
-from sktexture.plots.images import plot_roi
-from sktexture.plots.results import plot_calibration, plot_confusion_matrix, plot_features, plot_roc
-from sktexture.preprocessing.settler import ImageSettler
+from sktexture.evaluation.further import further_metrics, metrics_by_site
+from sktexture.evaluation.results import Comparison, format_interval
+from sktexture.report import figures, settings
+from sktexture.report.cases import example_cases, shows_measured_roi
+from sktexture.report.checklist import fill_checklist
+from sktexture.report.extras import Extras
+from sktexture.report.flow import flow_of
 
-_LIBRARIES = ("sktexture", "scikit-learn", "numpy", "scipy", "scikit-image", "PyWavelets", "numba")
-_N_WORST = 6
+_SPECIFICITY = 0.9
 
 
 def render_page(comparison: Comparison, title: str, pictures: bool) -> str:
     """Return the page, in which the first model leads."""
+    results, extras = comparison.results, Extras()
+    main = next(iter(results.values()))
+    sets = {"Cross-validation": main} | (
+        {"External test set": main.external} if main.external else {}
+    )
+    tables = partial(extras.of_each, sets)
+    further = tables("Further figures", partial(further_metrics, specificity=_SPECIFICITY))
+    with_sites = {name: own for name, own in sets.items() if own.cohort.sites is not None}
+    has_importance = extras.attempt("Importance", lambda: main.importance) is not None
+    plots = figures.of_results(comparison, extras)
+    shows_calibration = not plots.keys().isdisjoint(figures.CALIBRATING)
+    return _template().render(
+        title=title,
+        main=main,
+        kind=main.outcome.kind,
+        metric=main.outcome.main.title,
+        comparison=comparison,
+        external_results={name: r.external for name, r in results.items()},
+        flow=flow_of(main),
+        external_flow=main.external and flow_of(main.external),
+        notes=_notes(comparison),
+        characteristics=tables("The table of cases", describe_cases),
+        further=further,
+        specificity=_SPECIFICITY,
+        threshold=extras.attempt("The threshold", settings.threshold_in_words, main),
+        sites=extras.of_each(with_sites, "Results by site", metrics_by_site),
+        plots=plots,
+        feature_plots=figures.of_features(main, has_importance, extras),
+        coefficients=extras.attempt("The coefficients", settings.signed_coefficients, main),
+        examples=example_cases(main, pictures, extras),
+        pictures=pictures,
+        shows_measured_roi=shows_measured_roi(main.estimator),
+        has_importance=has_importance,
+        settled={name: settings.settled(r.estimator) for name, r in results.items()},
+        parameters={name: settings.parameters(r.estimator) for name, r in results.items()},
+        checklist=extras.attempt("The checklist", fill_checklist, main, shows_calibration),
+        versions=settings.versions(),
+        missing=extras.missing,
+        n_resamples=intervals.N_RESAMPLES,
+        inner_folds=INNER_FOLDS,
+    )
+
+
+def _template() -> jinja2.Template:
     environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("sktexture.report", "."),
+        loader=jinja2.PackageLoader("sktexture.report"),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters["interval"] = format_interval
-    main = next(iter(comparison.results.values()))
-    patients = pd.Series(main.people)
-    plots = {
-        "ROC curves": partial(plot_roc, comparison),
-        "Confusion matrix": partial(plot_confusion_matrix, main),
-    }
-    if main.calibration is not None:
-        plots["Calibration"] = partial(plot_calibration, main)
-    if main.external is not None:
-        plots["ROC curves on the external test set"] = partial(plot_roc, main.external)
-    features = main.features
-    return environment.get_template("report.html.jinja").render(
-        title=title,
-        main=main,
-        comparison=comparison,
-        external_results={name: r.external for name, r in comparison.results.items()},
-        grouped=main.patients_known or patients.duplicated().any(),
-        n_cases=len(patients),
-        n_patients=patients.nunique(),
-        classes=patients.groupby(main.target).agg(["size", "nunique"]),
-        plots={caption: _picture(plot, (3.8, 3.8)) for caption, plot in plots.items()},
-        features=None
-        if features is None
-        else _picture(partial(plot_features, features, main.target), (9, 5.2)),
-        notes=_notes(comparison),
-        settled={name: _settled(r.estimator) for name, r in comparison.results.items()},
-        worst=_worst_cases(main, pictures),
-        parameters={name: _parameters(r.estimator) for name, r in comparison.results.items()},
-        versions={"Python": platform.python_version()}
-        | {name: version(name) for name in _LIBRARIES},
-        n_resamples=intervals.N_RESAMPLES,
-        inner_folds=INNER_FOLDS,
-    )
+    environment.filters |= {"interval": format_interval, "number": _number}
+    environment.tests["nan"] = math.isnan
+    return environment.get_template("page.html.jinja")
+
+
+def _number(value: float, form: str = ".2f") -> str:
+    """Write a number. One in the user's unit may be of any size, so it keeps three digits."""
+    if form == "unit":
+        return np.format_float_positional(value, 3, fractional=False, trim="-")
+    return format(value, form).replace("inf", "∞")
 
 
 def _notes(comparison: Comparison) -> dict[str, list[str]]:
@@ -78,57 +92,3 @@ def _notes(comparison: Comparison) -> dict[str, list[str]]:
         for note in result.notes:
             notes.setdefault(note, []).append(name)
     return notes
-
-
-def _settled(model: Any) -> dict[str, str]:
-    settlers = [part for part in stages(model) if isinstance(part, ImageSettler)]
-    return settlers[0].settings() if settlers else {}
-
-
-def _picture(plot: Callable[..., Any], size: tuple[float, float]) -> str:
-    figure = Figure(figsize=size, layout="constrained")
-    plot(ax=figure.subplots())
-    file = io.BytesIO()
-    figure.savefig(file, format="png", dpi=130, metadata={"Software": None})
-    return "data:image/png;base64," + base64.b64encode(file.getvalue()).decode()
-
-
-def _worst_cases(result: Evaluation, pictures: bool) -> list[dict[str, Any]]:
-    """Return the wrong cases whose true class was scored furthest below the best."""
-    cases = result.predictions
-    own = result.scores[
-        np.arange(len(cases)), np.searchsorted(result.classes, cases["label"].tolist())
-    ]
-    wrong = cases.assign(margin=own - result.scores.max(axis=1))[
-        cases["label"] != cases["predicted"]
-    ]
-    worst = []
-    for row, case in wrong.sort_values("margin").drop_duplicates("id")[:_N_WORST].iterrows():
-        listed = result.images[result.rows[row]] if pictures and result.images else None
-        image = listed and listed.replace(name=None)
-        has_text = image is not None and image.burned_in_text
-        picture = _picture(partial(plot_roi, image), (2.2, 2.2)) if image and not has_text else None
-        worst.append(dict(case, picture=picture, has_text=has_text))
-    return worst
-
-
-def _parameters(estimator: Any, name: str = "") -> list[tuple[str, str, str]]:
-    """List each step's name, class and parameters, going into pipelines and unions."""
-    if not hasattr(estimator, "get_params"):
-        return [(name, repr(estimator), "")]
-    own, inner = [], []
-    for key, value in estimator.get_params(deep=False).items():
-        if key in ("steps", "transformer_list", "transformers"):
-            for step, part, *columns in value:
-                inner += _parameters(part, f"{name} {step} {columns or ''}".strip())
-        elif hasattr(value, "get_params"):
-            inner += _parameters(value, f"{name} {key}".strip())
-        elif key not in RUNNING_PARAMETERS and not (
-            isinstance(value, str) and value == "deprecated"
-        ):
-            own.append(f"{key}={value!r}")
-    return (
-        inner
-        if hasattr(estimator, "steps")
-        else [(name, type(estimator).__name__, ", ".join(own)), *inner]
-    )

@@ -1,0 +1,32 @@
+"""The parts of a page that may fail for a user's model, without costing the page."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+from sktexture.evaluation.recording import recorded_warnings
+
+Part = TypeVar("Part")
+
+
+@dataclass
+class Extras:
+    """Makes parts of the page, and lists those that failed with the kind of their error."""
+
+    missing: dict[str, str] = field(default_factory=dict)
+
+    def attempt(self, name: str, make: Callable[..., Part], *arguments: Any) -> Part | None:
+        """Return a part, or None if it fails."""
+        try:
+            with recorded_warnings():  # the study has raised the model's warnings already
+                return make(*arguments)
+        except Exception as error:  # a user's step may raise anything
+            self.missing[name] = type(error).__name__  # its words may name a patient's file
+            return None
+
+    def of_each(
+        self, items: Mapping[str, Any], name: str, make: Callable[[Any], Part]
+    ) -> dict[str, Part]:
+        """Return the same part for each of several items, less those that fail."""
+        parts = {key: self.attempt(f"{name} ({key.lower()})", make, items[key]) for key in items}
+        return {key: part for key, part in parts.items() if part is not None}

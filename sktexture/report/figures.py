@@ -1,0 +1,62 @@
+"""The page's plots, as pictures inside it."""
+
+import base64
+import io
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from matplotlib.figure import Figure
+
+from sktexture.evaluation.results import Comparison, Evaluation
+from sktexture.plots.explaining import plot_importance
+from sktexture.plots.predictions import plot_decision_curve, plot_kaplan_meier, plot_predicted
+from sktexture.plots.results import plot_calibration, plot_confusion_matrix, plot_features, plot_roc
+from sktexture.report.extras import Extras
+
+CALIBRATING = ("Calibration", "Observed against predicted")
+Plot = Callable[..., Any]
+
+
+def picture(plot: Plot, size: tuple[float, float]) -> str:
+    """Draw a plot, and return it as a data URL."""
+    figure = Figure(figsize=size, dpi=130, layout="constrained")
+    plot(ax=figure.subplots())
+    file = io.BytesIO()
+    figure.savefig(file, format="png", metadata={"Software": None})
+    return "data:image/png;base64," + base64.b64encode(file.getvalue()).decode()
+
+
+def of_results(comparison: Comparison, extras: Extras) -> dict[str, str]:
+    """Return the plots of the held-out predictions, by caption."""
+    main = next(iter(comparison.results.values()))
+    plots: dict[str, Plot] = {}
+    for where, own in [("", main), (", external test set", main.external)]:
+        if own is None:
+            continue
+        if own.outcome.kind == "survival":
+            plots[f"Kaplan-Meier curves{where}"] = partial(plot_kaplan_meier, own)
+        elif own.outcome.kind == "value":
+            plots[f"Observed against predicted{where}"] = partial(plot_predicted, own)
+        else:
+            plots[f"ROC curves{where}"] = partial(plot_roc, comparison if own is main else own)
+            plots[f"Confusion matrix{where}"] = partial(plot_confusion_matrix, own)
+            if own.calibration is not None:
+                plots[f"Calibration{where}"] = partial(plot_calibration, own)
+                plots[f"Decision curve{where}"] = partial(plot_decision_curve, own)
+    return _drawn(plots, (3.8, 3.8) if main.classes else (4.8, 4.4), extras)
+
+
+def of_features(result: Evaluation, has_importance: bool, extras: Extras) -> dict[str, str]:
+    """Return the plots of the features, by caption."""
+    plots: dict[str, Plot] = {}
+    if has_importance:
+        plots["Importance"] = partial(plot_importance, result)
+    if result.features is not None and result.classes:
+        plots["Features by class"] = partial(plot_features, result.features, result.target)
+    return _drawn(plots, (9, 4.6), extras)
+
+
+def _drawn(plots: dict[str, Plot], size: tuple[float, float], extras: Extras) -> dict[str, str]:
+    drawn = {name: extras.attempt(name, picture, plot, size) for name, plot in plots.items()}
+    return {name: own for name, own in drawn.items() if own}

@@ -1,0 +1,126 @@
+"""What a fitted model settled and learned, and its parameters, as the page states them."""
+
+import platform
+from importlib.metadata import version
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.model_selection import FixedThresholdClassifier, TunedThresholdClassifierCV
+
+from sktexture.core.steps import RUNNING_PARAMETERS
+from sktexture.core.walking import stages, walk
+from sktexture.evaluation.coefficients import coefficients
+from sktexture.evaluation.results import Evaluation
+from sktexture.features.grey_levels import GreyLevelExtractor
+from sktexture.features.multiscale import MultiscaleExtractor
+from sktexture.models.logistic import EvenLogisticRegression
+from sktexture.preprocessing.resampler import Resampler
+from sktexture.preprocessing.settler import ImageSettler
+
+_LIBRARIES = ("sktexture", "scikit-learn", "numpy", "scipy", "scikit-image", "PyWavelets", "numba")
+_SCOPES = {"2D": "in 2-D", "2_5D": "within the slices, pooled over them", "3D": "in 3-D"}
+
+
+def versions() -> dict[str, str]:
+    """Return the versions of the software."""
+    return {"Python": platform.python_version()} | {name: version(name) for name in _LIBRARIES}
+
+
+def settled(model: Any) -> list[tuple[str, str]]:
+    """List the spacing, binning and so on that a fitted model applies to every case."""
+    rows: list[tuple[str, str]] = []
+    for part, owners in walk(model):
+        if isinstance(part, ImageSettler) and hasattr(part, "settled_"):
+            rows += part.settings().items()
+        elif isinstance(part, Resampler) and getattr(part, "spacing_", None):
+            rows.append(
+                ("Resampled to", " x ".join(f"{s:.3g}" for s in part.spacing_ or ()) + " mm")
+            )
+        elif _bins(part) and not any(map(_bins, owners)):
+            rows.append((f"Binning in {type(part).__name__}", _binning(part)))
+            if isinstance(part, MultiscaleExtractor):
+                rows.append(("Texture measured", _SCOPES[part.scope_]))
+    return list(dict.fromkeys(rows))
+
+
+def _bins(part: Any) -> bool:
+    return isinstance(part, GreyLevelExtractor) and hasattr(part, "intensity_range_")
+
+
+def _binning(part: GreyLevelExtractor) -> str:
+    bins = f"{part.levels} levels" if part.bin_width is None else f"bins {part.bin_width:g} wide"
+    ends = part.intensity_range_
+    words = f"{bins} " + (
+        f"from {ends[0]:g} to {ends[1]:g}" if ends else "over each ROI's own range"
+    )
+    if isinstance(part, MultiscaleExtractor):
+        words += "; for filtered images, from the 1st to the 99th percentile"
+    return words
+
+
+def threshold_in_words(result: Evaluation) -> str | None:
+    """Say how the model turns scores into classes. Claim no rule that its predictions break."""
+    if not result.classes:
+        return None
+    model, positive, tested = result.estimator, result.positive_class, result.tested
+    final, are_two = stages(model)[-1], len(result.classes) == 2
+    parts = [part for part, _ in walk(model)]
+    for part in parts:
+        if isinstance(part, TunedThresholdClassifierCV) and hasattr(part, "best_threshold_"):
+            scored = result.classes[1]
+            return f"The threshold for {scored}, tuned on all cases, is {part.best_threshold_:.3g}."
+        if isinstance(part, FixedThresholdClassifier) and part.threshold != "auto":
+            scored = result.classes[1] if part.pos_label is None else part.pos_label
+            return f"The threshold for {scored} is fixed at {part.threshold:.3g}."
+    is_wrapped = any(hasattr(part, "calibrated_classifiers_") for part in parts)
+    if isinstance(final, EvenLogisticRegression) and final.class_weight is None and not is_wrapped:
+        if not are_two:
+            return "A case gets the class whose probability is highest relative to its prevalence."
+        return (
+            f"The threshold is {final.class_prior_[result.classes.index(positive)]:.3g}: a higher "
+            f"probability is called {positive}. That is the prevalence, and each fold used its own."
+        )
+    if (np.array(result.classes)[tested.scores.argmax(axis=1)] != tested.predicted).any():
+        return "The model decides by a rule of its own, which is not the highest score."
+    if not are_two:
+        return "A case gets the class with the highest score."
+    if result.calibration is not None:
+        return f"The threshold is 0.5: a higher probability is called {positive}."
+    if hasattr(model, "decision_function"):
+        return f"The threshold is 0: a higher score is called {positive}."
+    return "The model gives classes and no scores, so it has no threshold."
+
+
+def signed_coefficients(result: Evaluation) -> pd.DataFrame | None:
+    """Return the coefficients. With two classes, a positive one speaks for the positive class."""
+    table = coefficients(result.estimator)
+    if (
+        table is not None
+        and "coefficient" in table
+        and result.classes[:1] == [result.positive_class]
+    ):
+        return table.assign(coefficient=-table["coefficient"])
+    return table
+
+
+def parameters(estimator: Any, name: str = "") -> list[tuple[str, str, str]]:
+    """List each step's name, class and parameters, going into pipelines and unions."""
+    if not hasattr(estimator, "get_params"):
+        return [(name, repr(estimator), "")]
+    own, inner = [], []
+    for key, value in estimator.get_params(deep=False).items():
+        if key in ("steps", "transformer_list", "transformers"):
+            for step, part, *columns in value:
+                inner += parameters(part, f"{name} {step} {columns or ''}".strip())
+        elif hasattr(value, "get_params"):
+            inner += parameters(value, f"{name} {key}".strip())
+        elif key not in RUNNING_PARAMETERS and not (
+            isinstance(value, str) and value == "deprecated"
+        ):
+            own.append(f"{key}={value!r}")
+    return (
+        inner
+        if hasattr(estimator, "steps")
+        else [(name, type(estimator).__name__, ", ".join(own)), *inner]
+    )
