@@ -7,8 +7,10 @@ from .datasets.indexing import index_dicom
 from .datasets.loading import load_study
 from .datasets.samples import load_head_ct, simulate_study
 from .datasets.study import Study
+from .evaluation.characteristics import describe_cases
 from .evaluation.evaluate import compare, evaluate
 from .evaluation.evidence import evidence_map
+from .evaluation.further import decision_curve, further_metrics, metrics_by_site
 from .evaluation.results import Comparison, Evaluation, Performance
 from .features.agreement import icc
 from .features.catalogue import ibsi_features
@@ -55,6 +57,7 @@ from .pipelines import (
 )
 from .plots.explaining import plot_evidence, plot_importance
 from .plots.images import plot_denoising, plot_glcm_maps, plot_noise, plot_roi, plot_wavelet_bands
+from .plots.predictions import plot_decision_curve, plot_kaplan_meier, plot_predicted
 from .plots.results import plot_calibration, plot_confusion_matrix, plot_features, plot_roc
 from .preprocessing.cropper import InscribedRectangleCropper
 from .preprocessing.denoiser import LPGPCADenoiser, denoise_lpgpca
@@ -128,13 +131,16 @@ __all__ = [
     "__version__",
     "as_images",
     "compare",
+    "decision_curve",
     "denoise_lpgpca",
+    "describe_cases",
     "estimate_noise",
     "evaluate",
     "evidence_map",
     "exceptions",
     "feature_family",
     "feature_filter",
+    "further_metrics",
     "glcm_maps",
     "ibsi_features",
     "icc",
@@ -148,14 +154,18 @@ __all__ = [
     "make_osteosarcoma_pipeline",
     "make_table_pipeline",
     "make_texture_pipeline",
+    "metrics_by_site",
     "plot_calibration",
     "plot_confusion_matrix",
+    "plot_decision_curve",
     "plot_denoising",
     "plot_evidence",
     "plot_features",
     "plot_glcm_maps",
     "plot_importance",
+    "plot_kaplan_meier",
     "plot_noise",
+    "plot_predicted",
     "plot_roc",
     "plot_roi",
     "plot_wavelet_bands",

@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.ticker import MaxNLocator
 from scipy import stats
 
-from sktexture.evaluation.further import decision_curve, metrics_by_site
+from sktexture.evaluation.further import decision_curve
 from sktexture.evaluation.results import Performance
 from sktexture.plots.display import Display, literal, make_axes
 
@@ -53,43 +53,6 @@ def plot_decision_curve(result: Performance, *, ax: Any = None) -> Display:
         ylim=(-0.2 * prevalence, 1.35 * prevalence),
     )
     ax.legend(loc="upper right", fontsize="small")
-    return display
-
-
-def plot_sites(result: Performance, *, ax: Any = None) -> Display:
-    """Draw the main metric of each site with its 95% interval, beside that of all cases.
-
-    Parameters
-    ----------
-    result : Evaluation or Performance
-        Of a study with sites.
-    ax : matplotlib axes, optional
-
-    Returns
-    -------
-    Display
-
-    See Also
-    --------
-    metrics_by_site : The same as numbers.
-
-    Examples
-    --------
-    >>> import sktexture as skt
-    >>> study, sites = skt.simulate_study(10, size=16), ["north"] * 12 + ["south"] * 8
-    >>> result = skt.evaluate(skt.make_texture_pipeline(), study, sites=sites)
-    >>> plot_sites(result).ax_.get_xlabel()
-    'AUC'
-    """
-    sites = metrics_by_site(result)
-    (ax,), display = make_axes(ax, 1, (5, 1.2 + 0.3 * len(sites)))
-    places = np.arange(len(sites))
-    ax.plot(sites["estimate"], places, "o")
-    ax.hlines(places, sites["low"], sites["high"])
-    ax.axvline(result.main["estimate"], color="0.35", linestyle="--")
-    ax.axvline(result.outcome.chance, color="0.8", linewidth=1)
-    ax.set_yticks(places, [literal(site) for site in sites.index])
-    ax.set(xlabel=result.outcome.main.title, ylim=(len(sites) - 0.5, -0.5))
     return display
 
 

@@ -1,5 +1,6 @@
 """The cases that the page shows: the worst, and typical ones."""
 
+import re
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,6 +19,7 @@ from sktexture.report.extras import Extras
 from sktexture.report.figures import Plot, picture
 
 _N_WORST, _N_WORST_MAPPED = 6, 2
+_UID = re.compile(r"\d+(\.\d+){5}")  # an index names its cases by the UIDs in their headers
 _FOLLOWED = (ImageStep, ImageSettler, Extractor, CaseFeatures)
 
 
@@ -33,17 +35,23 @@ class Example(NamedTuple):
 
 
 def example_cases(result: Evaluation, pictures: bool, extras: Extras) -> list[Example]:
-    """Return typical cases, and then the worst, with the pictures that may be shown."""
-    cases = result.predictions.assign(row=result.rows, error=_errors(result))
+    """Return typical cases, then the worst of the worst patients, with what pictures may show."""
+    cases = result.predictions.assign(
+        row=result.rows, person=result.people[result.rows], error=_errors(result)
+    )
     wrong = cases[cases["error"] > 0].sort_values("error", ascending=False, kind="stable")
-    worst = wrong.drop_duplicates("row")[:_N_WORST]
+    worst = wrong.drop_duplicates("person")[:_N_WORST]
     chosen = [
-        (case, False, True) for case in _typical(result, cases[~cases["row"].isin(worst["row"])])
+        (case, False, True)
+        for case in _typical(result, cases[~cases["person"].isin(worst["person"])])
     ]
     chosen += [(case, True, k < _N_WORST_MAPPED) for k, case in enumerate(worst.to_dict("records"))]
     examples = []
     for case, is_worst, mapped in chosen:
-        example = Example(case["id"], _in_words(case), is_worst)
+        name = (
+            f"Case {case['row'] + 1} of the table" if _UID.search(str(case["id"])) else case["id"]
+        )
+        example = Example(name, _in_words(case, len(result.classes) == 2), is_worst)
         if pictures and result.images:
             arguments = (example, result, case["row"], mapped, extras)
             example = extras.attempt("Pictures of cases", _illustrated, *arguments) or example
@@ -57,21 +65,22 @@ def _errors(result: Evaluation) -> Array:
     if result.outcome.kind == "value":
         return np.abs(tested.y - tested.predicted)
     if result.outcome.kind == "survival":
-        # Risks are ranked within a fold. A censored case is known to be wrong only if it outlasts.
-        folds = cases.groupby(tested.fit)
-        places = folds["score"].rank() - folds["time"].rank(ascending=False)
-        too_high = places / folds["time"].transform("size")
-        return np.where(cases["event"], too_high.abs(), too_high.clip(lower=0))
+        # A mistake is a high risk that outlasts half its fold, or a low risk with an early event.
+        risk, time = (cases[name].groupby(tested.fit).rank(pct=True) for name in ("score", "time"))
+        is_high = cases["risk_group"] == "high"
+        is_wrong = np.where(is_high, time > 0.5, cases["event"] & (time <= 0.5))
+        return np.where(is_wrong, 1 + (risk + time - 1).abs(), 0)
     own = tested.scores[np.arange(len(cases)), np.searchsorted(result.classes, tested.y.tolist())]
     return np.where(tested.y != tested.predicted, 1 + tested.scores.max(axis=1) - own, 0)
 
 
 def _typical(result: Evaluation, cases: pd.DataFrame) -> list[dict[str, Any]]:
     """Return the case with the median score, of the well-predicted ones on either side."""
-    good = cases[cases["error"] <= (0 if result.classes else cases["error"].median())]
+    good = cases[cases["error"] <= (cases["error"].median() if "value" in cases else 0)]
     if result.outcome.kind == "value":
         is_high = good["value"] > cases["value"].median()
     elif result.outcome.kind == "survival":
+        good = good[good["event"] | (good["risk_group"] == "low")]  # early censoring shows nothing
         is_high = good["risk_group"] == "high"
     else:
         is_high = good["label"] == result.positive_class
@@ -79,13 +88,14 @@ def _typical(result: Evaluation, cases: pd.DataFrame) -> list[dict[str, Any]]:
     return [own.sort_values("score").iloc[len(own) // 2].to_dict() for own in sides if len(own)]
 
 
-def _in_words(case: dict[str, Any]) -> str:
+def _in_words(case: dict[str, Any], with_score: bool) -> str:
     if "risk_group" in case:
         ending = "event" if case["event"] else "censored"
         return f"{ending} at {case['time']:.4g}, predicted {case['risk_group']} risk"
     if "value" in case:
         return f"is {case['value']:.4g}, predicted {case['predicted']:.4g}"
-    return f"is {case['label']}, predicted {case['predicted']} (score {case['score']:.2f})"
+    score = f" (score {case['score']:.2f})" * with_score
+    return f"is {case['label']}, predicted {case['predicted']}{score}"
 
 
 def _illustrated(
@@ -103,7 +113,7 @@ def _illustrated(
         example = example._replace(picture=picture(plot, (2.2, 2.2)))
     if mapped:
         plot = _untitled(plot_evidence, model, case, pos_label=result.positive_class, column=column)
-        evidence = extras.attempt("Evidence maps", picture, plot, (3.2, 2.5))
+        evidence = extras.attempt("Evidence maps", picture, plot, (3.4, 2.8))
         example = example._replace(evidence=evidence)
     return example
 

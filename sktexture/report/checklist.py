@@ -15,7 +15,7 @@ from sktexture.features.stable import StableFeatures
 from sktexture.harmonization import ComBat
 from sktexture.preprocessing.otsu import OtsuROIMasker
 from sktexture.report.flow import flow_of
-from sktexture.report.settings import settled
+from sktexture.report.settings import fitting_in_words, settled
 
 _Entry = tuple[str, str, str]  # an item's question, what the study shows, what the author must add
 
@@ -109,7 +109,7 @@ def _extraction(result: Evaluation) -> Iterator[_Entry]:
     yield (
         standard,
         f"sktexture {__version__}: {_names(extractors)}. "
-        + ("The features follow IBSI." if are_ibsi else "Not all of these are IBSI extractors."),
+        + ("The features follow IBSI." if are_ibsi else "IBSI may not define all their features."),
         "" if are_ibsi else "say which features follow IBSI, and define the others.",
     )
     yield complete, "Every step's parameters are under Methods.", ""
@@ -150,7 +150,7 @@ def _preparation(result: Evaluation) -> Iterator[_Entry]:
     known = result.patients_known
     yield (
         "Were the data divided without leaks?",
-        "Each step was fitted on the training folds alone. "
+        f"{fitting_in_words(result.estimator)} "
         + ("No patient is in two folds." if known else "No patients were given."),
         "confirm that nothing was chosen on all cases beforehand"
         + ("." if known else ", and that each case is another patient."),

@@ -44,17 +44,18 @@ def of_results(comparison: Comparison, extras: Extras) -> dict[str, str]:
             if own.calibration is not None:
                 plots[f"Calibration{where}"] = partial(plot_calibration, own)
                 plots[f"Decision curve{where}"] = partial(plot_decision_curve, own)
-    return _drawn(plots, (3.8, 3.8) if main.classes else (4.8, 4.4), extras)
+    return _drawn(plots, (3.6, 3.6) if main.classes else (4.8, 4.4), extras)
 
 
 def of_features(result: Evaluation, has_importance: bool, extras: Extras) -> dict[str, str]:
     """Return the plots of the features, by caption."""
-    plots: dict[str, Plot] = {}
+    drawn = {}
     if has_importance:
-        plots["Importance"] = partial(plot_importance, result)
+        drawn |= _drawn({"Importance": partial(plot_importance, result)}, (6.4, 3.8), extras)
     if result.features is not None and result.classes:
-        plots["Features by class"] = partial(plot_features, result.features, result.target)
-    return _drawn(plots, (9, 4.6), extras)
+        by_class = partial(plot_features, result.features, result.target)
+        drawn |= _drawn({"Features by class": by_class}, (9, 4.6), extras)
+    return drawn
 
 
 def _drawn(plots: dict[str, Plot], size: tuple[float, float], extras: Extras) -> dict[str, str]:

@@ -58,6 +58,7 @@ def render_page(comparison: Comparison, title: str, pictures: bool) -> str:
         settled={name: settings.settled(r.estimator) for name, r in results.items()},
         parameters={name: settings.parameters(r.estimator) for name, r in results.items()},
         checklist=extras.attempt("The checklist", fill_checklist, main, shows_calibration),
+        fitting=settings.fitting_in_words(main.estimator),
         versions=settings.versions(),
         missing=extras.missing,
         n_resamples=intervals.N_RESAMPLES,
@@ -78,7 +79,7 @@ def _template() -> jinja2.Template:
     return environment.get_template("page.html.jinja")
 
 
-def _number(value: float, form: str = ".2f") -> str:
+def _number(value: float, form: str = "z.2f") -> str:
     """Write a number. One in the user's unit may be of any size, so it keeps three digits."""
     if form == "unit":
         return np.format_float_positional(value, 3, fractional=False, trim="-")

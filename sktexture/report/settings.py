@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.frozen import FrozenEstimator
 from sklearn.model_selection import FixedThresholdClassifier, TunedThresholdClassifierCV
 
 from sktexture.core.steps import RUNNING_PARAMETERS
@@ -57,6 +58,14 @@ def _binning(part: GreyLevelExtractor) -> str:
     if isinstance(part, MultiscaleExtractor):
         words += "; for filtered images, from the 1st to the 99th percentile"
     return words
+
+
+def fitting_in_words(model: Any) -> str:
+    """Say on which cases the steps were fitted."""
+    parts = [model, *model.get_params().values()]
+    if any(isinstance(part, FrozenEstimator) for part in parts):
+        return "A frozen step was fitted beforehand, and the others on the training folds alone."
+    return "Every step of the model was fitted on the training folds alone."
 
 
 def threshold_in_words(result: Evaluation) -> str | None:

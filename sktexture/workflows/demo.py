@@ -40,7 +40,7 @@ def run_demo(folder: Path, overwrite: bool, n_jobs: int | None) -> Iterator[str]
     rows = {**comparison.results, "best control": lung.baseline}
     for name, result in rows.items():
         assert result is not None
-        yield f"  {name:14} AUC {format_interval(result.metrics.loc['auc'])}"
+        yield f"  {name:14} AUC {format_interval(result.main)}"
 
     with whole_or_nothing(folder / "denoising.png", overwrite) as picture:
         figure.savefig(picture)

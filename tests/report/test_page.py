@@ -1,0 +1,144 @@
+import re
+
+import numpy as np
+import pytest
+from sklearn.dummy import DummyClassifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import FixedThresholdClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
+
+import sktexture as skt
+from sktexture.report import cases, figures, settings
+from sktexture.report.checklist import fill_checklist
+from sktexture.report.extras import Extras
+
+HOSTILE = "<i>$x^$</i>"
+X = np.random.default_rng(0).normal(size=(40, 2))
+Y = np.where(X[:, 0] > 0.5, "ill", "well")
+
+
+def page_of(result, folder, **options):
+    return skt.write_report(result, folder, **options).read_text(encoding="utf-8")
+
+
+def shown(page):
+    return re.findall(r'alt="([^"]*)"', page)
+
+
+@pytest.mark.parametrize(
+    ("kind", "plot", "words"),
+    [
+        ("classes", "Decision curve", "Brier score"),
+        ("value", "Observed against predicted", "Calibration slope"),
+        ("survival", "Kaplan-Meier curves", "with the event"),
+    ],
+)
+def test_every_kind_of_study_gets_every_part(kind, plot, words, cohort, rng, tmp_path):
+    time = rng.uniform(1, 9, 20).repeat(2)
+    y = {
+        "classes": np.array(["a", "b", "c", HOSTILE]).repeat(10),
+        "value": time,
+        "survival": np.rec.fromarrays([np.arange(40) > 7, time], names="event,time"),
+    }[kind]
+    frame = cohort.X.assign(**{HOSTILE: [HOSTILE, "other"] * 20})
+    ids, sites = [f"{HOSTILE}{k}" for k in range(40)], ([HOSTILE] * 2 + ["b"] * 2) * 10
+    model = skt.make_texture_pipeline(outcome=kind)
+    page = page_of(skt.evaluate(model, frame, y, cohort.groups, ids=ids, sites=sites), tmp_path)
+    assert "could not be made" not in page
+    assert {plot, "Importance"} <= set(shown(page))
+    assert page.count('alt="Evidence map') >= 3
+    for part in [words, "40 cases from 20 patients at 2 sites", "Results by site", "<th>30. "]:
+        assert part in page
+    assert "0.7 x 0.7 mm" in page
+    assert "32 levels over each ROI" in page
+    assert ("AUC" in re.sub('src="[^"]*"', "", page)) == (kind == "classes")
+    assert "<i>" not in page
+    assert set(re.findall(r'(?:src|href)="(.{5})', page)) == {"data:"}
+
+
+def test_a_part_that_fails_is_named_and_costs_nothing(monkeypatch, tmp_path):
+    def fail(*_, **__):
+        raise OSError("/scans/Jane Doe")
+
+    monkeypatch.setattr(figures, "plot_roc", fail)
+    page = page_of(skt.evaluate(LogisticRegression(), X, Y, range(40)), tmp_path)
+    assert "ROC curves (OSError)" in page
+    assert "Jane" not in page
+    assert "Confusion matrix" in shown(page)
+
+
+def test_pictures_show_otsus_roi_and_no_uid(monkeypatch, cohort):
+    drawn = []
+    monkeypatch.setattr(
+        cases, "plot_roi", lambda image, ax: drawn.append(image) or skt.plot_roi(image, ax=ax)
+    )
+    images = [image.replace(mask=None) for image in cohort.images]
+    model = make_pipeline(skt.OtsuROIMasker(), skt.HistogramStats(), DummyClassifier())
+    ids = [f"1.2.840.113619.2.55.{k}" for k in range(40)]
+    result = skt.evaluate(model, images, cohort.target, cohort.groups, ids=ids)
+    worst = [case for case in cases.example_cases(result, True, Extras()) if case.is_worst]
+    rows = [int(case.id.split()[1]) - 1 for case in worst]
+    assert len(set(cohort.groups[rows])) == 6
+    for row, image in zip(rows, drawn, strict=True):
+        assert np.mean(image.mask == cohort.images[row].mask) > 0.95
+
+
+@pytest.mark.parametrize(("text", "pictures"), [(True, True), (False, False)])
+def test_no_evidence_map_where_no_picture_may_be(text, pictures, cohort):
+    images = [image.replace(burned_in_text=text) for image in cohort.images]
+    model = make_pipeline(skt.HistogramStats(), DummyClassifier())
+    result = skt.evaluate(model, images, cohort.target, cohort.groups, baseline=False)
+    examples = cases.example_cases(result, pictures, Extras())
+    assert {(case.picture, case.evidence) for case in examples} == {(None, None)}
+
+
+@pytest.mark.parametrize(
+    ("model", "words"),
+    [
+        (
+            skt.make_table_pipeline(),
+            f"is {np.mean(Y == 'ill'):.3g}: a higher probability is called ill",
+        ),
+        (LogisticRegression(), "is 0.5:"),
+        (SVC(), "is 0:"),
+        (FixedThresholdClassifier(LogisticRegression(), threshold=0.8), "for well is fixed at 0.8"),
+    ],
+)
+def test_the_threshold(model, words):
+    assert words in settings.threshold_in_words(skt.evaluate(model, X, Y, range(40)))
+
+
+@pytest.mark.parametrize(("positive", "sign"), [("ill", 1), ("well", -1)])
+def test_coefficients_speak_for_the_positive_class(positive, sign):
+    model = make_pipeline(StandardScaler(), LogisticRegression())
+    result = skt.evaluate(model, X, Y, range(40), pos_label=positive)
+    assert np.sign(settings.signed_coefficients(result).coefficient[0]) == sign
+
+
+def test_learned_binning_is_given_as_values():
+    model = make_pipeline(skt.GLCMExtractor(levels=16, intensity_range="fit"))
+    model.fit([np.tile([10.0, 50.0], (8, 4))] * 3)
+    assert settings.settled(model) == [("Binning in GLCMExtractor", "16 levels from 10 to 50")]
+
+
+def test_the_checklist_claims_only_what_was_done(cohort):
+    bare = fill_checklist(skt.evaluate(SVC(), X, Y), False)
+    model = make_pipeline(skt.IBSIExtractor("stat"), skt.CorrelationFilter(), SVC())
+    full = fill_checklist(skt.evaluate(model, cohort, sites=list("aaaabbbb") * 5, cv="site"), True)
+    assert len(bare) == len(full) == 30
+    for number, without, done in [
+        (4, "No sites", "Sites named: 2"),
+        (12, "No extractor", "follow IBSI"),
+        (15, "no step", "CorrelationFilter"),
+        (18, "No patients", "No patient is in two folds"),
+        (19, "No controls", "outline"),
+        (22, "not assessed", "held-out"),
+        (27, "No external", "Each site was left out"),
+    ]:
+        assert without in bare[number - 1].found
+        assert done in full[number - 1].found
+        assert done not in bare[number - 1].found
+    for number in (1, 2, 3, 5, 6, 7, 10, 28, 29, 30):
+        assert (full[number - 1].found, bool(full[number - 1].to_do)) == ("", True)
