@@ -49,7 +49,7 @@ def of_results(comparison: Comparison, extras: Extras) -> dict[str, str]:
 
 def of_features(result: Evaluation, has_importance: bool, extras: Extras) -> dict[str, str]:
     """Return the plots of the features, by caption."""
-    drawn = {}
+    drawn: dict[str, str] = {}
     if has_importance:
         drawn |= _drawn({"Importance": partial(plot_importance, result)}, (6.4, 3.8), extras)
     if result.features is not None and result.classes:

@@ -51,7 +51,7 @@ def test_decision_curve(result):
 
 
 def test_features_are_drawn_by_class():
-    table = {"noise": [1, 2, 1, 2], "signal": [9, 1, 8, 2]}
+    table = {"noise": [1, 2, 2, 1], "signal": [9, 1, 8, 2]}
     ax = skt.plot_features(table, list("baba"), n_features=1).ax_
     dots = [line.get_ydata().tolist() for line in ax.lines if line.get_marker() == "."]
     assert dots == [[1, 2], [9, 8]]
