@@ -120,7 +120,7 @@ def plot_kaplan_meier(result: Performance, *, ax: Any = None) -> Display:
         time, event = own["time"].to_numpy(float), own["event"].to_numpy(bool)
         curve = stats.ecdf(stats.CensoredData.right_censored(time, ~event)).sf
         colour = _RISK_COLOURS.get(str(group), f"C{row + 4}")
-        name = f"{group} risk: {event.sum()} events in {len(own)}"
+        name = f"{group} risk: events in {event.sum()} of {len(own)}"
         steps = np.r_[0, curve.quantiles], np.r_[1, curve.probabilities]
         ax.step(*steps, where="post", color=colour, label=name)
         ax.plot(time[~event], curve.evaluate(time[~event]), "|", color=colour)

@@ -74,8 +74,8 @@ def test_kaplan_meier_by_hand():
     )
     ax = skt.plot_kaplan_meier(found).ax_
     high = [[0, 1], [1, 3 / 4], [2, 3 / 4], [3, 3 / 8], [4, 0]]
-    assert_allclose(lines(ax)["high risk: 3 events in 4"], high)
-    assert_allclose(lines(ax)["low risk: 1 events in 2"], [[0, 1], [2, 0.5], [5, 0.5]])
+    assert_allclose(lines(ax)["high risk: events in 3 of 4"], high)
+    assert_allclose(lines(ax)["low risk: events in 1 of 2"], [[0, 1], [2, 0.5], [5, 0.5]])
     assert_allclose(ax.lines[1].get_xydata(), [[2, 3 / 4]])
     assert ax.get_xticklabels()[3].get_text().split() == ["3", "2", "1"]
 

@@ -142,3 +142,12 @@ def test_the_checklist_claims_only_what_was_done(cohort):
         assert done not in bare[number - 1].found
     for number in (1, 2, 3, 5, 6, 7, 10, 28, 29, 30):
         assert (full[number - 1].found, bool(full[number - 1].to_do)) == ("", True)
+
+
+def test_the_worst_of_survival_is_an_early_event_at_low_risk():
+    time = np.exp(-X[:, 0])
+    time[odd := X[:, 0].argmin()] = 0.01
+    y = np.rec.fromarrays([np.ones(40, bool), time], names="event,time")
+    result = skt.evaluate(skt.make_table_pipeline("survival"), X, y, range(40))
+    worst = next(case for case in cases.example_cases(result, True, Extras()) if case.is_worst)
+    assert (worst.id, worst.words) == (odd, "event at 0.01, predicted low risk")
