@@ -15,6 +15,7 @@ from sktexture.models.weighting import EvidenceWeighter
 
 # Per case, and per unit of the table's total variance. The largest predicts little but the mean.
 _PENALTIES = np.logspace(2, -5, 29)
+_CAUTION = 0.5  # standard errors
 
 
 class TunedRidge(RegressorMixin, BaseEstimator):
@@ -60,13 +61,14 @@ class TunedRidge(RegressorMixin, BaseEstimator):
     def fit(self, X: Any, y: Any) -> Self:
         """Choose the penalty, and fit all cases with it."""
         X, y = validate_data(self, X, y, dtype=np.float64, y_numeric=True, ensure_min_samples=2)
-        y, errors = y.astype(np.float64), np.zeros(len(_PENALTIES))
+        y, errors = y.astype(np.float64), []
         for train, test in self._splitter(len(y)).split(X, y):
             coefs, _ = self._path(X[train], y[train])
             predicted = (X[test] - X[train].mean(axis=0)) @ coefs + y[train].mean()
-            errors += ((predicted - y[test, None]) ** 2).sum(axis=0)
+            errors.append(((predicted - y[test, None]) ** 2).sum(axis=0))
         coefs, alphas = self._path(X, y)
-        self.coef_, self.alpha_ = coefs[:, errors.argmin()].copy(), float(alphas[errors.argmin()])
+        chosen = _strongest_near_best(np.array(errors))
+        self.coef_, self.alpha_ = coefs[:, chosen].copy(), float(alphas[chosen])
         self.intercept_ = float(y.mean() - X.mean(axis=0) @ self.coef_)
         self.spreads_ = X.std(axis=0)
         return self
@@ -92,3 +94,10 @@ class TunedRidge(RegressorMixin, BaseEstimator):
         alphas = _PENALTIES * (lengths @ lengths or 1)
         along_axes = (lengths * ((y - y.mean()) @ left))[:, None] / (lengths[:, None] ** 2 + alphas)
         return weights[:, None] * (axes.T @ along_axes), alphas
+
+
+def _strongest_near_best(errors: Array) -> int:
+    """Return the first penalty whose errors, a row per fold, are not clearly above the best's."""
+    excess = errors - errors[:, [errors.sum(axis=0).argmin()]]
+    standard_error = excess.std(axis=0) / max(len(errors) - 1, 1) ** 0.5
+    return int(np.argmax(excess.mean(axis=0) <= _CAUTION * standard_error))
