@@ -59,7 +59,8 @@ def evaluate(
     For an estimate :math:`e`, and the 2.5% and 97.5% quantiles :math:`q` of 2000 resamples of the
     patients, the interval's ends are :math:`e + w (q - e)`. The factor :math:`w` allows for the
     overlap of the training folds. It is 1.25 for an end at chance and falls to 1.07 far above it.
-    It is :math:`\sqrt{2}` for differences, and 1 for an external test set.
+    It is :math:`\sqrt{2}` for differences and for a value at chance, and 1 for an external test
+    set.
 
     Parameters
     ----------

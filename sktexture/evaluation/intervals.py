@@ -14,6 +14,8 @@ CONFIDENCE = 0.95
 # Each case also trains the models that score the others, which resampling predictions cannot see.
 # That matters most when the labels mean nothing, since a clear signal steadies the models.
 WIDENING_AT_CHANCE, LEAST_WIDENING = 1.25, 1.07
+# In a squared error each pair of cases meets twice, in either role, which doubles the variance.
+WIDENING_OF_VALUES = 2**0.5
 # A verdict rests on a difference, and what two models do not share can be all noise.
 WIDENING_OF_DIFFERENCES = 2**0.5
 _HALF_STEADY = 3.0  # standard errors above chance
@@ -59,14 +61,14 @@ def _reaches(resampled: Array) -> Array:
     return np.array([min(low, 0), max(high, 0)])
 
 
-def widening_of_ends(main: Array, chance: float) -> Array:
+def widening_of_ends(main: Array, chance: float, at_chance: float = WIDENING_AT_CHANCE) -> Array:
     """Return the factor for each end of a cross-validated interval: the nearer chance, the more."""
-    reaches, widening = _reaches(main), np.full(2, WIDENING_AT_CHANCE)
+    reaches, widening = _reaches(main), np.full(2, at_chance)
     error = max(np.ptp(reaches) / (2 * _normal_quantile()), 1e-12)
     for _ in range(5):  # where an end lies depends on its factor
         above = np.maximum(main[0] + widening * reaches - chance, 0) / error
         unsteady = 1 / (1 + (above / _HALF_STEADY) ** 2)
-        widening = LEAST_WIDENING + (WIDENING_AT_CHANCE - LEAST_WIDENING) * unsteady
+        widening = LEAST_WIDENING + (at_chance - LEAST_WIDENING) * unsteady
     return widening
 
 
@@ -74,7 +76,8 @@ def metrics_table(
     outcome: Outcome, resampled: Array, y: Array, units: Array, cross_validated: bool
 ) -> pd.DataFrame:
     """Tabulate the estimates and intervals."""
-    widening = widening_of_ends(resampled[:, 0], outcome.chance) if cross_validated else 1.0
+    most = WIDENING_OF_VALUES if outcome.kind == "value" else WIDENING_AT_CHANCE
+    widening = widening_of_ends(resampled[:, 0], outcome.chance, most) if cross_validated else 1.0
     rows = {
         metric.key: interval(values, widening, (metric.lowest, metric.highest))
         for metric, values in zip(outcome.metrics, resampled.T, strict=True)

@@ -23,7 +23,8 @@ class TunedRidge(RegressorMixin, BaseEstimator):
 
     It minimises :math:`\lVert y - X \beta - \beta_0 \rVert^2 + \alpha \lVert \beta \rVert^2`. The
     candidates for :math:`\alpha` follow the table's size and variance, so neither the unit of `y`
-    nor that of the whole table matters. Where the features tell nothing, it predicts the mean.
+    nor that of the whole table matters. It takes the strongest penalty whose held-out error is
+    within half a standard error of the least, so features that tell nothing give about the mean.
 
     Parameters
     ----------
