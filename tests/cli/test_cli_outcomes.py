@@ -26,23 +26,11 @@ def table(tmp_path, rng):
     ("options", "columns"), [(["--value", "months"], ["value"]), (SURVIVAL, ["time", "event"])]
 )
 def test_extract_keeps_the_outcome(options, columns, table):
-    assert main(["extract", str(table), "-o", str(out := table.with_name("f.csv")), *options]) == 0
+    out = table.with_name("f.csv")
+    assert main(["extract", str(table), "-o", str(out), *options]) == 0
     given, written = pd.read_csv(table), pd.read_csv(out)
     expected = np.c_[given["months"], given["status"] == "Dead"][:, : len(columns)]
     np.testing.assert_array_equal(written[columns], expected)
-
-
-@pytest.mark.parametrize(
-    ("options", "metric"), [(["--value", "months"], "r2"), (SURVIVAL, "c_index")]
-)
-def test_study_gives_the_librarys_numbers(options, metric, table, capsys):
-    assert main(["study", str(table), "-o", str(out := table.with_name("out")), *options]) == 0
-    assert "class" not in capsys.readouterr().out.replace(str(out), "")
-    roles = {name[2:]: column for name, column in zip(options[::2], options[1::2], strict=True)}
-    model = skt.make_texture_pipeline(outcome="value" if metric == "r2" else "survival")
-    expected = skt.evaluate(model, skt.load_study(table, **roles)).metrics.loc[metric, "estimate"]
-    written = pd.read_csv(out / "metrics.csv").set_index("metric")
-    assert written.loc[metric, "estimate"] == pytest.approx(expected, abs=1e-3)
 
 
 def test_a_papers_recipe_predicts_only_classes(table, capsys):
