@@ -59,11 +59,14 @@ def test_images_get_controls_and_a_verdict_that_fits(kind, rng):
 @both
 def test_nested_searches_keep_patients_whole(kind, rng, monkeypatch):
     X, y, patient = table(kind, rng, 30)
-    split, apart = PatientFolds.split, []
+    numbers = y if kind == "value" else y["time"]
+    numbers += rng.uniform(0, 1e-3, len(y))  # so that no repeated target gives a set of cases away
+    patient_of, split, apart = dict(zip(y.tolist(), patient, strict=True)), PatientFolds.split, []
 
     def spy(self, X, y=None, groups=None):
+        who = np.array([patient_of[own] for own in y.tolist()])
         for train, test in split(self, X, y):
-            apart.append(not np.isin(y[test], y[train]).any())
+            apart.append(not np.isin(who[test], who[train]).any())
             yield train, test
 
     monkeypatch.setattr(PatientFolds, "split", spy)
