@@ -33,6 +33,20 @@ def test_extract_keeps_the_outcome(options, columns, table):
     np.testing.assert_array_equal(written[columns], expected)
 
 
+@pytest.mark.parametrize(
+    ("options", "metric"), [(["--value", "months"], "r2"), (SURVIVAL, "c_index")]
+)
+def test_study_gives_the_librarys_numbers(options, metric, table, capsys):
+    out = table.with_name("out")
+    assert main(["study", str(table), "-o", str(out), *options]) == 0
+    assert "class" not in capsys.readouterr().out.replace(str(out), "")
+    roles = {name[2:]: column for name, column in zip(options[::2], options[1::2], strict=True)}
+    model = skt.make_texture_pipeline(outcome="value" if metric == "r2" else "survival")
+    expected = skt.evaluate(model, skt.load_study(table, **roles)).metrics.loc[metric, "estimate"]
+    written = pd.read_csv(out / "metrics.csv").set_index("metric")
+    assert written.loc[metric, "estimate"] == pytest.approx(expected, abs=1e-3)
+
+
 def test_a_papers_recipe_predicts_only_classes(table, capsys):
     out = str(table.with_name("out"))
     assert main(["study", str(table), "-o", out, "--recipe", "lung", *SURVIVAL]) == 2
