@@ -28,5 +28,5 @@ class Extras:
         self, items: Mapping[str, Any], name: str, make: Callable[[Any], Part]
     ) -> dict[str, Part]:
         """Return the same part for each of several items, less those that fail."""
-        parts = {key: self.attempt(f"{name} ({key.lower()})", make, items[key]) for key in items}
+        parts = {key: self.attempt(f"{name} ({key})", make, items[key]) for key in items}
         return {key: part for key, part in parts.items() if part is not None}

@@ -51,11 +51,13 @@ def render_page(comparison: Comparison, title: str, pictures: bool) -> str:
         plots=plots,
         feature_plots=figures.of_features(main, has_importance, extras),
         coefficients=extras.attempt("The coefficients", settings.signed_coefficients, main),
-        examples=example_cases(main, pictures, extras),
+        examples=extras.attempt("The worst cases", example_cases, main, pictures, extras),
         pictures=pictures,
         shows_measured_roi=shows_measured_roi(main.estimator),
         has_importance=has_importance,
-        settled={name: settings.settled(r.estimator) for name, r in results.items()},
+        settled=extras.of_each(
+            results, "What was settled", lambda r: settings.settled(r.estimator)
+        ),
         parameters={name: settings.parameters(r.estimator) for name, r in results.items()},
         checklist=extras.attempt("The checklist", fill_checklist, main, shows_calibration),
         fitting=settings.fitting_in_words(main.estimator),

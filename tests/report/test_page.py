@@ -2,6 +2,7 @@ import re
 
 import numpy as np
 import pytest
+from sklearn.compose import ColumnTransformer
 from sklearn.dummy import DummyClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import FixedThresholdClassifier
@@ -151,3 +152,14 @@ def test_the_worst_of_survival_is_an_early_event_at_low_risk():
     result = skt.evaluate(skt.make_table_pipeline("survival"), X, y, range(40))
     worst = next(case for case in cases.example_cases(result, True, Extras()) if case.is_worst)
     assert (worst.id, worst.words) == (odd, "event at 0.01, predicted low risk")
+
+
+def test_a_branched_model_per_patient_in_repeats(cohort, tmp_path):
+    branch = make_pipeline(skt.OtsuROIMasker(), skt.HistogramStats())
+    model = make_pipeline(ColumnTransformer([("a", branch, ["image"])]), DummyClassifier())
+    result = skt.evaluate(model, cohort, per_patient=True, n_repeats=2, baseline=False)
+    page = page_of(result, tmp_path)
+    assert "could not be made" not in page
+    assert "before the model branches" in page
+    assert "5 folds of 4 patients, each held out in turn, dealt 2 times" in page
+    assert "20 patients scored" in page
