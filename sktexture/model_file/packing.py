@@ -56,7 +56,8 @@ class Packer:
         if isinstance(item, TunedThresholdClassifierCV) and hasattr(item, "best_threshold_"):
             return self.pack(_with_fixed_threshold(item))
         kind = type(item)
-        if listed(name_of(kind)) or kind.__module__.partition(".")[0] not in _LEFT_TO_SKOPS:
+        is_foreign = kind.__module__.partition(".")[0] not in _LEFT_TO_SKOPS
+        if is_foreign or isinstance(item, BaseEstimator) or listed(name_of(kind)):
             return {"@": "object", "name": self._name(kind), "state": self._state(item)}
         return _each(self.pack, item)
 

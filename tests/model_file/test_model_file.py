@@ -14,6 +14,7 @@ from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import GradientBoostingClassifier, RandomForestClassifier
 from sklearn.feature_selection import SelectKBest
+from sklearn.gaussian_process import GaussianProcessClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV, TunedThresholdClassifierCV
 from sklearn.neighbors import KNeighborsClassifier
@@ -125,7 +126,7 @@ def test_the_default_model_holds_no_case(study, path):
     assert np.mean([value.tobytes() in stored for value in values]) < 0.002
 
 
-@pytest.mark.parametrize("model", [SVC(), KNeighborsClassifier(algorithm="brute")])
+@pytest.mark.parametrize("model", [SVC(), KNeighborsClassifier(), GaussianProcessClassifier()])
 def test_a_model_that_is_its_cases_says_so(model, path):
     with pytest.warns(ModelFileWarning, match=type(model).__name__):
         skt.save_model(model.fit(X, Y), path)
