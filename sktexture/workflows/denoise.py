@@ -7,7 +7,7 @@ import numpy as np
 from tqdm.auto import tqdm
 
 from sktexture.datasets.folders import list_images
-from sktexture.exceptions import SktextureError, StudyError, SUVError, reason_of
+from sktexture.exceptions import SktextureError, StudyError, SUVError, hold_notes, note, reason_of
 from sktexture.image import Image
 from sktexture.io import read_image, write_image
 from sktexture.io.files import naming, refuse_existing, visible_files, whole_or_nothing
@@ -82,7 +82,9 @@ def denoise_files(
             try:
                 with naming(path):
                     is_mask = is_named_as_mask(path, source) or is_dicom_mask(path)
-                if is_mask or is_label_map((image := reading.read(path, name)).pixels):
+                if is_mask or is_label_map(
+                    (image := _read_among(paths, path, name, reading)).pixels
+                ):
                     masks.append(path)
                     continue
                 _write_denoised(image, name, denoiser, False)
@@ -91,6 +93,16 @@ def denoise_files(
                 failures.append(f"{path}: {reason_of(error, path)}")
         # Last, since a series is written only to an empty folder.
         return _with_copies(Outcome(masks, failures), source, draft)
+
+
+def _read_among(paths: list[Path], path: Path, target: Path, reading: Reading) -> Image:
+    """Read one image. A file that a series passes over needs no warning if it has its own turn."""
+    with hold_notes() as notes:
+        image = reading.read(path, target)
+    for held in notes:
+        if not (path.is_dir() and held.detail and path / held.detail in paths):
+            note(*held)
+    return image
 
 
 def _refuse_input(target: Path, source: Path) -> None:

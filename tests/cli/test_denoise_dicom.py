@@ -10,6 +10,7 @@ from pydicom import uid
 
 from sktexture import read_image
 from sktexture.cli import main
+from sktexture.exceptions import ReadWarning
 
 NOISY = np.random.default_rng(0).integers(0, 900, (3, 24, 24)).astype(np.uint16)
 
@@ -59,14 +60,15 @@ def test_one_truncated_file_costs_one_case(tmp_path, capsys):
     assert (tmp_path / "out/whole.png").exists()
 
 
-@pytest.mark.filterwarnings("default::sktexture.exceptions.ReadWarning")
-def test_a_series_beside_a_stray_image_and_contours(tmp_path):
+def test_a_series_beside_a_stray_image_and_contours(tmp_path, capsys):
     source = series(tmp_path / "in", NOISY, range(3))
     save(dicom(NOISY[0], SeriesInstanceUID="1.8"), source / "stray.dcm")
     square = [(4, 5, 1), (40, 5, 1), (40, 31, 1), (4, 31, 1)]
     structure_set(source / "rt.dcm", {"GTV": [square]})
     assert denoise(source, tmp_path / "out") == 0
-    before, after = (read_image(tmp_path / n, tmp_path / n / "rt.dcm") for n in ("in", "out"))
+    assert "stray.dcm" not in capsys.readouterr().err  # it is written, so not left out
+    with pytest.warns(ReadWarning, match="stray.dcm"):
+        before, after = (read_image(tmp_path / n, tmp_path / n / "rt.dcm") for n in ("in", "out"))
     assert_array_equal(after.mask, before.mask)
     assert after.pixels.std() < before.pixels.std()
     assert read_image(tmp_path / "out/stray.dcm").pixels.shape == (24, 24)
