@@ -1,6 +1,6 @@
-"""Denoise medical images and classify them by texture, as scikit-learn pipelines.
+"""Denoise medical images, and predict classes, values or survival from their texture.
 
-This is research software, not a medical device.
+Every step is a scikit-learn transformer. This is research software, not a medical device.
 """
 
 import lazy_loader

@@ -1,6 +1,7 @@
 """The commands and their options."""
 
 import argparse
+from collections.abc import Callable
 from pathlib import Path
 
 from sktexture._version import __version__
@@ -11,13 +12,20 @@ _RECIPE_HELP = (
     "features; radiomics: those, and the same of LoG and wavelet images; lung: the lung paper; "
     "sym4, db4, glcm: the bone paper"
 )
+_ROLES = {
+    "mask": "the files that outline the ROI",
+    "label": "the class to predict",
+    "patient": "whose image it is",
+    "site": "the hospital or scanner",
+}
 
 
 def make_parser() -> argparse.ArgumentParser:
     """Build the parser."""
     parser = argparse.ArgumentParser(
         prog="sktexture",
-        description="Denoise medical images and classify them by texture. For research use only.",
+        description="Denoise medical images, and predict classes, values or survival from their "
+        "texture. For research use only. To see it work, run: sktexture demo",
         epilog="Exit status: 0 if all went well, 1 if some cases failed, 2 on an error.",
     )
     parser.add_argument("--version", action="version", version=__version__)
@@ -31,7 +39,7 @@ def make_parser() -> argparse.ArgumentParser:
         general.add_argument("-q", "--quiet", action="store_true", help="show no progress bars")
         return own
 
-    study = command("study", "Cross-validate a model and write a report.")
+    study = command("study", "Cross-validate a model, write a report, and save the model.")
     _add_table_options(study, "folder for the report, its tables and the model")
     study.add_argument(
         "--recipe",
@@ -41,7 +49,9 @@ def make_parser() -> argparse.ArgumentParser:
         help=f"{_RECIPE_HELP}. Several are compared on the same folds, and the first leads",
     )
     study.add_argument(
-        "--positive", metavar="CLASS", help="default: the last that is not named like 'normal'"
+        "--positive",
+        metavar="CLASS",
+        help="the class to detect; default: the last that is not named like 'normal'",
     )
     study.add_argument("--test", type=Path, metavar="TABLE", help="an external test set")
     study.add_argument(
@@ -51,10 +61,16 @@ def make_parser() -> argparse.ArgumentParser:
         help="a column for the model, and for a control, to use; repeat it for several",
     )
     folds = study.add_mutually_exclusive_group()
-    folds.add_argument("--folds", type=int, default=5, metavar="N", help="default: 5")
+    folds.add_argument(
+        "--folds", type=int, default=5, metavar="N", help="of the cross-validation; default: 5"
+    )
     folds.add_argument("--by-site", action="store_true", help="leave out each site in turn")
     study.add_argument(
-        "--repeats", type=int, default=1, metavar="N", help="deal the folds this often"
+        "--repeats",
+        type=int,
+        default=1,
+        metavar="N",
+        help="cross-validate this often, on new folds",
     )
     study.add_argument(
         "--harmonize", action="store_true", help="even out the sites' features with ComBat"
@@ -65,12 +81,18 @@ def make_parser() -> argparse.ArgumentParser:
         help="average each patient's scores, and count patients",
     )
     study.add_argument(
-        "--permutations", type=int, default=0, metavar="N", help="run a permutation test"
+        "--permutations",
+        type=int,
+        default=0,
+        metavar="N",
+        help="test against this many shuffles of the outcome",
     )
     study.add_argument(
         "--no-pictures", action="store_true", help="show no image of a patient in the report"
     )
-    study.add_argument("--seed", type=int, default=0, metavar="N", help="default: 0")
+    study.add_argument(
+        "--seed", type=int, default=0, metavar="N", help="for dealing the folds; default: 0"
+    )
 
     predict = command("predict", "Apply a saved model to new cases.")
     _add_predict_options(predict)
@@ -80,7 +102,9 @@ def make_parser() -> argparse.ArgumentParser:
     extract.add_argument("--recipe", choices=_RECIPES, default="auto", help=_RECIPE_HELP)
 
     denoise = command("denoise", "Denoise a file, a DICOM series or a folder of images.")
-    denoise.add_argument("input", type=Path, metavar="IN")
+    denoise.add_argument(
+        "input", type=Path, metavar="IN", help="a file or a folder; it is never changed"
+    )
     denoise.add_argument(
         "output",
         type=Path,
@@ -104,11 +128,18 @@ def make_parser() -> argparse.ArgumentParser:
         action=argparse.BooleanOptionalAction,
         help="filter a volume across its slices; default: if they are thin",
     )
-    denoise.add_argument("--method", choices=("collaborative", "paper"), default="collaborative")
+    denoise.add_argument(
+        "--method",
+        choices=("collaborative", "paper"),
+        default="collaborative",
+        help="default: collaborative; paper is LPG-PCA as published, and slower",
+    )
     denoise.add_argument("--fast", action="store_true", help="three times faster, slightly worse")
 
     index = command("index", "List the series and ROIs of a DICOM export as a table of cases.")
-    index.add_argument("folder", type=Path, metavar="FOLDER")
+    index.add_argument(
+        "folder", type=Path, metavar="FOLDER", help="DICOM files, in any order and any subfolders"
+    )
     index.add_argument("-o", "--output", type=Path, required=True, help="the CSV file")
 
     demo = command("demo", "Denoise a real CT slice, and run a study on simulated lesions.")
@@ -128,17 +159,12 @@ def _add_predict_options(parser: argparse.ArgumentParser) -> None:
         help="import and run this step of your own, such as my_steps.Blur; repeat it for several",
     )
     table = parser.add_argument_group("the table", "By default it is read as the model's own was.")
-    table.add_argument("--image", action="append", metavar="COLUMN", help="repeat it for several")
+    table.add_argument(
+        "--image", action="append", metavar="COLUMN", help="the image files; repeat it for several"
+    )
     for role in ("mask", "site", "patient"):
-        table.add_argument(f"--{role}", metavar="COLUMN")
-    table.add_argument("--join", type=Path, metavar="TABLE", help="more columns")
-    table.add_argument("--spacing", metavar="MM|COLUMN", help="for files that state none")
-    table.add_argument("--mask-label", metavar="ROI", help="the ROI's number or name, or a column")
-    table.add_argument("--series", metavar="SERIES|COLUMN", help="a DICOM series' UID or number")
-    table.add_argument("--volume", metavar="N|COLUMN", help="the phase, echo or time, from 0")
-    table.add_argument("--resample-mask", action="store_true", default=None, help="as for study")
-    table.add_argument("--encoding", help="of the tables' text, such as cp1251; default: detected")
-    table.add_argument("--sheet", help="the sheet of a workbook")
+        table.add_argument(f"--{role}", metavar="COLUMN", help=_ROLES[role])
+    _add_reading_options(table.add_argument)
 
 
 def _add_table_options(parser: argparse.ArgumentParser, output_help: str) -> None:
@@ -154,10 +180,15 @@ def _add_table_options(parser: argparse.ArgumentParser, output_help: str) -> Non
     scale.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
     table = parser.add_argument_group("the table")
     table.add_argument(
-        "--image", action="append", metavar="COLUMN", help="default: path; repeat it for several"
+        "--image",
+        action="append",
+        metavar="COLUMN",
+        help="the image files; default: path; repeat it for several",
     )
-    for role in ("mask", "label", "patient", "site"):
-        table.add_argument(f"--{role}", default=role, metavar="COLUMN", help=f"default: {role}")
+    for role, meaning in _ROLES.items():
+        table.add_argument(
+            f"--{role}", default=role, metavar="COLUMN", help=f"{meaning}; default: {role}"
+        )
     table.add_argument("--value", metavar="COLUMN", help="a number to predict, in place of classes")
     table.add_argument("--time", metavar="COLUMN", help="the length of follow-up, for survival")
     table.add_argument(
@@ -170,31 +201,28 @@ def _add_table_options(parser: argparse.ArgumentParser, output_help: str) -> Non
     table.add_argument(
         "--no-patients", action="store_true", help="every row is a different patient"
     )
-    table.add_argument(
-        "--join", type=Path, metavar="TABLE", help="more columns, matched by id or patient"
-    )
-    table.add_argument(
-        "--spacing",
-        metavar="MM|COLUMN",
-        help="the pixel size of files that state none",
-    )
-    table.add_argument(
-        "--mask-label", metavar="ROI", help="the ROI's number or name, or a column that gives it"
-    )
+    _add_reading_options(table.add_argument)
+    table.add_argument("--stored-unit", action="store_true", help="do not convert PET to SUV")
     parser.add_argument(
         "--resample",
         type=float,
         metavar="MM",
-        help="bring the images to pixels of this size, or with 0 leave them as they are",
+        help="bring the images to pixels of this size, or with 0 leave them as they are; "
+        "by default study chooses a size, and extract leaves them",
     )
-    table.add_argument("--series", metavar="SERIES|COLUMN", help="a DICOM series' UID or number")
-    table.add_argument("--volume", metavar="N|COLUMN", help="the phase, echo or time, from 0")
-    table.add_argument(
+
+
+def _add_reading_options(add: Callable[..., argparse.Action]) -> None:
+    add("--join", type=Path, metavar="TABLE", help="more columns, matched by id or patient")
+    add("--spacing", metavar="MM|COLUMN", help="the pixel size of files that state none")
+    add("--mask-label", metavar="ROI", help="the ROI's number or name, or a column that gives it")
+    add("--series", metavar="SERIES|COLUMN", help="a DICOM series' UID or number")
+    add("--volume", metavar="N|COLUMN", help="the phase, echo or time, from 0")
+    add(
         "--resample-mask",
         action="store_true",
         default=None,
         help="bring masks from another grid onto their images",
     )
-    table.add_argument("--stored-unit", action="store_true", help="do not convert PET to SUV")
-    table.add_argument("--encoding", help="of the tables' text, such as cp1251; default: detected")
-    table.add_argument("--sheet", help="the sheet of a workbook")
+    add("--encoding", help="of the tables' text, such as cp1251; default: detected")
+    add("--sheet", help="the sheet of a workbook")

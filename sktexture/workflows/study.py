@@ -7,7 +7,7 @@ from typing import Any
 from sktexture.datasets.study import Study
 from sktexture.evaluation.evaluate import compare
 from sktexture.evaluation.results import format_interval
-from sktexture.report.files import PAGE
+from sktexture.report.files import MODEL, PAGE
 from sktexture.report.writing import write_study
 
 
@@ -33,3 +33,5 @@ def run_study(
                 yield f"  {own.verdict}"
     yield from left_out
     yield f"Saved {folder / PAGE}"
+    if (folder / MODEL).exists():
+        yield f"For new cases: sktexture predict {folder / MODEL} TABLE -o scores.csv"
