@@ -48,12 +48,13 @@ def lanes_below(integers: Array, index: int, limit: int) -> int:
 def equal_levels(levels: Array, first: int, second: int) -> int:
     """Compare 64 elements from each of two indices: one bit each, if equal and not 0."""
     own = _lanes(levels, first, 64)
-    return _as_bits((own == _lanes(levels, second, 64)) & (own != 0))
+    bits = _as_bits((own == _lanes(levels, second, 64)) & (own != 0))
+    return bits - (bits >> 63 << 64)  # signed, as when compiled
 
 
 def count_bits(bits: int) -> int:
     """Return the number of set bits."""
-    return int(bits).bit_count()
+    return (int(bits) % 2**64).bit_count()
 
 
 def lowest_bit(bits: int) -> int:

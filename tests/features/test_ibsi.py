@@ -138,6 +138,8 @@ def test_2d_aggregation_is_the_mean_of_the_slices(volume):
 @pytest.mark.parametrize("tilt", [0, 0.28])
 def test_distances_in_mm_equal_brute_force(tilt, pairs_per_voxel, volume, monkeypatch):
     monkeypatch.setattr(spatial, "_PAIRS_PER_FFT_VOXEL", pairs_per_voxel)
+    for in_pieces in ("_SLAB_VOXELS", "_SPECTRUM_AT_ONCE", "_PLANES_AT_ONCE"):
+        monkeypatch.setattr(spatial, in_pieces, 2)
     directions = ((0, 0, 1), (0, (1 - tilt**2) ** 0.5, tilt), (1, 0, 0))
     image = volume.replace(geometry=Geometry((0, 0, 0), directions))
     steps = np.array(directions) * np.array(image.spacing)[:, None]

@@ -4,12 +4,12 @@ import math
 
 import numpy as np
 from scipy.spatial import ConvexHull
-from skimage.measure import marching_cubes
 
 from sktexture.image import Array
 from sktexture.kernels.compiling import kernel, vector_kernel
 from sktexture.kernels.region import Region
 from sktexture.kernels.shape.enclosing import enclosing_ellipsoid, oriented_box
+from sktexture.kernels.shape.mesh import measure_surface
 from sktexture.kernels.shape.spatial import autocorrelation, voxel_basis
 
 
@@ -17,9 +17,7 @@ def morphology_features(region: Region) -> list[float]:
     """Return IBSI's 29 features, in its order. The shape is that from before re-segmentation."""
     outline, corner = region.outline()
     basis = voxel_basis(region.image)
-    vertices, faces, _, _ = marching_cubes(np.pad(outline, 1), 0.5)
-    points = vertices @ basis
-    volume, area = _volume_and_area(points, np.ascontiguousarray(faces))
+    volume, area, vertices = measure_surface(outline, basis)
     hull = ConvexHull(
         vertices[_hull_candidates((2 * vertices).astype(np.int64, order="C"))] @ basis
     )
@@ -31,7 +29,7 @@ def morphology_features(region: Region) -> list[float]:
     least, minor, major = 4 * np.sqrt(variances)
     shift = np.nan
     if total := region.values.sum():
-        weighted = [(index * region.values).sum() for index in region.inside.nonzero()]
+        weighted = _weighted_position(region.inside, region.values)
         shift = math.hypot(*(np.divide(weighted, total) + corner - centre) @ basis)
 
     def densities(enclosing_volume: float, enclosing_area: float) -> list[float]:
@@ -68,7 +66,7 @@ def morphology_features(region: Region) -> list[float]:
 
 
 def _box_measures(sides: Array) -> tuple[float, float]:
-    return sides.prod(), 2 * sides @ np.roll(sides, 1)
+    return sides.prod(), 2 * sides @ sides[[2, 0, 1]]
 
 
 def _ellipsoid_measures(a: float, b: float, c: float) -> tuple[float, float]:
@@ -103,18 +101,18 @@ def _position_moments(mask: Array) -> tuple[int, Array, Array]:
 
 
 @kernel
-def _volume_and_area(points: Array, faces: Array) -> tuple[float, float]:
-    volume, area = 0.0, 0.0
-    for face in range(len(faces)):
-        a, b, c = points[faces[face, 0]], points[faces[face, 1]], points[faces[face, 2]]
-        squared = 0.0
-        for axis in range(3):
-            u, v = (axis + 1) % 3, (axis + 2) % 3
-            normal = (b[u] - a[u]) * (c[v] - a[v]) - (b[v] - a[v]) * (c[u] - a[u])
-            volume += a[axis] * normal
-            squared += normal**2
-        area += np.sqrt(squared)
-    return abs(volume) / 6, area / 2
+def _weighted_position(inside: Array, values: Array) -> tuple[float, float, float]:
+    """Return the sum of the ROI's indices, each times its voxel's value."""
+    of_slices, of_rows, of_columns, used = 0.0, 0.0, 0.0, 0
+    for z in range(inside.shape[0]):
+        for y in range(inside.shape[1]):
+            total, moment = 0.0, 0.0
+            for x in range(inside.shape[2]):
+                if inside[z, y, x]:
+                    total, moment, used = total + values[used], moment + x * values[used], used + 1
+            of_slices, of_rows = of_slices + z * total, of_rows + y * total
+            of_columns += moment
+    return of_slices, of_rows, of_columns
 
 
 @kernel

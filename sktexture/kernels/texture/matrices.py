@@ -70,8 +70,12 @@ class Texture:
         own_box = tuple(
             slice(start, start + n) for start, n in zip(corner, inside.shape, strict=True)
         )
-        offsets = self._grid.offsets(self._steps)
-        return zone_features(self._grid, self._parts, offsets, distances[own_box][inside])
+        return zone_features(self._grid, self._parts, self._steps, distances[own_box][inside])
+
+    def zone_sizes(self) -> Array:
+        """Return the GLSZM features alone, which spares the distances."""
+        depths = np.ones(self._region.values.size, np.uint32)
+        return zone_features(self._grid, self._parts, self._steps, depths)[0]
 
     def _matrices(self, distance: int) -> tuple[Array, Array, Array, Array, int]:
         grid = self._grid

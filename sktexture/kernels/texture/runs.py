@@ -4,8 +4,11 @@ import numpy as np
 
 from sktexture.image import Array
 from sktexture.kernels.compiling import kernel
+from sktexture.kernels.texture.bits import SPARE, append_marked
 from sktexture.kernels.texture.level_matrices import N_FEATURES, dense_features
-from sktexture.kernels.vectors import equal_levels, lowest_bit
+from sktexture.kernels.vectors import equal_levels
+
+_STRETCH = 4096  # pixels whose runs are followed together, in the cache
 
 
 @kernel
@@ -14,13 +17,12 @@ def run_features(
 ) -> Array:
     """Return the features for each part of the ROI and each row of `offsets`, which is one matrix.
 
-    Each pixel learns its place in its run from the pixel before it. As many pixels have place l
-    as there are runs of length l or more, so no run has to be followed to its end.
+    As many pixels have place l in their run as there are runs of length l or more.
     """
     side = n_levels + 1
     at_least = np.zeros((longest_side + 2, side), np.uint32)
     counts = at_least.ravel()
-    places = np.empty(levels.size, np.uint32)
+    heads = np.empty(_STRETCH + SPARE, np.uint32)
     features = np.empty((parts.size - 1, len(offsets), N_FEATURES))
     for part in range(parts.size - 1):
         own = spans[parts[part] : parts[part + 1]]
@@ -33,7 +35,7 @@ def run_features(
             for offset in offsets[matrix]:
                 longest = max(
                     longest,
-                    _count_places(levels, own[0, 0], own[-1, 1], abs(offset), places, at_least),
+                    _count_places(levels, own[0, 0], own[-1, 1], abs(offset), heads, at_least),
                 )
                 for level in range(side):
                     at_least[1, level] += histogram[level]
@@ -50,21 +52,28 @@ def run_features(
 
 @kernel
 def _count_places(
-    levels: Array, start: int, stop: int, back: int, places: Array, counts: Array
+    levels: Array, start: int, stop: int, step: int, heads: Array, counts: Array
 ) -> int:
     """Count, by place and level, the pixels that continue a run. Return the furthest place."""
     longest = 1
-    for base in range(start, stop, 64):
-        bits = equal_levels(levels, base, base - back)
-        if stop - base < 64:
-            bits &= (1 << int(stop - base)) - 1
-        while bits:
-            index = base + lowest_bit(bits)
-            level, before = levels[np.uint64(index)], np.uint64(index - back)
-            is_second = levels[np.uint64(index - 2 * back)] != level
-            place = np.uint32(2) if is_second else np.uint32(places[before] + 1)
-            places[np.uint64(index)] = place
-            counts[place, level] += 1
-            longest = max(longest, int(place))
-            bits &= bits - 1
+    for stretch in range(start, stop, _STRETCH):
+        n_runs, place = 0, 1
+        for base in range(stretch, min(stretch + _STRETCH, stop), 64):
+            starts = equal_levels(levels, base, base + step) & ~equal_levels(
+                levels, base, base - step
+            )
+            if stop - base < 64:
+                starts &= (1 << int(stop - base)) - 1
+            n_runs = append_marked(heads, n_runs, base, starts)
+        while n_runs:  # all runs advance by a pixel, and those that end leave the list
+            place, n_going_on = place + 1, 0
+            row, ahead = np.uint64(place), np.uint64(place * step)
+            for k in range(n_runs):
+                head = heads[k]
+                level = levels[head]
+                counts[row, level] += 1
+                heads[np.uint64(n_going_on)] = head
+                n_going_on += levels[head + ahead] == level
+            n_runs = n_going_on
+        longest = max(longest, place)
     return longest

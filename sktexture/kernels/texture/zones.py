@@ -1,20 +1,27 @@
 """Zones of connected pixels with one grey level: their sizes (GLSZM) and depths (GLDZM)."""
 
+from functools import cache
+
 import numpy as np
 
 from sktexture.image import Array
 from sktexture.kernels.compiling import inline_kernel, kernel
+from sktexture.kernels.texture.bits import SPARE, append_marked
 from sktexture.kernels.texture.level_matrices import N_FEATURES, sparse_features
-from sktexture.kernels.texture.levels import Grid
-from sktexture.kernels.vectors import equal_levels, lowest_bit
+from sktexture.kernels.texture.levels import Grid, Step
+from sktexture.kernels.vectors import equal_levels
 
 _STRETCH = 4096  # pixels that are linked in all directions while they are in the cache
 
 
-def zone_features(grid: Grid, parts: Array, offsets: Array, depths: Array) -> tuple[Array, Array]:
+def zone_features(
+    grid: Grid, parts: Array, steps: tuple[Step, ...], depths: Array
+) -> tuple[Array, Array]:
     """Return each part's size and distance features, given each ROI pixel's depth."""
     features = np.empty((parts.size - 1, 2, N_FEATURES))
-    zones, zone_starts = _find_zones(grid.levels, grid.spans, parts, np.abs(offsets), depths)
+    neighbours, detours = _detours(steps)
+    parent = _link(grid.levels, grid.spans, grid.offsets(neighbours), detours)
+    zones, zone_starts = _find_zones(grid.levels, grid.spans, parts, parent, depths)
     for part in range(parts.size - 1):
         own = zones[:, zone_starts[part] : zone_starts[part + 1]].astype(np.int64)
         cells = own[1:] << 16 | own[0]
@@ -37,10 +44,9 @@ def _sorted_cell_features(cells: Array, n_pixels: int, out: Array) -> None:
 
 @kernel
 def _find_zones(
-    levels: Array, spans: Array, parts: Array, offsets: Array, depths: Array
+    levels: Array, spans: Array, parts: Array, parent: Array, depths: Array
 ) -> tuple[Array, Array]:
     """Return each zone's level, size and least depth, and where each part's zones start."""
-    parent = _link(levels, spans, offsets)
     zones, zone_starts = np.empty((3, depths.size), np.uint32), np.zeros(parts.size, np.int64)
     n_zones, pixel = 0, 0
     for part in range(parts.size - 1):
@@ -63,31 +69,67 @@ def _find_zones(
     return zones, zone_starts
 
 
+@cache
+def _detours(steps: tuple[Step, ...]) -> tuple[tuple[Step, ...], Array]:
+    """Return all neighbours, the earlier ones first, and for each of those three ways round.
+
+    A way round is two neighbours. If both have the pixel's level, shorter or earlier links join
+    the same pixels, and the direct link can be left out. Index ``len(neighbours)`` is no way.
+    """
+    earlier = sorted((min(s, (-s[0], -s[1], -s[2])) for s in steps), reverse=True)
+    neighbours = (*earlier, *((-z, -y, -x) for z, y, x in earlier))
+    index = {step: k for k, step in enumerate(neighbours)}
+    detours, units = np.full((len(earlier), 3, 2), len(neighbours)), np.eye(3, dtype=int)
+    for k, step in enumerate(earlier):
+        axes = np.flatnonzero(step)
+        if axes.size > 1:  # a diagonal: by way of one of its sides
+            for axis in axes:
+                detours[k, axis] = index[tuple(step * units[axis])]
+        else:  # along an axis: by way of the parallel link just before
+            for axis in range(axes[0] + 1, 3):
+                detours[k, axis] = index[tuple(-units[axis])], index[tuple(step - units[axis])]
+    return neighbours, detours
+
+
 @kernel
-def _link(levels: Array, spans: Array, offsets: Array) -> Array:
+def _link(levels: Array, spans: Array, offsets: Array, detours: Array) -> Array:
     """Return a forest in which each pixel points to an earlier one of its zone, or to itself."""
     parent = np.arange(levels.size, dtype=np.uint32)
+    alike = np.zeros((offsets.size + 1, _STRETCH // 64), np.int64)
+    linked = np.empty(_STRETCH + SPARE, np.uint32)
     start, stop = spans[0, 0], spans[-1, 1]
     for stretch in range(start, stop, _STRETCH):
-        for offset in offsets:
-            for base in range(stretch, min(stretch + _STRETCH, stop), 64):
-                bits = equal_levels(levels, base, base - offset)
-                while bits:
-                    index = base + lowest_bit(bits)
-                    own, other = _root(parent, index), _root(parent, index - offset)
-                    parent[np.uint64(max(own, other))] = min(own, other)
-                    bits &= bits - 1
+        n_blocks = (min(_STRETCH, stop - stretch) + 63) // 64
+        for k in range(offsets.size):
+            for block in range(n_blocks):
+                base = stretch + 64 * block
+                alike[k, block] = equal_levels(levels, base, base + offsets[k])
+        for k in range(len(detours)):
+            n_links, back = 0, np.uint64(-offsets[k])
+            for block in range(n_blocks):
+                bits = alike[k, block]
+                for way in range(3):
+                    first, second = np.uint64(detours[k, way, 0]), np.uint64(detours[k, way, 1])
+                    bits &= ~(alike[first, block] & alike[second, block])
+                n_links = append_marked(linked, n_links, stretch + 64 * block, bits)
+            if k == 0:  # along the row, while the stretch has no other links
+                for link in range(n_links):
+                    parent[linked[link]] = parent[linked[link] - back]
+                continue
+            for link in range(n_links):
+                own, other = _root(parent, linked[link]), _root(parent, linked[link] - back)
+                parent[np.uint64(max(own, other))] = min(own, other)
     return parent
 
 
 @inline_kernel
 def _root(parent: Array, index: int) -> int:
-    while True:
-        above = parent[parent[np.uint64(index)]]
-        parent[np.uint64(index)] = above
-        if parent[above] == above:
-            return int(above)
-        index = int(above)
+    above = parent[parent[index]]
+    while parent[above] != above:
+        parent[above] = parent[parent[above]]
+        above = parent[above]
+    parent[index] = above
+    return above  # type: ignore[no-any-return]
 
 
 @kernel
