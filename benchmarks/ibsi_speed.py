@@ -1,12 +1,15 @@
-"""Speed of the IBSI features beside pictologics, how it grows, and the cost of compiling."""
+"""Speed of the IBSI features beside the peers, how it grows, and the cost of compiling."""
 
-from common import seconds, show, textured_ball, timed
+from common import data_folder, seconds, show, textured_ball, timed
 
 # isort: split
+import argparse
 import os
 import subprocess
 import sys
 import tempfile
+import time
+from functools import partial
 
 import numpy as np
 import pictologics
@@ -20,36 +23,97 @@ def ours(families, image, repeats=5):
     return seconds(lambda: extractor.transform([image]), repeats)
 
 
-def against_pictologics():
+def in_turn(calls, repeats=9):
+    """Return each call's least CPU time. They take turns, so that a busy machine slows all."""
+    times = np.empty((repeats + 1, len(calls)))
+    for repeat, k in np.ndindex(times.shape):
+        start = time.process_time()
+        calls[k]()
+        times[repeat, k] = time.process_time() - start
+    return times.min(axis=0)
+
+
+def pictologics_jobs(own):
     """The peer gets binned input, and merges the directions' matrices, which is less work."""
+    real, mask = (np.ascontiguousarray(a) for a in (own.pixels, own.mask))
+    real, mask = real.astype(float), mask.astype(np.uint8)
+    shares = (real - real[own.mask].min()) / np.ptp(real[own.mask])
+    binned = np.clip(32 * shares + 1, 1, 32).astype(np.int32)
+    image, roi = (pictologics.Image(a, own.spacing, (0.0,) * 3) for a in (real, mask))
+
+    def textures():
+        texture.calculate_all_texture_features(binned, mask, 32)
+
+    def everything():
+        values = image.array[mask > 0]
+        textures()
+        intensity.calculate_intensity_features(values)
+        intensity.calculate_intensity_histogram_features(binned[mask > 0], 32)
+        intensity.calculate_ivh_features(values)
+        intensity.calculate_spatial_intensity_features(image, roi)
+        intensity.calculate_local_intensity_features(image, roi)
+        morphology.calculate_morphology_features(roi, image)
+
+    return {"texture": textures, None: everything}
+
+
+def against_pictologics():
     pixels, ball = textured_ball(64, 3)
-    for shape, inside in [("ball", ball), ("cube", np.ones_like(ball))]:
-        real, mask = np.pad(pixels, 8).astype(float), np.pad(inside, 8).astype(np.uint8)
-        binned = (real // 8 + 1).astype(np.int32)
-        image, roi = (pictologics.Image(a, (1.0,) * 3, (0.0,) * 3) for a in (real, mask))
-
-        def textures(binned=binned, mask=mask):
-            texture.calculate_all_texture_features(binned, mask, 32)
-
-        def everything(binned=binned, mask=mask, image=image, roi=roi, textures=textures):
-            values = image.array[mask > 0]
-            textures()
-            intensity.calculate_intensity_features(values)
-            intensity.calculate_intensity_histogram_features(binned[mask > 0], 32)
-            intensity.calculate_ivh_features(values)
-            intensity.calculate_spatial_intensity_features(image, roi)
-            intensity.calculate_local_intensity_features(image, roi)
-            morphology.calculate_morphology_features(roi, image)
-
-        for families, peer in [("texture", textures), (None, everything)]:
-            own, other = ours(families, skt.Image(real, mask, 1.0)), seconds(peer)
+    real, nodules = np.pad(pixels, 8).astype(float), data_folder() / "lidc_nodules"
+    for name, images in {
+        "64^3 ball": [skt.Image(real, np.pad(ball, 8), 1.0)],
+        "64^3 cube": [skt.Image(real, np.pad(np.ones_like(ball), 8), 1.0)],
+        "30 nodules": [
+            skt.read_image(path, nodules / "volume_masks" / path.name).load()
+            for path in sorted((nodules / "volumes").iterdir())[-30:]
+        ],
+    }.items():
+        jobs = [pictologics_jobs(image) for image in images]
+        for families in ("texture", None):
+            own, other = in_turn(
+                [
+                    partial(skt.IBSIExtractor(families).fit(images).transform, images),
+                    lambda jobs=jobs, families=families: [job[families]() for job in jobs],
+                ]
+            )
             yield {
-                "ROI": f"64^3 {shape}",
+                "ROI": name,
                 "families": families or "all",
-                "ours ms": own * 1e3,
-                "pictologics ms": other * 1e3,
+                "ours ms": own / len(images) * 1e3,
+                "pictologics ms": other / len(images) * 1e3,
                 "peer / ours": other / own,
             }
+
+
+PYRADIOMICS = """
+import sys, time, SimpleITK as sitk
+from radiomics import featureextractor
+sitk.ProcessObject.SetGlobalDefaultNumberOfThreads(1)
+extractor = featureextractor.RadiomicsFeatureExtractor(binWidth=25, additionalInfo=False)
+extractor.enableFeatureClassByName("shape", False)
+image, mask = map(sitk.ReadImage, sys.argv[1:])
+for _ in sys.stdin:
+    start = time.process_time()
+    extractor.execute(image, mask)
+    print(time.process_time() - start, flush=True)
+"""
+
+
+def against_pyradiomics(python):
+    """Statistics and five texture families of IBSI's CT phantom as stored, already in memory."""
+    folder = data_folder() / "ibsi" / "ct_phantom" / "nifti"
+    paths = folder / "image" / "phantom.nii.gz", folder / "mask" / "mask.nii.gz"
+    images = [skt.read_image(*paths).load()]
+    families = ["stat", "cm", "rlm", "szm", "ngt", "ngl"]
+    job = partial(skt.IBSIExtractor(families, bin_width=25).fit(images).transform, images)
+    pipes = dict.fromkeys(["stdin", "stdout"], subprocess.PIPE)
+    times = []
+    with subprocess.Popen([python, "-c", PYRADIOMICS, *paths], text=True, **pipes) as peer:
+        for _ in range(5):
+            print(file=peer.stdin, flush=True)
+            times.append((float(peer.stdout.readline()), *in_turn([job], 4)))
+    other, own = np.min(times, axis=0)
+    return [{"ours ms": own * 1e3, "PyRadiomics ms": other * 1e3, "peer / ours": other / own}]
 
 
 def growth():
@@ -76,6 +140,10 @@ for step in [s.LPGPCADenoiser(), s.LPGPCADenoiser(method="paper"), s.HistogramSt
 """
 
 if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--pyradiomics", metavar="PYTHON", help="of an environment that has it")
+    if python := parser.parse_args().pyradiomics:
+        show(against_pyradiomics(python))
     show(list(against_pictologics()))
     show(list(growth()))
     with tempfile.TemporaryDirectory() as cache:

@@ -132,3 +132,16 @@ def test_a_volume_is_cut_in_its_acquired_slices(axis, rng):
     spacing = np.where(np.arange(3) == axis, 4, 1)
     turned = Image(*(np.moveaxis(a, 0, axis) for a in (stack.pixels, stack.mask)), spacing)
     np.testing.assert_allclose(*WaveletEnergyExtractor(n_levels=1).fit_transform([stack, turned]))
+
+
+@pytest.mark.parametrize("shape", [(40,), (1, 30), (23, 31), (9, 12, 10), (6, 1, 8)])
+@pytest.mark.parametrize("share", [0.02, 0.3, 0.9])
+def test_the_fill_mirrors_through_the_pixel_that_scipy_finds_nearest(shape, share):
+    inside = np.random.default_rng(0).random(shape) < share
+    inside.flat[inside.size // 3] = True
+    pixels = np.arange(inside.size).reshape(shape)
+    nearest = ndimage.distance_transform_edt(~inside, return_indices=True)[1]
+    opposite = 2 * nearest - np.indices(shape)
+    lands_inside = ndimage.map_coordinates(inside.astype(int), opposite, order=0) > 0
+    expected = pixels[tuple(np.where(lands_inside, opposite, nearest))]
+    np.testing.assert_array_equal(mirror_outside(pixels, inside), expected)

@@ -66,7 +66,7 @@ def _sphere_means(image: Image, inside: Array, corner: list[int], sphere: Array)
     running = np.empty(np.add(room, (0, 0, 1)))
     margins = np.maximum(-lowest, 0) + np.array([0, 0, 1])
     placed = running[tuple(map(slice, margins, margins + pixels.shape))]
-    z, y = sphere.any(axis=2).nonzero()
+    z, y = np.nonzero(sphere.any(axis=2))
     before = np.ravel_multi_index((z, y, sphere[z, y].argmax(axis=1)), running.shape)
     chords = np.zeros((2, -(-z.size // 4) * 4), np.uint64)  # made up to fours with empty ones
     chords[:, : z.size] = before, before + sphere[z, y].sum(axis=1)
@@ -172,7 +172,7 @@ def _sums_by_parity(inside: Array, deviations: Array, basis: Array) -> tuple[flo
                 sums += _weighted_spectra(
                     spectra.reshape(-1, 3, inside[0].size), weights[block][own]
                 )
-    return tuple(sums)
+    return sums[0], sums[1], sums[2]
 
 
 def _waves(side: int) -> tuple[Array, dict[int, Array]]:

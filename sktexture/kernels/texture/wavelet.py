@@ -84,8 +84,9 @@ def _filters(name: str) -> tuple[Array, Array]:
 
 
 def _filled(piece: Piece) -> Array:
-    signal = piece.pixels.astype(np.float64, order="C")
-    return signal if piece.inside.all() else mirror_outside(signal, piece.inside)
+    if piece.inside.all():
+        return piece.pixels.astype(np.float64, order="C")
+    return mirror_outside(piece.pixels, piece.inside).astype(np.float64, copy=False)
 
 
 def _pooled(pieces: list[list[Array]]) -> list[Array]:

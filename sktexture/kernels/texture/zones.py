@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 
 from sktexture.image import Array
-from sktexture.kernels.compiling import inline_kernel, kernel
+from sktexture.kernels.compiling import kernel
 from sktexture.kernels.texture.bits import SPARE, append_marked
 from sktexture.kernels.texture.level_matrices import N_FEATURES, sparse_features
 from sktexture.kernels.texture.levels import Grid, Step
@@ -81,8 +81,8 @@ def _detours(steps: tuple[Step, ...]) -> tuple[tuple[Step, ...], Array]:
     index = {step: k for k, step in enumerate(neighbours)}
     detours, units = np.full((len(earlier), 3, 2), len(neighbours)), np.eye(3, dtype=int)
     for k, step in enumerate(earlier):
-        axes = np.flatnonzero(step)
-        if axes.size > 1:  # a diagonal: by way of one of its sides
+        axes = np.flatnonzero(step).tolist()
+        if len(axes) > 1:  # a diagonal: by way of one of its sides
             for axis in axes:
                 detours[k, axis] = index[tuple(step * units[axis])]
         else:  # along an axis: by way of the parallel link just before
@@ -117,19 +117,14 @@ def _link(levels: Array, spans: Array, offsets: Array, detours: Array) -> Array:
                     parent[linked[link]] = parent[linked[link] - back]
                 continue
             for link in range(n_links):
-                own, other = _root(parent, linked[link]), _root(parent, linked[link] - back)
-                parent[np.uint64(max(own, other))] = min(own, other)
+                a, b = linked[link], linked[link] - back
+                own, other = parent[parent[parent[a]]], parent[parent[parent[b]]]
+                while (parent[own] != own) | (parent[other] != other):  # seldom: trees are flat
+                    parent[own], parent[other] = parent[parent[own]], parent[parent[other]]
+                    own, other = parent[own], parent[other]
+                root = min(own, other)
+                parent[max(own, other)], parent[a], parent[b] = root, root, root
     return parent
-
-
-@inline_kernel
-def _root(parent: Array, index: int) -> int:
-    above = parent[parent[index]]
-    while parent[above] != above:
-        parent[above] = parent[parent[above]]
-        above = parent[above]
-    parent[index] = above
-    return above  # type: ignore[no-any-return]
 
 
 @kernel
