@@ -3,33 +3,36 @@
 import dataclasses
 import hashlib
 import os
+import stat
 import time
 from functools import lru_cache
+from operator import attrgetter
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from sktexture.exceptions import ReadError, hold_notes
-from sktexture.image import Image
+from sktexture.image import Array, Image
 from sktexture.io import FileImage
 from sktexture.io.suffixes import is_in_two_files
 from sktexture.io.tree import walk
 
-_FIELDS = [field.name for field in dataclasses.fields(Image) if field.name != "name"]
+_all_fields = attrgetter(*(f.name for f in dataclasses.fields(Image) if f.name != "name"))
 _PIXELS_AT_ONCE = 2**20
 # Clocks of file systems are coarse, so a recent file can change again under the same times.
 _SETTLED_NS = 3 * 10**9
 
 
 def digest(*parts: object) -> str:
-    """Hash short descriptions to 32 hexadecimal digits, as joblib names its entries."""
+    """Hash short descriptions to 32 hexadecimal digits."""
     return hashlib.sha256(repr(parts).encode(errors="backslashreplace")).hexdigest()[:32]
 
 
 def content_key(image: Image) -> str:
     """Return a key that changes with the pixels, masks, spacing or geometry, but not the name."""
     if isinstance(image, FileImage):
-        fields = dataclasses.asdict(image.files)
+        fields = vars(image.files)
         paths = {role: fields[role] for role in ("path", "mask") if fields[role]}
         if not any(map(is_in_two_files, paths.values())):
             try:
@@ -37,18 +40,23 @@ def content_key(image: Image) -> str:
                 return digest(fields | {r: _path_digest(p, series[r]) for r, p in paths.items()})
             except (OSError, ReadError):
                 pass  # loading it will name the cause
-    image = image.load()
-    return digest(*(_described(getattr(image, field)) for field in _FIELDS))
+    content, described = hashlib.sha256(), []
+    for value in _all_fields(image.load()):
+        if isinstance(value, np.ndarray):
+            _add_pixels(content, value)
+            value = value.shape, value.dtype.str
+        described.append(value)
+    content.update(repr(described).encode(errors="backslashreplace"))
+    return content.hexdigest()
 
 
-def _described(value: object) -> object:
-    if not isinstance(value, np.ndarray):
-        return value
-    pixels = hashlib.sha256()
-    step = max(_PIXELS_AT_ONCE * len(value) // value.size, 1)
-    for start in range(0, len(value), step):
-        pixels.update(np.ascontiguousarray(value[start : start + step]).data)
-    return value.shape, value.dtype.str, pixels.digest()
+def _add_pixels(content: Any, array: Array) -> None:
+    if array.flags.c_contiguous:
+        content.update(array)
+        return
+    step = max(_PIXELS_AT_ONCE * len(array) // array.size, 1)
+    for start in range(0, len(array), step):
+        content.update(np.ascontiguousarray(array[start : start + step]))
 
 
 def _files_read(folder: Path, series: int | str | None) -> list[Path]:
@@ -61,10 +69,10 @@ def _files_read(folder: Path, series: int | str | None) -> list[Path]:
 
 
 def _path_digest(path: str, series: int | str | None = None) -> object:
-    if os.path.isdir(path):
+    status = os.stat(path)
+    if stat.S_ISDIR(status.st_mode):
         files = _files_read(Path(path), series)
         return [(str(file.relative_to(path)), _path_digest(str(file))) for file in files]
-    status = os.stat(path)
     # A program can put the modification time back, but not the change time. Windows has none.
     if (
         os.name == "nt"

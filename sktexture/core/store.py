@@ -6,6 +6,7 @@ import pickle
 import shutil
 import zlib
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ from sktexture._version import __version__
 from sktexture.exceptions import CacheError
 
 _CHECKSUM_BYTES = 32
+_SMALL_ENTRY = 4096  # bytes: a row of features, not an image
 
 
 @dataclass(frozen=True)
@@ -52,29 +54,32 @@ class Store:
 
     def read(self, key: str) -> Any:
         """Return an entry, or None if there is no sound one."""
+        path = self._file(key)
         try:
-            with open(self._file(key), "rb", buffering=0) as file:
-                content = memoryview(file.read())
+            status = os.stat(path)
+            if status.st_size > _SMALL_ENTRY:
+                body = _sound_body(path, key)
+            else:
+                body = _remembered_body(
+                    path, key, status.st_ino, status.st_size, status.st_mtime_ns
+                )
         except OSError:
             return None
-        checksum, body = content[:_CHECKSUM_BYTES], content[_CHECKSUM_BYTES:]
-        if checksum != _checksum(key, body):
-            return None
-        return pickle.loads(body if body[:1] == pickle.PROTO else zlib.decompress(body))
+        return pickle.loads(body)
 
     def write(self, key: str, item: object) -> None:
         """Store an entry, or raise `CacheError`."""
         body = pickle.dumps(item, protocol=5)
         body = zlib.compress(body, 1) if self.compress else body
-        path = Path(self._file(key))
-        if not path.parent.is_dir():
+        path = self._file(key)
+        if not os.path.isdir(os.path.dirname(path)):
             self.make_private()  # it may be gone, or this may be another machine
         try:
-            path.parent.mkdir(exist_ok=True)
-            with path.open("wb") as file:
+            os.makedirs(os.path.dirname(path), exist_ok=True)
+            with open(path, "wb") as file:
                 file.writelines([_checksum(key, body), body])
         except OSError as error:
-            path.unlink(missing_ok=True)
+            Path(path).unlink(missing_ok=True)
             raise CacheError(
                 f"The cache {self.folder} cannot be written; is the disk full? It has "
                 f"{shutil.disk_usage(self.folder).free / 1e6:,.0f} MB free. Make room, or choose "
@@ -97,7 +102,22 @@ class Store:
             raise CacheError(message) from error
 
     def _file(self, key: str) -> str:
-        return f"{self.folder}/{key[:2]}/{key}.entry"
+        return f"{self.folder}/{key[0]}/{key}.entry"
+
+
+def _sound_body(path: str, key: str) -> bytes | memoryview:
+    with open(path, "rb", buffering=0) as file:
+        content = memoryview(file.read())
+    checksum, body = content[:_CHECKSUM_BYTES], content[_CHECKSUM_BYTES:]
+    if checksum != _checksum(key, body):
+        raise CacheError(f"{path} is damaged.")
+    return body if body[:1] == pickle.PROTO else zlib.decompress(body)
+
+
+@lru_cache(maxsize=8192)
+def _remembered_body(path: str, key: str, *status: int) -> bytes | memoryview:
+    """Remember an entry while its file stays the same: opening it can cost as much as a GLCM."""
+    return _sound_body(path, key)
 
 
 def _checksum(key: str, body: bytes | memoryview) -> bytes:

@@ -1,0 +1,167 @@
+"""Every public step and command on a small and a large real input, worst ratio to a peer first.
+
+A step without a peer is set against one Gaussian blur of the same pixels, which is a yardstick and
+no rival. features.py, filters.py and ibsi_speed.py time the peers that need another environment.
+"""
+
+from common import data_folder, show
+
+# isort: split
+import inspect
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+from functools import partial
+
+import numpy as np
+import pywt
+from scipy import ndimage, stats
+from skimage import feature, filters, measure, restoration
+
+import sktexture as skt
+
+
+def cpu_seconds(function):
+    """Return the least CPU time of a call, after one that warms up."""
+    function()
+    times = []
+    while sum(times) < 0.2 or len(times) < 2:
+        start = time.process_time()
+        function()
+        times.append(time.process_time() - start)
+    return min(times)
+
+
+def glcm(x, mask):
+    levels = ((x - x.min()) * (31.99 / np.ptp(x))).astype(np.uint8)
+    matrix = feature.graycomatrix(levels, [1], np.arange(4) * np.pi / 4, 32, True, True)
+    names = ("ASM", "contrast", "correlation", "homogeneity", "entropy")
+    return [feature.graycoprops(matrix, name) for name in names]
+
+
+def histogram(x, mask):
+    return x[mask].std(), stats.skew(x[mask]), stats.entropy(np.histogram(x[mask], 256)[0])
+
+
+def shape(x, mask):
+    region = measure.regionprops(mask.astype(np.uint8))[0]
+    return region.solidity, region.perimeter_crofton, region.eccentricity, region.extent
+
+
+def patterns(x, mask):
+    codes = feature.local_binary_pattern(x.astype(int), 8, 1, "uniform")
+    return np.bincount(codes[mask].astype(int))
+
+
+def ring(x, mask):
+    return (ndimage.distance_transform_edt(~mask) <= 5) & ~mask
+
+
+# A peer's name, its call on the pixels and the mask, and our settings for the same job.
+PEERS = {
+    "GLCMExtractor": ("scikit-image", glcm, {}),
+    "HistogramStats": ("SciPy", histogram, {}),
+    "ShapeExtractor": ("scikit-image", shape, {}),
+    "LBPExtractor": ("scikit-image", patterns, {"radii": (1,)}),
+    "RingMasker": ("SciPy", ring, {"width": 5}),
+    "WaveletEnergyExtractor": (
+        "PyWavelets, no mask",
+        lambda x, _: [np.mean(np.square(b)) for b in pywt.wavedec2(x, "db4", level=4)[1:]],
+        {},
+    ),
+    "OtsuROIMasker": ("scikit-image", lambda x, m: m & (x > filters.threshold_otsu(x[m])), {}),
+    "Resampler": (
+        "SciPy",
+        lambda x, m: [ndimage.zoom(a, 1.25, float, order=1) for a in (x, m)],
+        {"spacing": 0.8},
+    ),
+    "IntensityWindower": ("NumPy", lambda x, _: x.clip(-100, 200), {"low": -100, "high": 200}),
+    "MeanFilter": ("SciPy", lambda x, _: ndimage.uniform_filter(x, 5), {"size": 5}),
+    "LoGFilter": ("SciPy", lambda x, _: ndimage.gaussian_laplace(x, 2), {"sigma": 2}),
+    "GradientFilter": (
+        "SciPy",
+        lambda x, _: ndimage.gaussian_gradient_magnitude(x, 2),
+        {"sigma": 2},
+    ),
+    "LPGPCADenoiser": (
+        "non-local means",
+        lambda x, _: restoration.denoise_nl_means(x, h=8, sigma=10),
+        {"sigma": 10},
+    ),
+}
+YARDSTICK = ("one blur", lambda x, _: ndimage.gaussian_filter(x, 2), {})
+FUNCTIONS = {"denoise_lpgpca": (10,), "estimate_noise": (), "glcm_maps": ()}
+NEED_VOLUMES = ("MorphologyExtractor", "LocalIntensityExtractor")
+
+
+def real_image(side, is_volume):
+    """Return the middle of a real CT slice or volume, with a round ROI."""
+    path = "ibsi/ct_phantom/dicom/image" if is_volume else "denoise_slices/ct_chest_1.dcm"
+    pixels = skt.read_image(data_folder() / path).pixels.astype(np.float64)
+    side = round(side ** (2 / 3)) if is_volume else side
+    pixels = pixels[tuple(slice((n - side) // 2, (n + side) // 2) for n in pixels.shape)].copy()
+    offsets = np.indices(pixels.shape) - (side - 1) / 2
+    return skt.Image(pixels, (offsets**2).sum(axis=0) < (0.45 * side) ** 2, 1.0)
+
+
+def through(step, image):
+    result = step.fit_transform([image])
+    return result[0, 0].pixels if isinstance(step, skt.ImageStep) else result  # a filter is lazy
+
+
+def steps_and_functions():
+    bases = (skt.ImageStep, skt.Extractor)
+    for name in skt.__all__:
+        public = getattr(skt, name)
+        is_step = inspect.isclass(public) and issubclass(public, bases) and public not in bases
+        if not (is_step or name in FUNCTIONS):
+            continue
+        peer_name, peer, settings = PEERS.get(
+            name.replace("denoise_lpgpca", "LPGPCADenoiser"), YARDSTICK
+        )
+        row = {"what": name, "against": peer_name}
+        for size, side in [("small", 128), ("large", 405)]:  # ten times the pixels
+            image = real_image(side, name in NEED_VOLUMES)
+            ours = (
+                partial(through, public(**settings), image)
+                if is_step
+                else partial(public, image, *FUNCTIONS[name])
+            )
+            row[f"{size} ms"] = 1000 * (seconds := cpu_seconds(ours))
+            row[f"{size}: times faster"] = (
+                cpu_seconds(partial(peer, image.pixels, image.mask)) / seconds
+            )
+        yield row | {"growth": row["large ms"] / row["small ms"]}
+
+
+def process_seconds(*words):
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    subprocess.run([sys.executable, *map(str, words)], check=True, capture_output=True)
+    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - sum(before[:2])
+
+
+def commands():
+    data, table = data_folder(), data_folder() / "breast_usg/labels.csv"
+    bare = process_seconds("-c", "import numba, pandas, sklearn.linear_model")
+    with tempfile.TemporaryDirectory() as out:
+        for words in [
+            ("study", table, "-o", f"{out}/study"),
+            ("predict", f"{out}/study/model.skops", table, "-o", f"{out}/scores.csv"),
+            ("extract", table, "-o", f"{out}/features.csv"),
+            ("denoise", data / "denoise_slices/ct_chest_1.dcm", f"{out}/denoised.dcm"),
+            ("index", data / "ibsi/ct_phantom/dicom", "-o", f"{out}/index.csv"),
+        ]:
+            seconds = process_seconds("-m", "sktexture", *words)
+            yield {"command": words[0], "CPU s": seconds, "times the bare imports": seconds / bare}
+
+
+if __name__ == "__main__":
+    rows = sorted(
+        steps_and_functions(),
+        key=lambda row: min(row["small: times faster"], row["large: times faster"]),
+    )
+    show([row for row in rows if row["against"] != YARDSTICK[0]])
+    show([row for row in rows if row["against"] == YARDSTICK[0]])
+    show(list(commands()))
