@@ -21,6 +21,7 @@ from sktexture.io.files import whole_or_nothing
 from sktexture.io.spreadsheet import write_csv
 from sktexture.model_file.saving import load_model
 from sktexture.preprocessing.denoiser import LPGPCADenoiser
+from sktexture.report.files import MODEL
 from sktexture.workflows.demo import run_demo
 from sktexture.workflows.denoise import Reading, denoise_files
 from sktexture.workflows.extract import extract_table
@@ -85,6 +86,8 @@ def study(options: Namespace) -> int:
 
 def predict(options: Namespace) -> int:
     """Write a saved model's predictions."""
+    if options.model.is_dir():
+        raise IsADirectoryError(f"Name the model's file, such as {options.model / MODEL}.")
     model = load_model(options.model, trusted=options.trust)
     given = {name: getattr(options, name) for name in _READING} | {"group": options.patient}
     cases = load_cases(model, options.table, **{k: v for k, v in given.items() if v is not None})
@@ -206,13 +209,18 @@ def _load_labelled(table: Path, options: Namespace) -> Study:
     if cases.target is None:
         raise StudyError(
             f"{table} has no 'label' column. Name the column of classes with --label, that of a "
-            "measured value with --value, or those of survival with --time and --event."
+            "measured value with --value, or those of survival with --time and --event. If they "
+            "are in a second table, add it with --join."
         )
     if cases.groups is None and not options.no_patients:
+        folders = (
+            " Its subfolders are taken for classes. If it is a DICOM export, run `sktexture index`."
+        )
         raise StudyError(
             f"{table} has no 'patient' column (or, in class folders, no folder per patient). If a "
             "patient's images fall on both sides of a split, the result is too good. Name the "
             "column with --patient or, if no patient has two images, pass --no-patients."
+            + (folders if table.is_dir() else "")
         )
     return cases
 

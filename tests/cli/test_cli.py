@@ -188,6 +188,19 @@ def test_examples_run_on_a_table(script, tmp_path, monkeypatch, capsys):
     assert re.search(r"(?i)(auc|ssim) +[01]\.\d", capsys.readouterr().out)
 
 
+def test_a_skipped_step_is_named(table, tmp_path, run):
+    for patient in "ab":
+        series(tmp_path / "export" / patient, np.ones((3, 8, 8), np.uint16), range(3))
+    pd.read_csv(table).drop(columns="label").to_csv(table, index=False)
+    for words, hint in [
+        (("study", tmp_path / "export"), "sktexture index"),
+        (("study", table), "--join"),
+        (("predict", tmp_path / "export", table), "model.skops"),
+    ]:
+        status, text = run(*words, "-o", tmp_path / "out")
+        assert (status, hint in text) == (2, True)
+
+
 def test_the_command_and_the_readme_give_the_same_numbers(table, tmp_path, run, rng):
     rows = pd.read_csv(table)
     rows.assign(mm=rng.choice([0.6, 0.7, 0.9], len(rows))).to_csv(table, index=False)
