@@ -22,6 +22,17 @@ def seconds(function, repeats=5):
     return min(timed(function)[0] for _ in range(repeats))
 
 
+def in_turn(calls, repeats=9):
+    """Return each call's least CPU time. They take turns, so that a busy machine slows all."""
+    times = [[] for _ in calls]
+    for _ in range(repeats + 1):
+        for call, own in zip(calls, times, strict=True):
+            start = time.process_time()
+            call()
+            own.append(time.process_time() - start)
+    return [min(own) for own in times]
+
+
 def timed(function):
     start = time.perf_counter()
     result = function()

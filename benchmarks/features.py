@@ -3,7 +3,7 @@
 We are timed through the estimator, from raw intensities. The peers get binned input.
 """
 
-from common import seconds, show, textured_ball
+from common import in_turn, show, textured_ball
 
 # isort: split
 import mahotas.features
@@ -16,11 +16,18 @@ from skimage.feature import graycomatrix, graycoprops
 import sktexture as skt
 
 
-def ours(estimator, pixels, mask, n_images):
-    """Return seconds per image. Each call gets new images, so that nothing is remembered."""
+def ours(estimator, pixels, mask, n_images, peers=None):
+    """Return our seconds per image, and the fastest peer's with its name.
+
+    Each call gets new images, so that nothing is remembered.
+    """
     estimator.fit([pixels])
-    batches = [[skt.Image(pixels, mask) for _ in range(n_images)] for _ in range(11)]
-    return seconds(lambda: estimator.transform(batches.pop()), 10) / n_images
+    batches = [[skt.Image(pixels, mask) for _ in range(n_images)] for _ in range(6)]
+    peers = peers or {}
+    # A peer runs several times in a row, so that it finds the cache as warm as we do.
+    calls = [lambda call=call: [call() for _ in range(5)] for call in peers.values()]
+    own, *others = in_turn([lambda: estimator.transform(batches.pop()), *calls], 5)
+    return own / n_images, min(zip(np.divide(others, 5), peers, strict=True), default=None)
 
 
 def glcm_peers(binned, mask, levels):
@@ -39,10 +46,6 @@ def glcm_peers(binned, mask, levels):
     }
 
 
-def fastest(peers, repeats=20):
-    return min((seconds(call, repeats), name) for name, call in peers.items())
-
-
 def row(task, our_time, peer):
     return {
         "task": task,
@@ -56,17 +59,19 @@ def row(task, our_time, peer):
 def against_peers():
     for side, levels in [(64, 256), (512, 256), (64, 32), (512, 32)]:
         pixels, mask = textured_ball(side)
-        peer = fastest(glcm_peers(pixels.astype(int) * levels // 256 + 1, mask, levels))
-        own = ours(skt.GLCMExtractor(levels=levels), pixels, mask, 12800 // side)
+        peers = glcm_peers(pixels.astype(int) * levels // 256 + 1, mask, levels)
+        own, peer = ours(skt.GLCMExtractor(levels=levels), pixels, mask, 12800 // side, peers)
         yield row(f"GLCM {side} px, {levels} levels", own, peer)
 
     pixels, _ = textured_ball(128)
     windows = sliding_window_view(pixels // 8 + 1, (5, 5)).reshape(-1, 5, 5)
     sample = [glcm_peers(window, window > 0, 32) for window in windows[::150]]
-    each, name = fastest({n: lambda n=n: [calls[n]() for calls in sample] for n in sample[0]}, 3)
     extractor = skt.GLCMExtractor(window=5).fit([pixels])
+    peers = [lambda n=n: [calls[n]() for calls in sample] for n in sample[0]]
+    own, *others = in_turn([lambda: extractor.maps(pixels), *peers], 3)
+    each, name = min(zip(others, sample[0], strict=True))
     peer = (each * len(windows) / len(sample), f"{name} (from {len(sample)} windows)")
-    yield row("5 x 5 maps, 128 px", seconds(lambda: extractor.maps(pixels), 20), peer)
+    yield row("5 x 5 maps, 128 px", own, peer)
 
     for side in (64, 512):
         pixels, mask = textured_ball(side)
@@ -77,17 +82,17 @@ def against_peers():
             intensity.calculate_intensity_features(values)
             intensity.calculate_intensity_histogram_features(values + 1, 256)
 
-        own = ours(skt.HistogramStats(), pixels, mask, 12800 // side)
-        yield row(f"histogram {side} px", own, fastest({"pictologics": first_order}))
+        peers = {"pictologics": first_order}
+        own, peer = ours(skt.HistogramStats(), pixels, mask, 12800 // side, peers)
+        yield row(f"histogram {side} px", own, peer)
 
         def bare(real=real):
             bands = pywt.wavedec2(real, "sym4", level=4)[1:]
             return [np.mean(band**2) for level in bands for band in level]
 
-        peer = fastest({"PyWavelets": bare})
         for weighting, own_mask in [("uniform", None), ("coverage", mask)]:
             extractor = skt.WaveletEnergyExtractor("sym4", weighting=weighting)
-            own = ours(extractor, real, own_mask, 6400 // side)
+            own, peer = ours(extractor, real, own_mask, 6400 // side, {"PyWavelets": bare})
             yield row(f"wavelet {side} px, {weighting}", own, peer)
 
 
@@ -99,11 +104,11 @@ def growth():
         skt.HistogramStats(),
         skt.WaveletEnergyExtractor(),
     ]:
-        base = ours(estimator, *small, 4)
+        base = ours(estimator, *small, 4)[0]
         yield {
             "step": repr(estimator),
-            "time at 10 x pixels": ours(estimator, *large, 4) / base,
-            "time at 10 x images": 10 * ours(estimator, *small, 40) / base,
+            "time at 10 x pixels": ours(estimator, *large, 4)[0] / base,
+            "time at 10 x images": 10 * ours(estimator, *small, 40)[0] / base,
         }
 
 

@@ -1,6 +1,6 @@
 """Speed of the IBSI features beside the peers, how it grows, and the cost of compiling."""
 
-from common import data_folder, seconds, show, textured_ball, timed
+from common import data_folder, in_turn, show, textured_ball, timed
 
 # isort: split
 import argparse
@@ -8,7 +8,6 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
 from functools import partial
 
 import numpy as np
@@ -20,17 +19,7 @@ import sktexture as skt
 
 def ours(families, image, repeats=5):
     extractor = skt.IBSIExtractor(families).fit([image])
-    return seconds(lambda: extractor.transform([image]), repeats)
-
-
-def in_turn(calls, repeats=9):
-    """Return each call's least CPU time. They take turns, so that a busy machine slows all."""
-    times = np.empty((repeats + 1, len(calls)))
-    for repeat, k in np.ndindex(times.shape):
-        start = time.process_time()
-        calls[k]()
-        times[repeat, k] = time.process_time() - start
-    return times.min(axis=0)
+    return in_turn([lambda: extractor.transform([image])], repeats)[0]
 
 
 def pictologics_jobs(own):

@@ -65,17 +65,20 @@ class Texture:
     @cached_property
     def zones(self) -> tuple[Array, Array]:
         """The GLSZM and the GLDZM features. Distances are to the edge before re-segmentation."""
-        inside, (outline, corner) = self._region.inside, self._region.outline()
-        distances = edge_distances(as_volume(outline), self._across).reshape(outline.shape)
-        own_box = tuple(
-            slice(start, start + n) for start, n in zip(corner, inside.shape, strict=True)
-        )
-        return zone_features(self._grid, self._parts, self._steps, distances[own_box][inside])
+        return zone_features(self._grid, self._parts, self._steps, self._depths())
 
     def zone_sizes(self) -> Array:
         """Return the GLSZM features alone, which spares the distances."""
         depths = np.ones(self._region.values.size, np.uint32)
         return zone_features(self._grid, self._parts, self._steps, depths)[0]
+
+    def _depths(self) -> Array:
+        inside, (outline, corner) = self._region.inside, self._region.outline()
+        distances = edge_distances(as_volume(outline), self._across).reshape(outline.shape)
+        own_box = tuple(
+            slice(start, start + n) for start, n in zip(corner, inside.shape, strict=True)
+        )
+        return distances[own_box][inside]
 
     def _matrices(self, distance: int) -> tuple[Array, Array, Array, Array, int]:
         grid = self._grid

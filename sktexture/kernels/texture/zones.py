@@ -22,22 +22,26 @@ def zone_features(
     neighbours, detours = _detours(steps)
     parent = _link(grid.levels, grid.spans, grid.offsets(neighbours), detours)
     zones, zone_starts = _find_zones(grid.levels, grid.spans, parts, parent, depths)
+    del parent  # it has the size of the box
     for part in range(parts.size - 1):
-        own = zones[:, zone_starts[part] : zone_starts[part + 1]].astype(np.int64)
-        cells = own[1:] << 16 | own[0]
+        own = zones[:, zone_starts[part] : zone_starts[part + 1]]
+        cells = np.left_shift(own[1:], 16, dtype=np.int64)
+        cells |= own[0]
         cells.sort()
-        _sorted_cell_features(cells, own[1].sum(), features[part])
+        _sorted_cell_features(cells, int(own[1].sum()), features[part])
     return features[:, 0], features[:, 1]
 
 
 @kernel
 def _sorted_cell_features(cells: Array, n_pixels: int, out: Array) -> None:
     """Write the features of each row of zones, given as sorted (measure << 16) | level."""
+    matrix = np.empty((3, cells.shape[1]), np.int64)
     for row in range(len(cells)):
-        matrix, used = np.zeros((3, cells.shape[1]), np.int64), 0
+        used = 0
         for k in range(cells.shape[1]):
-            used += k == 0 or cells[row, k] != cells[row, k - 1]
-            matrix[0, used - 1], matrix[1, used - 1] = cells[row, k] & 0xFFFF, cells[row, k] >> 16
+            if k == 0 or cells[row, k] != cells[row, k - 1]:
+                matrix[0, used], matrix[1, used] = cells[row, k] & 0xFFFF, cells[row, k] >> 16
+                matrix[2, used], used = 0, used + 1
             matrix[2, used - 1] += 1
         sparse_features(matrix[0, :used], matrix[1, :used], matrix[2, :used], n_pixels, out[row])
 
