@@ -143,6 +143,13 @@ class Performance:
         ) is not None and self.baseline is not clinical:
             added = format_interval(self.control_differences["clinical"], "+.3f")
             yield f"To the clinical columns alone ({_stated(clinical)}) the model adds {added}."
+        looks = [look for column in self.cohort.looks.values() for look in column if look]
+        if self.beats_baseline and looks and not any(look.summary.spacing for look in looks):
+            yield (
+                "The images state no pixel size, so no control could see it, although texture can. "
+                "If it differs between cases, give it with spacing= or --spacing before you rely "
+                "on this verdict."
+            )
 
     def __repr__(self) -> str:
         positive = [f"Positive class: {self.positive_class!r}"] if self.classes else []

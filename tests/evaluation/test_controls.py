@@ -63,6 +63,13 @@ def test_texture_alone_beats_the_controls(rng):
     assert result.verdict.startswith("The model beats the controls")
 
 
+@pytest.mark.parametrize("spacing", [None, 1.0])
+def test_a_win_says_that_an_unknown_pixel_size_had_no_control(spacing, rng):
+    result = skt.evaluate(model(), [tissue(rng, 1 + y, spacing=spacing) for y in Y], Y)
+    assert result.beats_baseline
+    assert ("state no pixel size" in result.verdict) == (spacing is None)
+
+
 def test_size_is_in_millimetres_and_is_enough(rng):
     images = [skt.Image(rng.random((8, 8)), spacing=1 + y + rng.random() / 2) for y in Y]
     assert skt.evaluate(model(), images, Y).controls["size and mean"].main["estimate"] == 1
