@@ -175,6 +175,11 @@ def _is_surely_an_image(item: Any) -> bool:
     return os.path.isfile(item) or (os.path.isdir(item) and bool(os.path.dirname(item)))
 
 
+def count_cases(X: Any) -> int:
+    """Return the number of cases in X. A sparse matrix has no length."""
+    return X.shape[0] if hasattr(X, "shape") else len(X)
+
+
 def take_rows(X: Any, rows: Array) -> Any:
     """Return some cases of X, in the form that X has."""
     if isinstance(X, list | tuple):

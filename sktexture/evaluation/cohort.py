@@ -11,7 +11,7 @@ import pandas as pd
 from sklearn.compose import ColumnTransformer
 
 from sktexture.core.cache import all_at_once, per_image
-from sktexture.core.inputs import ImageColumns, image_columns
+from sktexture.core.inputs import ImageColumns, count_cases, image_columns
 from sktexture.core.parallel import map_images
 from sktexture.core.survey import Summary, summarise
 from sktexture.core.walking import stages, walk
@@ -47,7 +47,7 @@ class Cases:
         return cls(X, given["target"], groups, ids, sites, declared=True)
 
     def __len__(self) -> int:
-        return self.X.shape[0] if hasattr(self.X, "shape") else len(self.X)
+        return count_cases(self.X)
 
 
 class Look(NamedTuple):

@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator, TransformerMixin, clone
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import Pipeline
 
-from sktexture.core.inputs import image_columns
+from sktexture.core.inputs import count_cases, image_columns
 from sktexture.core.survey import Summary
 from sktexture.evaluation.cohort import Cohort, Look, look_at
 from sktexture.image import Array, Image
@@ -63,7 +63,7 @@ class ControlMeasures(TransformerMixin, BaseEstimator):
         looks = look_at(columns, measure_outline if OUTLINE in self.kinds else None)
         sites = X[SITE].to_numpy() if is_frame and SITE in X else None
         tables = _measures(looks, X, list(self.clinical), sites)
-        return _side_by_side(tables, self.kinds)
+        return control_input(tables, self.kinds)
 
     def __sklearn_is_fitted__(self) -> bool:
         return True
@@ -89,9 +89,10 @@ def choose_controls(tables: dict[str, pd.DataFrame]) -> dict[str, list[str]]:
     return {kind: [kind] for kind in kinds} | ({TOGETHER: kinds} if len(kinds) > 1 else {})
 
 
-def control_input(tables: dict[str, pd.DataFrame], kinds: list[str]) -> pd.DataFrame:
+def control_input(tables: dict[str, pd.DataFrame], kinds: Iterable[str]) -> pd.DataFrame:
     """Return the table of a control."""
-    return _side_by_side(tables, kinds)
+    table = pd.concat([tables[kind] for kind in kinds], axis=1)
+    return table.loc[:, ~table.columns.duplicated()]
 
 
 def control_model(outcome: Outcome) -> Pipeline:
@@ -105,15 +106,10 @@ def with_measures(fitted: Pipeline, kinds: list[str], cohort: Cohort) -> Pipelin
     return Pipeline([("measure", measures), *fitted.steps])
 
 
-def _side_by_side(tables: dict[str, pd.DataFrame], kinds: Iterable[str]) -> pd.DataFrame:
-    table = pd.concat([tables[kind] for kind in kinds], axis=1)
-    return table.loc[:, ~table.columns.duplicated()]
-
-
 def _measures(
     looks: dict[str, list[Look | None]], X: Any, clinical: list[Any], sites: Array | None
 ) -> dict[str, pd.DataFrame]:
-    n_cases = X.shape[0] if hasattr(X, "shape") else len(X)
+    n_cases = count_cases(X)
     tables = {}
     for kind, measure in [(SIZE, _size_and_mean), (OUTLINE, _outline), (ACQUISITION, _acquisition)]:
         parts = [

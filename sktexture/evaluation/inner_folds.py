@@ -16,6 +16,7 @@ from sklearn.model_selection import ShuffleSplit, StratifiedShuffleSplit
 from sklearn.preprocessing import TargetEncoder
 from sklearn.utils import resample
 
+from sktexture.core.inputs import count_cases
 from sktexture.core.walking import walk
 from sktexture.evaluation.folds import (
     Split,
@@ -107,7 +108,7 @@ class PatientFolds:
 
     def _rows_of(self, X: Any, y: Any) -> Array | None:
         """Return the row in the training set of each case, if that can be told."""
-        n_cases = X.shape[0] if hasattr(X, "shape") else len(X)
+        n_cases = count_cases(X)
         candidates = [rows for rows in self._known if len(rows) == n_cases]
         if self._halving_seed is not None:
             draw = {"replace": False, "random_state": self._halving_seed, "n_samples": n_cases}
