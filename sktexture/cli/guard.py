@@ -13,11 +13,10 @@ from sktexture.io.outputs import (
     check_csv_file,
     check_file,
     check_folder,
-    check_image_ending,
     refuse_inputs,
 )
 from sktexture.io.scratch import remove_leftovers
-from sktexture.io.suffixes import written_name
+from sktexture.io.suffixes import written_files, written_format, written_name
 from sktexture.report.files import FILES, REPORT_FILES
 
 _IN_FOLDER = {"study": FILES, "demo": (*REPORT_FILES, "denoising.png")}
@@ -37,8 +36,8 @@ def check_outputs(options: Namespace) -> None:
             check_file(file, options.overwrite)
     elif options.command == "denoise":
         if options.input.is_file():
-            check_image_ending(files[0])
-        check_folder(files[0].parent)
+            written_format(files[0])
+        check_folder(files[0] if files[0].is_dir() else files[0].parent)
     else:
         check_csv_file(output, options.overwrite)
 
@@ -54,6 +53,7 @@ def _output_files(options: Namespace) -> list[Path]:
     output = options.output
     if options.command in _IN_FOLDER:
         return [output / name for name in _IN_FOLDER[options.command]] if output else []
-    if options.command == "denoise" and options.input.is_file() and output.is_dir():
-        return [written_name(output / options.input.name)]
-    return [output]
+    if options.command != "denoise":
+        return [output]
+    is_into_folder = options.input.is_file() and output.is_dir()
+    return written_files(written_name(output / options.input.name) if is_into_folder else output)

@@ -1,7 +1,6 @@
 """Adding the columns of a second table, matched by id, file or patient and never by row order."""
 
 from collections.abc import Collection, Iterator, Mapping
-from pathlib import PurePosixPath
 
 import pandas as pd
 
@@ -11,7 +10,7 @@ from sktexture.datasets.patients import PSEUDONYM, as_pseudonyms, plain_id, plai
 from sktexture.datasets.tables import Table, open_table, refuse, typed
 from sktexture.exceptions import StudyError
 from sktexture.io.files import PathLike
-from sktexture.io.suffixes import SUFFIXES, ending_of
+from sktexture.io.suffixes import stem_of
 from sktexture.io.table import Advice, cell_text
 
 # The key of the first table and that of the second, the most exact first. "file" is a bare name.
@@ -91,14 +90,9 @@ def _keys(frame: pd.DataFrame, columns: Mapping[str, str]) -> dict[str, pd.Serie
     keys = {role: frame[column].map(cell_text) for role, column in columns.items()}
     if "path" in keys:
         keys["path"] = keys["path"].map(lambda text: text.replace("\\", "/"))
-        if (files := keys["path"].map(_bare_name)).nunique() == keys["path"].nunique():
+        if (files := keys["path"].map(stem_of)).nunique() == keys["path"].nunique():
             keys["file"] = files
     return keys
-
-
-def _bare_name(path: str) -> str:
-    name, ending = PurePosixPath(path).name, ending_of(path)
-    return name[: -len(ending)] if ending in SUFFIXES else name
 
 
 def _matches(ours: pd.Series, theirs: pd.Series) -> list[list[int]]:

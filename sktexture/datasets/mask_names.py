@@ -8,7 +8,7 @@ import numpy as np
 
 from sktexture.exceptions import ReadError, StudyError, hold_notes
 from sktexture.io import read_image
-from sktexture.io.suffixes import SUFFIXES, ending_of
+from sktexture.io.suffixes import stem_of
 
 _SURE = r"masks?|segs?|segm|segmentations?|labelmaps?"
 # These also name crops and classes, so they count only beside an image of the same name.
@@ -31,7 +31,7 @@ _MOST_LABELS = 2
 
 def pair_masks(paths: list[Path], top: Path) -> dict[Path, list[Path]]:
     """Return the masks of each image below `top`. A mask of no clear image is refused."""
-    stems = {path: _stem(path) for path in paths}
+    stems = {path: path.name if path.is_dir() else stem_of(path) for path in paths}
     named: dict[tuple[Path, str], list[Path]] = defaultdict(list)
     beside = defaultdict(list)
     for path, stem in stems.items():
@@ -71,11 +71,6 @@ def pair_masks(paths: list[Path], top: Path) -> dict[Path, list[Path]]:
             image = owners[image]
         masks[image].append(mask)
     return masks
-
-
-def _stem(path: Path) -> str:
-    ending = ending_of(path)
-    return path.name[: -len(ending)] if ending in SUFFIXES and not path.is_dir() else path.name
 
 
 def _has_few_values(path: Path) -> bool:

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
 from sktexture.exceptions import ReadError, SktextureError
@@ -12,12 +12,9 @@ from sktexture.io.scratch import scratch_folder
 PathLike = str | os.PathLike[str]
 
 
-def visible_files(folder: Path, deep: bool = False) -> list[Path]:
+def visible_files(folder: Path) -> list[Path]:
     """List a folder's files in order, less the hidden ones that operating systems leave."""
-    paths = folder.rglob("*") if deep else folder.iterdir()
-    return sorted(
-        p for p in paths if not any(map(is_hidden, p.parts[len(folder.parts) :])) and p.is_file()
-    )
+    return sorted(path for path in folder.iterdir() if not is_hidden(path.name) and path.is_file())
 
 
 def is_hidden(name: str) -> bool:
@@ -70,18 +67,11 @@ def refuse_existing(path: Path, overwrite: bool = False) -> None:
 
 
 @contextmanager
-def _scratch_beside(path: Path) -> Iterator[Path]:
-    """Provide an empty folder from which files can be renamed to `path`, and remove it after."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with scratch_folder(path.parent) as scratch:
-        yield scratch
-
-
-@contextmanager
 def whole_or_nothing(path: Path, overwrite: bool = False) -> Iterator[Path]:
     """Provide a name to write a file or folder to, which becomes `path` if nothing fails."""
     refuse_existing(path, overwrite)
-    with _scratch_beside(path) as scratch:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with scratch_folder(path.parent) as scratch:
         yield scratch / path.name
         refuse_existing(path, overwrite)
         if path.is_dir():
@@ -97,10 +87,16 @@ def all_or_nothing(folder: Path, overwrite: bool = False) -> Iterator[Path]:
             draft.mkdir()
             yield draft
         return
-    with _scratch_beside(folder / "any") as draft:
+    with scratch_folder(folder) as draft:
         yield draft
         written = sorted(draft.iterdir())
         for file in written:
             refuse_existing(folder / file.name, overwrite)
         for file in written:
             os.replace(file, folder / file.name)
+
+
+def new_folder(folder: Path) -> AbstractContextManager[Path]:
+    """Provide a folder to fill. One that is there and empty stays, as it may be a mounted disk."""
+    refuse_existing(folder)
+    return all_or_nothing(folder)

@@ -38,7 +38,6 @@ _SYNONYMS = {
     "ElementByteOrderMSB": "BinaryDataByteOrderMSB",
 }
 _NUMBERED_FILES = re.compile(r"([^%]*%0?\d?d[^%]*?)\s+(\d+)\s+(\d+)(?:\s+([1-9]\d*))?")
-_SLICE_AXIS = "sktexture_slice_axis"  # counted from the fastest axis
 
 
 def read_metaimage(path: Path, volume: stored.VolumeChoice) -> Scan:
@@ -61,8 +60,15 @@ def read_metaimage(path: Path, volume: stored.VolumeChoice) -> Scan:
     return _scan(header, pixels, n_axes)
 
 
+def metaimage_data_files(path: Path) -> list[Path]:
+    """List the files that a header names for its pixels."""
+    with path.open("rb") as file:
+        header = _read_header(file)
+        return _data_files(path, file, header, int(header["DimSize"].split()[-1]))
+
+
 def _scan(header: Header, pixels: Array, n_axes: int) -> Scan:
-    stated_axis = {"0": 2, "1": 1, "2": 0}.get(header.get(_SLICE_AXIS, ""))
+    stated_axis = stored.stated_slice_axis(header)
     size_key = "ElementSpacing" if "ElementSpacing" in header else "ElementSize"
     is_placed = "Offset" in header or "TransformMatrix" in header
     if size_key not in header and not is_placed:
@@ -111,31 +117,30 @@ def _read_data(path: Path, file: IO[bytes], header: Header, shape: tuple[int, ..
         raise ReadError(f"its ElementType is none of {', '.join(_TYPES)}. Export it again.")
     dtype = np.dtype((">" if _is_set(header, "BinaryDataByteOrderMSB") else "<") + code)
     stored.check_bytes(shape, dtype)
-    name = header["ElementDataFile"]
-    if name.upper() == "LOCAL":
+    files = _data_files(path, file, header, shape[0])
+    if not files:
         return _read_block(file, header, shape, dtype)
-    names = _data_names(name, file, shape[0])
-    part_shape = (shape[0] // len(names), *shape[1:])
     parts = []
-    for name in names:
-        with stored.data_file(path, name).open("rb") as part:
-            parts.append(_read_block(part, header, part_shape, dtype))
+    for own in files:
+        with own.open("rb") as part:
+            parts.append(_read_block(part, header, (shape[0] // len(files), *shape[1:]), dtype))
     return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
 
-def _data_names(name: str, file: IO[bytes], n_slices: int) -> list[str]:
-    """List the one data file, or one for each slice: by a list, or by a pattern and a range."""
+def _data_files(path: Path, file: IO[bytes], header: Header, n_slices: int) -> list[Path]:
+    """List no data file, or one, or one for each slice: by a list, or by a pattern and a range."""
+    name = header["ElementDataFile"]
     if name.split()[:1] == ["LIST"]:
         names = filter(None, map(str.strip, stored.header_lines(file)))
     elif len(name) < 1000 and (numbered := _NUMBERED_FILES.fullmatch(name)):
         first, last, step = (int(number or 1) for number in numbered.groups()[1:])
         names = filter(None, (numbered[1] % k for k in range(first, last + 1, step)))
     else:
-        return [name]
+        return [] if name.upper() == "LOCAL" else [stored.data_file(path, name)]
     listed = list(itertools.islice(names, min(n_slices, stored.MAX_PAGES)))
     if len(listed) != n_slices:
         raise ReadError(f"it names {len(listed)} data files for {n_slices} slices.")
-    return listed
+    return [stored.data_file(path, name) for name in listed]
 
 
 def _read_block(file: IO[bytes], header: Header, shape: tuple[int, ...], dtype: np.dtype) -> Array:
@@ -183,7 +188,7 @@ def write_metaimage(image: Image, path: Path, data_path: Path | None = None) -> 
     elif image.spacing is not None:
         header["ElementSpacing"] = image.spacing[::-1]
     if image.pixels.ndim == 3:
-        header[_SLICE_AXIS] = 2 - image.slice_axis
+        header[stored.SLICE_AXIS] = 2 - image.slice_axis
     header["DimSize"] = pixels.shape[::-1]
     header["ElementType"] = next(name for name, own in _TYPES.items() if own == code)
     header["ElementDataFile"] = "LOCAL" if data_path is None else data_path.name

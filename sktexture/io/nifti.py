@@ -51,6 +51,12 @@ def read_nifti(path: Path, volume: stored.VolumeChoice) -> Scan:
     return scan
 
 
+def pair_of(path: Path) -> list[Path]:
+    """Return the header and the pixels of a .hdr and .img pair, given either."""
+    parts = nibabel.Nifti1Pair.filespec_to_file_map(path).values()
+    return [Path(str(part.filename)) for part in parts]
+
+
 def _read_volume(file: Any, index: int) -> Array:
     """Read one volume in real values. nibabel would first allocate what the header claims."""
     proxy, shape = file.dataobj, (*file.shape, 1, 1)[2::-1]

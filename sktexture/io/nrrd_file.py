@@ -17,6 +17,8 @@ from sktexture.io import stored
 from sktexture.io.geometry import Scan, as_stored, millimetres, on_grid
 from sktexture.io.labels import Label, choose, roi_of
 
+Header = dict[str, Any]
+
 _TO_LPS = {
     "left-posterior-superior": (1, 1, 1),
     "right-anterior-superior": (-1, -1, 1),
@@ -38,8 +40,8 @@ _TYPE_NAMES = {
     "f8": "double",
 }
 _TYPES = {name: code for code, names in _TYPE_NAMES.items() for name in names.split(",")}
+_SYNONYMS = {"datafile": "data file", "lineskip": "line skip", "byteskip": "byte skip"}
 _SPATIAL_KINDS = ("domain", "space", "???", "none")
-_SLICE_AXIS = "sktexture_slice_axis"  # NRRD has no field for it. Its fastest axis is 0.
 
 
 def read_nrrd(path: Path, volume: stored.VolumeChoice) -> Scan:
@@ -67,18 +69,29 @@ def read_nrrd_mask(path: Path, label: Label, volume: stored.VolumeChoice) -> Sca
     return _scan(header, roi)
 
 
-def _read(path: Path) -> tuple[dict[str, Any], Array, bool]:
+def nrrd_data_files(path: Path) -> list[Path]:
+    """List the file that a header names for its pixels, if it does."""
+    with path.open("rb") as file:
+        _, detached = _read_header(path, file)
+    return [detached] if detached else []
+
+
+def _read_header(path: Path, file: IO[bytes]) -> tuple[Header, Path | None]:
+    # Given bytes, pynrrd drops the letters outside ASCII from a segment's name.
+    fields = nrrd.read_header(stored.header_lines(file))
+    header = {_SYNONYMS.get(key, key): value for key, value in fields.items()}
+    name = header.get("data file")
+    if name and (name.startswith("LIST") or re.search(r"%\d*d.* \d", name[:1000])):
+        raise ReadError("its pixels are in several files. Save it as one .nrrd file.")
+    return header, stored.data_file(path, name) if name else None
+
+
+def _read(path: Path) -> tuple[Header, Array, bool]:
     """Return the header, the data with its one non-spatial axis first, and whether it is colour."""
     with path.open("rb") as file:
-        # Given bytes, pynrrd drops the letters outside ASCII from a segment's name.
-        header = nrrd.read_header(stored.header_lines(file))
-        if name := header.get("data file", header.get("datafile")):
-            if name.startswith("LIST") or re.search(r"%\d*d.* \d", name[:1000]):
-                raise ReadError("its pixels are in several files. Save it as one .nrrd file.")
-            with stored.data_file(path, name).open("rb") as detached:
-                data = _read_data(detached, header)
-        else:
-            data = _read_data(file, header)
+        header, detached = _read_header(path, file)
+        with detached.open("rb") if detached else file as stream:
+            data = _read_data(stream, header)
     kinds = [kind.lower() for kind in header.get("kinds", ["domain"] * data.ndim)][::-1]
     others = [axis for axis, kind in enumerate(kinds) if kind not in _SPATIAL_KINDS]
     if not others and "space directions" in header:
@@ -95,7 +108,7 @@ def _read(path: Path) -> tuple[dict[str, Any], Array, bool]:
     return header, np.moveaxis(data, others[0], 0), is_colour
 
 
-def _read_data(file: IO[bytes], header: dict[str, Any]) -> Array:
+def _read_data(file: IO[bytes], header: Header) -> Array:
     """Read the pixels. pynrrd would unpack all of a stream before it looks at the size."""
     for field in ("type", "sizes", "encoding"):
         if field not in header:
@@ -105,10 +118,10 @@ def _read_data(file: IO[bytes], header: dict[str, Any]) -> Array:
         raise ReadError("its pixels are not of a numeric type. Export it again.")
     shape = header["sizes"][::-1].tolist()
     stored.check_bytes(shape, code)
-    for _ in range(header.get("line skip", header.get("lineskip", 0))):
+    for _ in range(header.get("line skip", 0)):
         if not file.readline():
             break
-    skip = header.get("byte skip", header.get("byteskip", 0))
+    skip = header.get("byte skip", 0)
     if encoding in ("ascii", "text", "txt"):
         file.seek(max(skip, 0), os.SEEK_CUR)
         return stored.array_from_text(file, shape, code)
@@ -133,7 +146,7 @@ def _read_data(file: IO[bytes], header: dict[str, Any]) -> Array:
     return stored.array_from(stored.chunks_of(stream), shape, dtype, skip)
 
 
-def _directions(header: dict[str, Any]) -> list[Array | None]:
+def _directions(header: Header) -> list[Array | None]:
     """List the step of each axis from the slowest, with None where it is not in space."""
     steps = header["space directions"][::-1]
     return [None if s is None or np.isnan(s).all() else np.array(s, float) for s in steps]
@@ -146,8 +159,8 @@ def _scales(units: list[str]) -> Array:
     return np.array(scales)
 
 
-def _scan(header: dict[str, Any], pixels: Array) -> Scan:
-    stated_axis = {"0": 2, "1": 1, "2": 0}.get(header.get(_SLICE_AXIS, ""))
+def _scan(header: Header, pixels: Array) -> Scan:
+    stated_axis = stored.stated_slice_axis(header)
     axes = header["spatial axes"]
     if "space directions" in header:
         # A fourth coordinate is time. ITK takes a space that names no anatomy as LPS.
@@ -168,11 +181,11 @@ def _scan(header: dict[str, Any], pixels: Array) -> Scan:
 def write_nrrd(image: Image, path: Path) -> None:
     """Write an image with the axes of its source, and as much of its geometry as is known."""
     image, steps = as_stored(image)
-    pixels, header = image.pixels, dict[str, Any]()
+    pixels, header = image.pixels, Header()
     if pixels.dtype == np.float16:
         pixels = pixels.astype(np.float32)
     if pixels.ndim == 3:
-        header[_SLICE_AXIS] = str(2 - image.slice_axis)
+        header[stored.SLICE_AXIS] = str(2 - image.slice_axis)
     if image.geometry is not None and steps is not None:
         pixels = as_volume(pixels)
         header["space"] = "left-posterior-superior"

@@ -4,10 +4,10 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from sktexture.io.files import PathLike, refuse_existing, visible_files
-from sktexture.io.reading import is_image_file
+from sktexture.io.files import PathLike, refuse_existing
+from sktexture.io.reading import companions, is_image_file
 from sktexture.io.scratch import scratch_folder
-from sktexture.io.suffixes import WRITTEN, ending_of
+from sktexture.io.tree import files_below
 
 _COMPRESSED = (".gz", ".bz2", ".xz", ".zip")
 
@@ -47,16 +47,6 @@ def check_csv_file(path: Path, overwrite: bool) -> None:
     check_file(path, overwrite)
 
 
-def check_image_ending(path: Path) -> None:
-    """Refuse an ending that `write_image` does not write."""
-    ending = ending_of(path)
-    if ending not in WRITTEN and ending[1:2].isalpha():  # a series is often named by its UID
-        raise ValueError(
-            f"{path.name}: '{ending}' is not written. Use {', '.join(WRITTEN)}, "
-            "or a folder name for a DICOM series."
-        )
-
-
 def refuse_inputs(outputs: Iterable[Path], inputs: Iterable[PathLike]) -> None:
     """Refuse to replace an input, by any name or link. A folder stands for the images in it."""
     # realpath also sees through "new/../table.csv", which leads nowhere until "new" is made.
@@ -64,12 +54,14 @@ def refuse_inputs(outputs: Iterable[Path], inputs: Iterable[PathLike]) -> None:
     if not at_risk:
         return
     for source in map(Path, dict.fromkeys(inputs)):
-        for file in visible_files(source, deep=True) if os.path.isdir(source) else [source]:
-            output = at_risk.get(_identity(file) or ())
-            if output and (file == source or is_image_file(file)):
-                raise FileExistsError(
-                    f"{output} is the input {file}, which is never replaced. Choose another name."
-                )
+        for image in files_below(source) if os.path.isdir(source) else [source]:
+            for file in (image, *companions(image)):
+                output = at_risk.get(_identity(file) or ())
+                if output and (image == source or is_image_file(image)):
+                    raise FileExistsError(
+                        f"{output} is the input {file}, which is never replaced. "
+                        "Choose another name."
+                    )
 
 
 def _identity(path: PathLike) -> tuple[int | str, ...] | None:

@@ -9,7 +9,6 @@ import PIL.Image
 from sktexture.exceptions import ReadError, ReadWarning, SizeLimitError, note
 from sktexture.image import Array, Image, check_size
 from sktexture.io import colours
-from sktexture.io.colours import grey_from_colour as grey_from_colour
 from sktexture.io.geometry import Scan
 
 _ORIENTATION = 274

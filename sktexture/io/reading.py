@@ -4,20 +4,22 @@ Each format's library is imported on first use: together they take a second to i
 """
 
 import zipfile
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import IO
 
 import numpy as np
 
-from sktexture.exceptions import MissingFileError, ReadError
+from sktexture.exceptions import MissingFileError, ReadError, SktextureError
 from sktexture.image import Array, Image
 from sktexture.io import picture
+from sktexture.io.colours import grey_from_colour
 from sktexture.io.files import PathLike, first_bytes, naming, visible_files
 from sktexture.io.fitting import fitted
 from sktexture.io.geometry import Scan, both_grids
 from sktexture.io.labels import Label, roi_of
 from sktexture.io.stored import VolumeChoice, array_from, chunks_of
-from sktexture.io.suffixes import DATA_ENDINGS, SUFFIXES, ending_of, named_format
+from sktexture.io.suffixes import DATA_ENDINGS, SUFFIXES, ending_of, is_in_two_files, named_format
 from sktexture.padding import corner_plateau
 
 _SIGNATURES = {
@@ -117,6 +119,27 @@ def is_image_file(path: Path) -> bool:
     return ending_of(path) in SUFFIXES or format_of(path) is not None
 
 
+def companions(path: Path) -> list[Path]:
+    """List the other files of an image whose header and pixels are apart, if they can be told."""
+    if not is_in_two_files(path):
+        return []
+    with suppress(SktextureError), naming(path):
+        match format_of(path):
+            case "nifti":
+                from sktexture.io.nifti import pair_of
+
+                return [file for file in pair_of(path) if file != path]
+            case "nrrd":
+                from sktexture.io.nrrd_file import nrrd_data_files
+
+                return nrrd_data_files(path)
+            case "metaimage":
+                from sktexture.io.metaimage import metaimage_data_files
+
+                return metaimage_data_files(path)
+    return []
+
+
 def _read_scan(
     path: Path,
     volume: VolumeChoice,
@@ -161,15 +184,16 @@ def _read_scan(
 
 
 def _read_numpy(path: Path) -> Array:
-    def checked(file: Any) -> Array:
-        is_first_version = np.lib.format.read_magic(file) == (1, 0)
-        read_header = getattr(np.lib.format, f"read_array_header_{1 if is_first_version else 2}_0")
-        shape, is_fortran, dtype = read_header(file)
+    def checked(file: IO[bytes]) -> Array:
+        if np.lib.format.read_magic(file) == (1, 0):
+            shape, is_fortran, dtype = np.lib.format.read_array_header_1_0(file)
+        else:
+            shape, is_fortran, dtype = np.lib.format.read_array_header_2_0(file)
         if dtype.hasobject:
             raise ReadError("it holds Python objects, which need allow_pickle. Save numbers.")
         array = array_from(chunks_of(file), shape[::-1] if is_fortran else shape, dtype)
         array = array.T if is_fortran else array
-        return picture.grey_from_colour(array) if picture.looks_like_colour(array) else array
+        return grey_from_colour(array) if picture.looks_like_colour(array) else array
 
     if ending_of(path) != ".npz":
         with path.open("rb") as file:

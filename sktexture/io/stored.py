@@ -1,7 +1,7 @@
 """The block of numbers behind a header: reading it within the limits, and choosing a volume."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import IO, Protocol
 
@@ -16,6 +16,8 @@ MAX_BYTES = 8 * MAX_PIXELS
 MAX_HEADER_BYTES = 4_000_000
 MAX_PAGES = 100_000
 CHUNK = 1 << 22
+# NRRD and MetaImage have no field for it. They count from the fastest axis.
+SLICE_AXIS = "sktexture_slice_axis"
 
 
 class Readable(Protocol):
@@ -124,6 +126,11 @@ def header_lines(file: IO[bytes]) -> Iterator[str]:
         if file.tell() > MAX_HEADER_BYTES:
             raise SizeLimitError(f"its header is over the limit of {MAX_HEADER_BYTES:,} bytes.")
         yield line.decode(errors="surrogateescape")  # a data file's name must keep its bytes
+
+
+def stated_slice_axis(header: Mapping[str, str]) -> int | None:
+    """Return the slice axis that we wrote in a header, counted from the slowest axis."""
+    return {"0": 2, "1": 1, "2": 0}.get(header.get(SLICE_AXIS, ""))
 
 
 def data_file(header: Path, name: str) -> Path:

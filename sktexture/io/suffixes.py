@@ -6,11 +6,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from sktexture.exceptions import ImageError
+
 
 class Suffix(NamedTuple):
     """One ending. `written_as` is the ending that is written in its place, or itself."""
 
-    format: str | None
+    format: str
     written_as: str
     in_two_files: bool = False
 
@@ -49,6 +51,12 @@ def ending_of(path: str | os.PathLike[str]) -> str:
     return next(filter(name.endswith, SUFFIXES), Path(name).suffix)
 
 
+def stem_of(path: str | os.PathLike[str]) -> str:
+    """Return a name without its ending, if that is an image's."""
+    name, ending = Path(path).name, ending_of(path)
+    return name[: -len(ending)] if ending in SUFFIXES else name
+
+
 def named_format(path: Path) -> str | None:
     """Return the format that a file is named as."""
     suffix = SUFFIXES.get(ending_of(path))
@@ -72,6 +80,23 @@ def written_name(path: Path) -> Path:
     ending = ending_of(path)
     if ending in WRITTEN:
         return path
-    if ending not in SUFFIXES:
-        return path.with_name(f"{path.name}.dcm")
-    return path.with_name(path.name[: -len(ending)] + SUFFIXES[ending].written_as)
+    suffix = SUFFIXES.get(ending, SUFFIXES[".dcm"])
+    return path.with_name(stem_of(path) + suffix.written_as)
+
+
+def written_format(path: Path) -> str:
+    """Return the format that is written under a name, or "series" for a folder of DICOM files."""
+    ending = ending_of(path)
+    if ending in (*WRITTEN, ".mhd"):
+        return SUFFIXES[ending].format
+    if not ending[1:2].isalpha() or path.is_dir():  # a series is often named by its UID
+        return "series"
+    raise ImageError(
+        f"{path.name}: '{ending}' is not written. Use {', '.join(WRITTEN)}, "
+        "or a folder name for a DICOM series."
+    )
+
+
+def written_files(path: Path) -> list[Path]:
+    """List what is written under a name: that file, and the pixels of a MetaImage header."""
+    return [path, path.with_suffix(".zraw")] if ending_of(path) == ".mhd" else [path]

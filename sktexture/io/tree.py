@@ -42,3 +42,8 @@ def walk(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[Listing]:
     yield listing
     for path in inner:
         yield from walk(path, above)
+
+
+def files_below(folder: Path) -> list[Path]:
+    """List the files that `walk` finds."""
+    return [path for listing in walk(folder) for path in listing.files]

@@ -7,8 +7,8 @@ import PIL.Image
 
 from sktexture.exceptions import ImageError
 from sktexture.image import Image
-from sktexture.io.files import PathLike, whole_or_nothing
-from sktexture.io.suffixes import WRITTEN, ending_of, named_format
+from sktexture.io.files import PathLike, new_folder, whole_or_nothing
+from sktexture.io.suffixes import named_format, written_files, written_format
 
 
 def write_image(image: Image, path: PathLike, *, overwrite: bool = False) -> None:
@@ -39,9 +39,8 @@ def write_image(image: Image, path: PathLike, *, overwrite: bool = False) -> Non
     if image.pixels.dtype == bool:
         image = image.replace(pixels=image.pixels.astype(np.uint8))
     path = Path(path).absolute()
-    ending = ending_of(path)
-    kind = named_format(path) if ending in (*WRITTEN, ".mhd") else None
-    with whole_or_nothing(path, overwrite) as draft:
+    kind = written_format(path)
+    with new_folder(path) if kind == "series" else whole_or_nothing(path, overwrite) as draft:
         if kind == "nifti":
             from sktexture.io.nifti import write_nifti
 
@@ -61,15 +60,10 @@ def write_image(image: Image, path: PathLike, *, overwrite: bool = False) -> Non
         elif kind == "numpy":
             with draft.open("wb") as file:
                 np.save(file, image.pixels)
-        elif kind == "dicom" or not ending[1:2].isalpha():  # a series is often named by its UID
+        else:
             from sktexture.io.dicom.writing import write_dicom
 
-            write_dicom(image, draft, as_folder=kind is None)
-        else:
-            raise ImageError(
-                f"{path.name}: '{ending}' is not written. Use {', '.join(WRITTEN)}, "
-                "or a folder name for a DICOM series."
-            )
+            write_dicom(image, draft, as_folder=kind == "series")
 
 
 def write_mask(image: Image, path: PathLike, *, overwrite: bool = False) -> None:
@@ -113,8 +107,8 @@ def _write_png(image: Image, path: Path) -> None:
 def _write_metaimage(image: Image, draft: Path, path: Path, overwrite: bool) -> None:
     from sktexture.io.metaimage import write_metaimage
 
-    if ending_of(path) == ".mha":
-        write_metaimage(image, draft)
-    else:
-        with whole_or_nothing(path.with_suffix(".zraw"), overwrite) as data:
+    if apart := written_files(path)[1:]:
+        with whole_or_nothing(apart[0], overwrite) as data:
             write_metaimage(image, draft, data)
+    else:
+        write_metaimage(image, draft)

@@ -10,9 +10,8 @@ from sktexture.datasets.folders import list_images
 from sktexture.exceptions import SktextureError, StudyError, SUVError, hold_notes, note, reason_of
 from sktexture.image import Image
 from sktexture.io import read_image, write_image
-from sktexture.io.files import naming, refuse_existing, visible_files, whole_or_nothing
-from sktexture.io.outputs import check_image_ending
-from sktexture.io.suffixes import named_format, written_name
+from sktexture.io.files import naming, new_folder, refuse_existing
+from sktexture.io.suffixes import named_format, written_format, written_name
 from sktexture.preprocessing.denoiser import LPGPCADenoiser
 from sktexture.workflows.mask_files import (
     copy_mask,
@@ -36,9 +35,9 @@ class Outcome(NamedTuple):
 class Reading(NamedTuple):
     """The choices of `read_image` that the command offers."""
 
-    series: str | None = None
-    volume: int | None = None
-    suv: bool = True
+    series: str | None
+    volume: int | None
+    suv: bool
 
     def read(self, path: Path, target: Path) -> Image:
         """Read an image. PET that gives no SUV keeps its unit, if `target` can state it."""
@@ -56,26 +55,21 @@ def denoise_files(
     denoiser: LPGPCADenoiser,
     overwrite: bool,
     verbose: bool,
-    reading: Reading | None = None,
+    reading: Reading,
 ) -> Outcome:
     """Denoise a file, a series or every image below a folder, whose masks are copied."""
-    reading = reading or Reading()
     paths = list_images(source) if source.is_dir() and reading.series is None else [source]
     if not paths:
         raise StudyError(f"{source} holds no images.")
     if paths == [source]:
         if source.is_file() and target.is_dir():
             target = written_name(target / source.name)
-        _refuse_input(target, source)
-        if not target.is_dir():
-            check_image_ending(target)
-        refuse_existing(target, overwrite)
+        refuse_existing(target, written_format(target) != "series" and overwrite)
         _write_denoised(reading.read(source, target), target, denoiser, overwrite)
         masks = dicom_masks_beside(source) if source.is_dir() and target.is_dir() else []
         return _with_copies(Outcome(masks, []), source, target)
     masks, failures = [], []
-    with whole_or_nothing(target) as draft:
-        draft.mkdir()
+    with new_folder(target) as draft:
         for path in tqdm(paths, "Denoising", unit="image", disable=not verbose):
             name = draft / path.relative_to(source)
             name = name if path.is_dir() else written_name(name)
@@ -103,13 +97,6 @@ def _read_among(paths: list[Path], path: Path, target: Path, reading: Reading) -
         if not (path.is_dir() and held.detail and path / held.detail in paths):
             note(*held)
     return image
-
-
-def _refuse_input(target: Path, source: Path) -> None:
-    if target.is_file() and source.exists():
-        inputs = visible_files(source, deep=True) if source.is_dir() else [source]
-        if any(map(target.samefile, inputs)):
-            raise FileExistsError(f"{target} is the input. Choose another name.")
 
 
 def _with_copies(outcome: Outcome, source: Path, target: Path) -> Outcome:

@@ -1,5 +1,6 @@
 """Telling the masks in a folder from its images, and copying them as they are."""
 
+import os
 import re
 import shutil
 from pathlib import Path
@@ -9,8 +10,8 @@ import pandas as pd
 
 from sktexture.image import Array
 from sktexture.io.files import naming, visible_files
-from sktexture.io.reading import format_of
-from sktexture.io.suffixes import ending_of, is_in_two_files
+from sktexture.io.reading import companions, format_of
+from sktexture.io.suffixes import stem_of
 
 # "roi" and "label_1" also name crops and classes, so there the content decides.
 _WORD = r"(masks?|segs?|segmentations?|labelmaps?)"
@@ -24,7 +25,7 @@ def is_named_as_mask(path: Path, root: Path) -> bool:
     """Whether the name of a file or series, or of a folder below `root`, says that it is a mask."""
     if path == root:
         return False
-    stem = path.name if path.is_dir() else path.name[: len(path.name) - len(ending_of(path))]
+    stem = path.name if path.is_dir() else stem_of(path)
     folders = path.relative_to(root).parts[: None if path.is_dir() else -1]
     return bool(_FILE_NAME.fullmatch(stem)) or any(map(_FOLDER_NAME.fullmatch, folders))
 
@@ -55,14 +56,12 @@ def dicom_masks_beside(series: Path) -> list[Path]:
 
 def copy_mask(path: Path, root: Path, target: Path) -> None:
     """Copy all of a mask's files from below `root` to the same place below `target`."""
-    files = [path]
     if path.is_dir():
         files = [file for file in visible_files(path) if format_of(file) == "dicom"]
-    elif is_in_two_files(path):
-        stem = path.name[: -len(ending_of(path))]
-        partner = re.compile(rf"{re.escape(stem)}\.(hdr|z?raw)(\.\w+)?", re.IGNORECASE)
-        files += [file for file in visible_files(path.parent) if partner.fullmatch(file.name)]
-    for file in files:
-        copy = target / file.relative_to(root)
-        copy.parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(file, copy)
+    else:
+        files = [path, *companions(path)]
+    for name in (Path(os.path.relpath(file, root)) for file in files):
+        if name.parts[0] == os.pardir:
+            continue  # a header may name any file, but nothing is written outside `target`
+        (target / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(root / name, target / name)

@@ -171,3 +171,29 @@ def test_a_study_of_oddly_named_files_without_pictures(tmp_path, rng):
     assert main(["study", str(tmp_path / "in"), *options]) == 0
     page = (tmp_path / "out/report.html").read_text(encoding="utf-8")
     assert ("b\\xe9nin" in page, "\\xff.png" in page, 'alt="The ROI' in page) == (True, True, False)
+
+
+@pytest.mark.parametrize(
+    ("header", "text"),
+    [
+        ("a.nhdr", "NRRD0004\ntype: uchar\nsizes: 8 8\nencoding: raw\ndata file: a.001\n"),
+        ("a.mhd", "NDims = 2\nDimSize = 8 8\nElementType = MET_UCHAR\nElementDataFile = a.001\n"),
+        ("a.mha", "NDims = 3\nDimSize = 8 8 1\nElementDataFile = a.%03d 1 1 1\n"),
+    ],
+    ids=["nhdr", "mhd", "numbered"],
+)
+@pytest.mark.parametrize("command", ["extract t.csv -o a.001", "denoise HEADER a.001"])
+def test_the_pixels_behind_a_header_are_an_input(command, header, text, table, refusal):
+    table.with_name(header).write_text(text)
+    table.with_name("a.001").write_bytes(bytes(range(64)))
+    table.with_name("t.csv").write_text(f"path\n{header}\n")
+    assert "never replace" in refusal(command.replace("HEADER", header))
+
+
+@posix
+def test_a_slice_behind_a_link_is_an_input(table, refusal, rng):
+    folder = series(table.parent / "ct", rng.integers(0, 9, (2, 8, 8), "u2"), [0, 1])
+    (folder / "0").rename(folder / "0.dcm")
+    os.mkdir("export")
+    os.symlink(folder, "export/ct")
+    assert "never replace" in refusal("denoise export ct/0.dcm --series 1.2.3")

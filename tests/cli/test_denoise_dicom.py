@@ -44,12 +44,16 @@ def test_pet_without_suv_is_written_only_where_its_unit_is_known(tmp_path, capsy
     assert denoise(source, tmp_path / "out.nii", "--stored-unit") == 0
 
 
-def test_a_slice_of_the_input_is_never_replaced(tmp_path):
-    source = series(tmp_path / "in", NOISY, range(3))
-    kept = (source / "0").rename(source / "0.dcm")
-    before = kept.read_bytes()
-    assert denoise(source, kept, "--overwrite") != 0
-    assert kept.read_bytes() == before
+@pytest.mark.skipif(os.name == "nt", reason="needs links")
+@pytest.mark.parametrize("source", ["../in", "../in/ct"])
+@pytest.mark.parametrize("target", [".", "../link"])
+def test_an_empty_folder_is_filled_where_it_is(source, target, tmp_path, monkeypatch):
+    series(tmp_path / "in/ct", NOISY, range(3))
+    (tmp_path / "out").mkdir()
+    (tmp_path / "link").symlink_to("out")
+    monkeypatch.chdir(tmp_path / "out")
+    assert denoise(source, target) == 0
+    assert read_image(".").pixels.shape == NOISY.shape
 
 
 def test_one_truncated_file_costs_one_case(tmp_path, capsys):

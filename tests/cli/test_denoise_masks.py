@@ -46,3 +46,14 @@ def test_masks_are_copied_and_images_are_not(tmp_path, rng, capsys):
 @pytest.mark.parametrize("sigma", [1, 3, 30])
 def test_faint_noise_is_no_label_map(sigma, rng):
     assert not is_label_map(rng.normal(100, sigma, (40, 40)).round())
+
+
+def test_a_mask_is_copied_with_the_file_of_its_pixels(tmp_path, rng):
+    source, mask = tmp_path / "in", np.eye(40, dtype=np.uint8)
+    skt.write_image(rng.normal(100, 10, mask.shape), source / "a.npy")
+    (source / "outline.bin").write_bytes(mask.tobytes())
+    (source / "a_mask.mhd").write_text(
+        "NDims = 2\nDimSize = 40 40\nElementType = MET_UCHAR\nElementDataFile = outline.bin\n"
+    )
+    assert denoise(source, tmp_path / "out") == 0
+    np.testing.assert_array_equal(skt.read_image(tmp_path / "out/a_mask.mhd").pixels, mask)

@@ -8,7 +8,7 @@ import numpy as np
 
 from sktexture.exceptions import ReadError, SizeLimitError
 from sktexture.image import Array, check_size, format_shape
-from sktexture.io.picture import grey_from_colour
+from sktexture.io.colours import grey_from_colour
 
 try:
     import pydicom

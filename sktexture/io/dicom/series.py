@@ -18,7 +18,7 @@ from sktexture.io.dicom.volumes import one_volume
 from sktexture.io.files import first_bytes, naming, visible_files
 from sktexture.io.geometry import ROUNDING, Scan, placed
 from sktexture.io.suffixes import named_format
-from sktexture.io.tree import walk
+from sktexture.io.tree import files_below
 
 _NOT_IN_SERIES = ("SEG", "RTDOSE")
 
@@ -98,9 +98,7 @@ def _is_typed(frame: Frame, kind: str) -> bool:
 
 def _only_series(folder: Path) -> list[Frame]:
     """Return a folder's one series, passing over scouts and single images beside a stack."""
-    series = _series_among(visible_files(folder)) or _series_among(
-        [path for listing in walk(folder) for path in listing.files]
-    )
+    series = _series_among(visible_files(folder)) or _series_among(files_below(folder))
     if not series:
         raise ReadError("the folder holds no DICOM image. Pass a file, or a series' folder.")
     series = [own for own in series if not all(_is_typed(f, "LOCALIZER") for f in own)] or series

@@ -26,7 +26,7 @@ _LONGEST_TEXT = 1024
 
 @config.disable_value_validation()  # its warnings would quote the patient's details
 def write_dicom(image: Image, path: Path, as_folder: bool) -> None:
-    """Write one file, or a folder with a file per slice, in the acquired plane."""
+    """Write one file, or fill a folder with a file per slice, in the acquired plane."""
     if image.pixels.ndim == 3 and as_folder and not image.spacing:
         raise ImageError("A DICOM series needs a spacing. Give one, or write a single .dcm file.")
     if not np.isfinite(image.pixels).all():
@@ -44,8 +44,6 @@ def write_dicom(image: Image, path: Path, as_folder: bool) -> None:
     positions = [_position(image, index) for index in range(len(parts))]
     sources, keeps_slices = _nearest(frames, positions)
     new_study, new_series, new_space = (uid.generate_uid(None) for _ in range(3))
-    if as_folder:
-        path.mkdir()
     for index, (part, position, source) in enumerate(zip(parts, positions, sources, strict=True)):
         dataset: Any = (
             derived.inherited(source, image) if source else derived.blank(image, new_study)
