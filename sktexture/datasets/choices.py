@@ -8,12 +8,13 @@ from typing import Any
 import pandas as pd
 
 from sktexture.datasets.columns import find
+from sktexture.datasets.indexing import SERIES_CODE
 from sktexture.datasets.tables import locate, refuse
 from sktexture.exceptions import ReadError, StudyError, hold_notes
 from sktexture.io import read_image
 from sktexture.io.table import cell_text
 
-_SERIES_NAME = re.compile(r"S-[A-Z2-7]{12}|\d+(\.\d+){2,}")  # from an index, or a UID
+_SERIES_NAME = re.compile(rf"{SERIES_CODE.pattern}|\d+(\.\d+){{2,}}")  # from an index, or a UID
 _NUMBER = re.compile(r"\d{1,9}")
 _ANSWERS = dict.fromkeys(("true", "yes", "y", "1"), True) | dict.fromkeys(
     ("false", "no", "n", "0", ""), False

@@ -36,7 +36,9 @@ def list_class_folders(root: Path) -> pd.DataFrame:
     listings = defaultdict(list)
     for listing in walk(root):
         aside |= listing.skipped
-        if listing.folder != root:
+        if listing.folder == root:
+            aside |= dict.fromkeys(_images(listing), "in no class folder")
+        else:
             listings[listing.folder.relative_to(root).parts[:2]].append(listing)
     classes: dict[Path, list[Case]] = defaultdict(list)
     for parts, own in listings.items():
@@ -48,8 +50,6 @@ def list_class_folders(root: Path) -> pd.DataFrame:
             f"{[folder.name for folder in classes] or 'none'}. Pass a label table, or the folder "
             "just above the class folders. For a DICOM export, run `sktexture index`."
         )
-    if loose := dict.fromkeys(_images(next(walk(root))), "in no class folder"):
-        aside |= loose
     for sentence in reasons(aside, root):
         note(ReadWarning, sentence)
     rows = [row for folder, cases in classes.items() for row in _rows(folder, cases)]
@@ -117,6 +117,7 @@ def _cases(listings: list[Listing], aside: dict[Path, str]) -> list[Case]:
 
 def _dicom_cases(headers: list[Header], aside: dict[Path, str]) -> list[Case]:
     from sktexture.io.dicom import index
+    from sktexture.io.dicom.outlines import drawn_on, match_outlines
     from sktexture.io.dicom.sorting import is_stack, sort_series
 
     by_folder = defaultdict(list)
@@ -130,12 +131,12 @@ def _dicom_cases(headers: list[Header], aside: dict[Path, str]) -> list[Case]:
     in_series = {one.path for files in series.values() for one in files}
     if any(map(is_stack, series.values())):  # else scouts or screenshots are what is studied
         series = index.without_extras(series, aside)
-    outlines = index.match_outlines([one for one in headers if one.is_outline], series, aside)
+    outlines = match_outlines(headers, series, aside)
     n_series = pd.Series([files[0].path.parent for files in series.values()]).value_counts()
     cases = []
     for name, whole in series.items():
         for files in index.separate_images(whole):
-            drawn = tuple(own.header.path for own in index.drawn_on(files, outlines[name]))
+            drawn = tuple(own.header.path for own in drawn_on(files, outlines[name]))
             folder = files[0].path.parent
             if len(files) == 1:
                 cases.append(Case(files[0].path, "", drawn))

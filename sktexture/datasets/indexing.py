@@ -1,6 +1,7 @@
 """A table of the series and ROIs in a DICOM export."""
 
 import os
+import re
 import warnings
 from collections import defaultdict
 from collections.abc import Mapping
@@ -11,7 +12,21 @@ import pandas as pd
 from sktexture.exceptions import MissingFileError, ReadWarning, StudyError
 from sktexture.io.files import PathLike
 
+SERIES_CODE = re.compile(r"S-[A-Z2-7]{12}")
 _FIRST_COLUMNS = ["id", "patient", "path", "series", "mask", "mask_label"]
+# These are for the reader of an index.
+_DESCRIPTIONS = [
+    "modality",
+    "series_number",
+    "description",
+    "scanner",
+    "kernel",
+    "spacing",
+    "slice_spacing",
+    "slices",
+    "volumes",
+    "problem",
+]
 
 
 def index_dicom(folder: PathLike, *, verbose: bool = False) -> pd.DataFrame:
@@ -55,13 +70,19 @@ def index_dicom(folder: PathLike, *, verbose: bool = False) -> pd.DataFrame:
     rows, aside = index_tree(root, verbose)
     if not rows:
         raise StudyError(" ".join([f"{folder} holds no DICOM series.", *reasons(aside, root)]))
-    index = pd.DataFrame(rows).astype({"series_number": "Int64", "slice_spacing": float})
-    index = index[[*_FIRST_COLUMNS, *index.columns.drop(_FIRST_COLUMNS)]]
+    index = pd.DataFrame(rows, columns=[*_FIRST_COLUMNS, *_DESCRIPTIONS])
+    index = index.astype({"series_number": "Int64", "slice_spacing": float})
     index.attrs["set_aside"] = {str(path): why for path, why in sorted(aside.items())}
     losses = ("unreadable", "outlines", "its series", "a folder")
     if lost := {path: why for path, why in aside.items() if why.startswith(losses)}:
         warnings.warn(" ".join(reasons(lost, root)), ReadWarning, stacklevel=2)
     return index
+
+
+def index_columns(frame: pd.DataFrame) -> list[str]:
+    """List the columns that an index is made with, if the table is one."""
+    is_index = "series" in frame and all(map(SERIES_CODE.fullmatch, map(str, frame["series"])))
+    return [*_FIRST_COLUMNS, *_DESCRIPTIONS] if is_index else []
 
 
 def reasons(aside: Mapping[Path, str], root: Path, shown: int = 10) -> list[str]:

@@ -9,6 +9,7 @@ import pandas as pd
 from sktexture.datasets.choices import choices, reading_options
 from sktexture.datasets.clinical import clinical_column, without_gaps
 from sktexture.datasets.columns import candidates, find, find_roles, require
+from sktexture.datasets.indexing import index_columns
 from sktexture.datasets.joining import joined
 from sktexture.datasets.overlooked import ask_about_masks, ask_about_patients
 from sktexture.datasets.rows import bad_rows, missing_files, mixed_masks
@@ -166,7 +167,7 @@ def load_study(
     measured = {name: require(frame, name, source) for name in clinical}
     spacing_column = spacing_name and find(frame, spacing_name)
     in_use = {*columns.values(), *measured.values(), *choosing.values(), spacing_column}
-    in_use |= {*of_outcome.values()}
+    in_use |= {*of_outcome.values(), *index_columns(frame)}
     unused = [column for column in frame if column not in in_use]
     if mask and not ("mask" in cases and (cases["mask"] != "").any()):
         ask_about_masks(frame[unused], cases[images], folder, source)

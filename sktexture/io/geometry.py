@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from scipy import ndimage
@@ -19,6 +19,9 @@ from sktexture.image import (
     coarsest_axis,
     format_shape,
 )
+
+if TYPE_CHECKING:
+    from sktexture.io.dicom.series import Frame
 
 # Slices ascend toward the head, rows toward the back, and columns toward the patient's left.
 LPS_AXES = ((0.0, 0.0, 1.0), (0.0, 1.0, 0.0), (1.0, 0.0, 0.0))
@@ -47,7 +50,7 @@ class Scan(NamedTuple):
     to_qform: Array | None = None  # from LPS by a NIfTI sform to LPS by a qform that differs
     rows_in_doubt: bool = False  # NIfTI that a converter may have turned upside down
     plane_axes: tuple[int, ...] = ()  # where the axes point, in a file with only two coordinates
-    frames: Sequence[Any] = ()  # of DICOM, in the order of their positions
+    frames: Sequence["Frame"] = ()  # of DICOM, in the order of their positions
 
 
 def millimetres(unit: str) -> float | None:

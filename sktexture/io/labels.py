@@ -30,7 +30,7 @@ def choose(options: dict[float, str], label: Label) -> list[float]:
         by_name = [n for n, name in options.items() if name == wanted] or [
             n
             for n, name in options.items()
-            if isinstance(wanted, str) and name.casefold() == text.casefold()
+            if isinstance(wanted, str) and name.strip().casefold() == text.casefold()
         ]
         matches = by_name or [n for n in options if text in (f"{n:.10g}", f"{n:.10g}.0")]
         if len(matches) != 1:

@@ -15,7 +15,7 @@ from sktexture.io.suffixes import named_format, written_format, written_name
 from sktexture.preprocessing.denoiser import LPGPCADenoiser
 from sktexture.workflows.mask_files import (
     copy_mask,
-    dicom_masks_beside,
+    dicom_masks_of,
     is_dicom_mask,
     is_label_map,
     is_named_as_mask,
@@ -66,7 +66,9 @@ def denoise_files(
             target = written_name(target / source.name)
         refuse_existing(target, written_format(target) != "series" and overwrite)
         _write_denoised(reading.read(source, target), target, denoiser, overwrite)
-        masks = dicom_masks_beside(source) if source.is_dir() and target.is_dir() else []
+        masks = (
+            dicom_masks_of(source, reading.series) if source.is_dir() and target.is_dir() else []
+        )
         return _with_copies(Outcome(masks, []), source, target)
     masks, failures = [], []
     with new_folder(target) as draft:
@@ -82,7 +84,7 @@ def denoise_files(
                     masks.append(path)
                     continue
                 _write_denoised(image, name, denoiser, False)
-                masks += dicom_masks_beside(path) if path.is_dir() else []
+                masks += dicom_masks_of(path) if path.is_dir() else []
             except (SktextureError, FileExistsError) as error:
                 failures.append(f"{path}: {reason_of(error, path)}")
         # Last, since a series is written only to an empty folder.

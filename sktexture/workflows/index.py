@@ -1,5 +1,6 @@
 """Indexing a DICOM export into a CSV file."""
 
+import os
 from pathlib import Path
 
 import pandas as pd
@@ -15,15 +16,18 @@ def write_index(folder: Path, target: Path, overwrite: bool, verbose: bool) -> l
     aside_target = target.with_name(f"{target.stem}_set_aside.csv")
     for path in (target, aside_target):
         check_csv_file(path, overwrite)
+    index = index_dicom(folder, verbose=verbose)
+    aside = index.attrs.pop("set_aside")
+    # Named by a relative path, the export can be moved together with its index.
+    if not folder.expanduser().anchor and Path.cwd().drive == target.absolute().drive:
+        start = os.path.relpath(os.path.realpath(folder), os.path.realpath(target.parent))
+        for column in ("path", "mask"):
+            index[column] = [path and _from(start, folder, path) for path in index[column]]
     with whole_or_nothing(target, overwrite) as draft:
-        index = index_dicom(folder, verbose=verbose)
-        aside = index.attrs.pop("set_aside")
         write_csv(index, draft)
         if aside or aside_target.exists():
             with whole_or_nothing(aside_target, overwrite) as aside_draft:
-                write_csv(
-                    pd.DataFrame(list(aside.items()), columns=["file", "reason"]), aside_draft
-                )
+                write_csv(pd.DataFrame(aside.items(), columns=["file", "reason"]), aside_draft)
     return [
         *reasons({Path(path): why for path, why in aside.items()}, folder),
         *[f"All {len(aside)} are listed in {aside_target}"] * bool(aside),
@@ -31,3 +35,9 @@ def write_index(folder: Path, target: Path, overwrite: bool, verbose: bool) -> l
         f"Saved {index['series'].nunique()} series and {(index['mask'] != '').sum()} ROIs of "
         f"{index['patient'].nunique()} patients to {target}",
     ]
+
+
+def _from(start: str, folder: Path, path: str) -> str:
+    """Spell a path below `folder` from `start`, in a way that no spreadsheet takes for a formula."""
+    text = Path(start, os.path.relpath(path, folder)).as_posix()
+    return text if text.startswith(".") else f"./{text}"

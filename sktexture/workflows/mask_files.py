@@ -49,9 +49,13 @@ def is_dicom_mask(path: Path) -> bool:
         return "SegmentSequence" in dataset or "StructureSetROISequence" in dataset
 
 
-def dicom_masks_beside(series: Path) -> list[Path]:
-    """List the SEG and RTSTRUCT files among a series' slices."""
-    return list(filter(is_dicom_mask, visible_files(series)))
+def dicom_masks_of(folder: Path, series: str | None = None) -> list[Path]:
+    """List the SEG and RTSTRUCT files among a folder's slices, or those of one series in a tree."""
+    if series is None:
+        return list(filter(is_dicom_mask, visible_files(folder)))
+    from sktexture.io.dicom.outlines import outlines_of_series
+
+    return outlines_of_series(folder, series)
 
 
 def copy_mask(path: Path, root: Path, target: Path) -> None:

@@ -188,3 +188,63 @@ def test_a_chosen_series_is_written_from_its_own_files(export, tmp_path):
     written = [pydicom.dcmread(path) for path in (tmp_path / "out").iterdir()]
     assert [dataset.PatientID for dataset in written] == ["AB-12"] * 3
     assert len({own.SourceImageSequence[0].ReferencedSOPInstanceUID for own in written}) == 3
+
+
+def denoise(*words):
+    return main(["denoise", *map(str, words), "--sigma", "9", "--fast", "--no-across-slices", "-q"])
+
+
+def test_a_denoised_series_has_its_own_outlines_and_no_others(export, tmp_path):
+    assert denoise(export, tmp_path / "once", "--series", 2) == 0
+    assert sorted(path.name for path in (tmp_path / "once").glob("rs*")) == ["rs2"]
+    assert denoise(tmp_path / "once", tmp_path / "twice", "--series", 1002) == 0
+    for folder in ("once", "twice"):
+        (image,) = load_study(index_dicom(tmp_path / folder)).images
+        assert image.mask.sum() == 9
+    index = index_dicom(tmp_path)
+    assert index["mask_label"].tolist() == ["GTV"] * 4
+    assert index["mask"].nunique() == 2
+
+
+def test_a_denoised_view_has_only_its_own_segmentation(tmp_path, rng):
+    for k in "12":
+        view = dicom(rng.integers(0, 99, (24, 24), "u2"), Modality="CR", SOPInstanceUID=f"1.{k}")
+        save(view, tmp_path / f"in/{k}.dcm")
+    drawn = {
+        "SeriesInstanceUID": "1.9",
+        "SegmentSequence": [item(SegmentNumber=1, SegmentLabel="bone")],
+        "ReferencedSegmentNumber": 1,
+        "ReferencedSeriesSequence": [item(SeriesInstanceUID="1.2.3")],
+        "SourceImageSequence": [item(ReferencedSOPInstanceUID="1.2")],
+    }
+    save(dicom(np.eye(24, dtype="u2"), Modality="SEG", **drawn), tmp_path / "in/drawn.dcm")
+    assert denoise(tmp_path / "in", tmp_path / "out") == 0
+    (row,) = index_dicom(tmp_path / "out").query("mask != ''").itertuples()
+    assert (os.path.basename(row.path), read_image(row.path, row.mask).mask.sum()) == ("2.dcm", 24)
+
+
+@pytest.mark.parametrize("table", ["index.csv", "tables/index.csv", "-export/index.csv"])
+def test_an_index_moves_with_its_export(table, export, tmp_path, monkeypatch):
+    (tmp_path / "old").mkdir()
+    export.rename(tmp_path / "old/-export")  # a spreadsheet would take this name for a formula
+    monkeypatch.chdir(tmp_path / "old")
+    assert main(["index", "./-export", "-o", f"./{table}", "-q"]) == 0
+    monkeypatch.chdir(tmp_path)
+    study = load_study((tmp_path / "old").rename("new") / table)
+    assert [image.mask.sum() for image in study.images] == [9, 9]
+
+
+def test_only_added_columns_of_an_index_count_as_unused(export):
+    assert load_study(index_dicom(export).assign(shoe=41)).unused == ["shoe"]
+
+
+@pytest.mark.parametrize("header", [{"NumberOfFrames": 10**6}, {"Rows": 60000, "Columns": 60000}])
+def test_a_file_past_a_limit_costs_only_its_series(header, export):
+    save(dicom([[1]], SeriesInstanceUID="1.7", **header), export / "huge")
+    with pytest.warns(ReadWarning, match="limit.*huge"):
+        assert len(index_dicom(export)) == 2
+
+
+def test_a_name_with_spaces_around_it_finds_its_roi(export):
+    contours(export / "rs1", "1.2.1", [" GTV"])
+    assert [image.mask.sum() for image in load_study(index_dicom(export)).images] == [9, 9]

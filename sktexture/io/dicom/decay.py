@@ -11,6 +11,7 @@ from sktexture.io.dicom import frames as dicom
 
 # isort: split
 from pydicom import Dataset
+from pydicom.datadict import tag_for_keyword
 
 _DAY = 86400
 _GE_CREATOR, _GE_SCAN_START = 0x00090010, 0x0009100D
@@ -55,7 +56,7 @@ def stated_reference(dataset: Dataset) -> str:
     is_ge = dicom.text(dataset, _GE_CREATOR) in ("", "GEMS_PETD_01")
     private = dicom.text(dataset, _GE_SCAN_START) if is_ge else ""
     stamps = (dicom.text(dataset, "DecayCorrectionDateTime"), private)
-    return next((stamp for stamp in stamps if _parsed(stamp[:8], stamp[8:])), "")
+    return next(filter(_stamped, stamps), "")
 
 
 def remaining_share(dataset: Dataset, frame: int, drug: Dataset, earliest: float | None) -> float:
@@ -70,7 +71,8 @@ def remaining_share(dataset: Dataset, frame: int, drug: Dataset, earliest: float
         moment = _scan_start(dataset, half_life, earliest)
     elif correction == "NONE":
         content = dicom.frame_item(dataset, frame, "FrameContentSequence")
-        moment = _moment(content, "FrameReference") or _average_moment(dataset, half_life)
+        stated = _stamped(dicom.text(content, "FrameReferenceDateTime"))
+        moment = stated or _average_moment(dataset, half_life)
     else:
         raise SUVError("its DecayCorrection is missing, or none of START, ADMIN and NONE.")
     return 0.5 ** (_since_injection(drug, moment, half_life) / half_life)
@@ -86,8 +88,7 @@ def _half_life(drug: Dataset) -> float:
 
 
 def _scan_start(dataset: Dataset, half_life: float, earliest: float | None) -> Moment:
-    stamp = stated_reference(dataset)
-    if stated := _parsed(stamp[:8], stamp[8:]):
+    if stated := _stamped(stated_reference(dataset)):
         return stated
     series = _moment(dataset, "Series")
     if series and (earliest is None or earliest > -1):  # a later time is that of some processing
@@ -152,8 +153,13 @@ def _between(first: Moment, second: Moment) -> float:
 
 def _moment(item: Dataset, event: str) -> Moment | None:
     """Read an event's DateTime attribute, or else its Date and Time."""
-    stamp, day, clock = (dicom.text(item, event + part) for part in ("DateTime", "Date", "Time"))
-    return _parsed(stamp[:8], stamp[8:]) or _parsed(day or stamp[:8], clock)
+    keywords = (event + part for part in ("DateTime", "Date", "Time"))  # not all of which exist
+    stamp, day, clock = (dicom.text(item, k) if tag_for_keyword(k) else "" for k in keywords)
+    return _stamped(stamp) or _parsed(day or stamp[:8], clock)
+
+
+def _stamped(stamp: str) -> Moment | None:
+    return _parsed(stamp[:8], stamp[8:])
 
 
 def _parsed(day: str, clock: str) -> Moment | None:

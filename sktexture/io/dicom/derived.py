@@ -8,6 +8,7 @@ import numpy as np
 from sktexture.image import Array, Image
 from sktexture.io.dicom import frames as dicom
 from sktexture.io.dicom.decay import stated_reference
+from sktexture.io.dicom.references import below, is_ours
 from sktexture.io.dicom.series import Frame
 from sktexture.io.dicom.suv import SUV
 
@@ -92,7 +93,7 @@ _REQUIRED = {
 
 def item(**attributes: Any) -> Dataset:
     """Return a dataset of these attributes."""
-    dataset: Any = Dataset()
+    dataset = Dataset()
     dataset.update(attributes)
     return dataset
 
@@ -146,6 +147,13 @@ def inherited(source: Frame, image: Image) -> Dataset:
         ReferencedSOPInstanceUID=old.get("SOPInstanceUID"),
     )
     dataset.SourceImageSequence = [reference_item]
+    series_item = item(
+        SeriesInstanceUID=dicom.raw_text(old, "SeriesInstanceUID"),
+        ReferencedInstanceSequence=[reference_item],
+    )
+    # The outlines of each earlier series still fit.
+    earlier = below(dataset, "ReferencedSeries") if is_ours(old) else []
+    dataset.ReferencedSeriesSequence = [*earlier, series_item]
     dataset.SeriesNumber = (int(old.get("SeriesNumber") or 0) + 1000) % 2**31
     return dataset
 
@@ -166,7 +174,7 @@ def _mirror_display(dataset: Dataset, source: Frame) -> None:
     dataset.WindowCenter = list(map(decimal, centres))
 
 
-def complete(dataset: Any, image: Image, stored: Array) -> None:
+def complete(dataset: Dataset, image: Image, stored: Array) -> None:
     """Add what the dataset's class requires, and say how the image was derived."""
     kind = dataset.SOPClassUID
     for keyword, value in (_ALWAYS | _REQUIRED.get(kind, {})).items():

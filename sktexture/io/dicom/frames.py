@@ -9,6 +9,7 @@ import numpy as np
 from sktexture.exceptions import ReadError, SizeLimitError
 from sktexture.image import Array, check_size, format_shape
 from sktexture.io.colours import grey_from_colour
+from sktexture.io.suffixes import named_format
 
 try:
     import pydicom
@@ -17,15 +18,16 @@ except AttributeError as error:
         "pydicom cannot be imported. python-gdcm causes this when a folder or module named 'dl' "
         "or 'DLFCN' is on the import path, the working directory included. Rename it."
     ) from error
-from pydicom import Dataset, datadict, encaps, pixels, uid
+from pydicom import Dataset, encaps, pixels, uid
+from pydicom.multival import MultiValue
 from pydicom.pixels.utils import get_expected_length
 
 MAX_FRAMES = 50_000
-ULTRASOUND_REGIONS = "SequenceOfUltrasoundRegions"
+PIXEL_TAGS = (0x7FE00010, 0x7FE00008, 0x7FE00009)
+UNDEFINED_LENGTH = 0xFFFFFFFF
 
+_ULTRASOUND_REGIONS = "SequenceOfUltrasoundRegions"
 _CENTIMETRES, _TWO_DIMENSIONAL = 3, 1  # codes of an ultrasound region
-_PIXEL_TAGS = (0x7FE00010, 0x7FE00008, 0x7FE00009)
-_UNDEFINED_LENGTH = 0xFFFFFFFF
 _SYNTAX_OF = {
     (True, True): uid.ImplicitVRLittleEndian,
     (False, True): uid.ExplicitVRLittleEndian,
@@ -48,6 +50,11 @@ def is_dicom(start: bytes) -> bool:
     )
 
 
+def seems_damaged(path: Path, start: bytes) -> bool:
+    """Whether a file that does not start as DICOM is named so, or has no ending and is blank."""
+    return named_format(path) == "dicom" or not (path.suffix or any(start))
+
+
 def open_dicom(path: Path) -> Dataset:
     """Read a file's header. Its pixels stay on disk until they are decoded."""
     try:
@@ -58,7 +65,7 @@ def open_dicom(path: Path) -> Dataset:
         dataset.file_meta.TransferSyntaxUID = _SYNTAX_OF[dataset.original_encoding]  # type: ignore[index]
     # pydicom reads a file that is cut short without complaint, and would drop contours or pixels.
     last: Any = dataset.get_item(max(dataset.keys()), keep_deferred=True) if dataset else None
-    if last is not None and last.is_raw and last.length != _UNDEFINED_LENGTH:
+    if last is not None and last.is_raw and last.length != UNDEFINED_LENGTH:
         deflated = dataset.file_meta.TransferSyntaxUID == uid.DeflatedExplicitVRLittleEndian
         if not deflated and last.value_tell + last.length > path.stat().st_size:
             raise ReadError("it is truncated. Copy it again.")
@@ -67,7 +74,7 @@ def open_dicom(path: Path) -> Dataset:
 
 def has_pixels(dataset: Dataset) -> bool:
     """Whether the file holds pixel data."""
-    return any(tag in dataset for tag in _PIXEL_TAGS)
+    return any(tag in dataset for tag in PIXEL_TAGS)
 
 
 def should_have_pixels(dataset: Dataset) -> bool:
@@ -93,8 +100,8 @@ def frames_shape(dataset: Dataset) -> tuple[int, int, int]:
             "Export fewer frames to a file."
         )
     check_size(shape)
-    element = dataset.get_item(_PIXEL_TAGS[0], keep_deferred=True)
-    if 8 * getattr(element, "length", _UNDEFINED_LENGTH) < shape[0] * shape[1] * shape[2]:
+    element = dataset.get_item(PIXEL_TAGS[0], keep_deferred=True)
+    if 8 * getattr(element, "length", UNDEFINED_LENGTH) < shape[0] * shape[1] * shape[2]:
         raise _too_short(shape)
     return shape
 
@@ -118,11 +125,11 @@ def decode(dataset: Dataset) -> Array:
             if b"\xff\xd9" not in frame[-16:]:  # some decoders would make up the missing pixels
                 raise ReadError("its compressed pixel data is truncated. Copy it again.")
     elif syntax in uid.UncompressedTransferSyntaxes:
-        n_bytes = sum(len(dataset[tag].value or b"") for tag in _PIXEL_TAGS if tag in dataset)
+        n_bytes = sum(len(dataset[tag].value or b"") for tag in PIXEL_TAGS if tag in dataset)
         if n_bytes < get_expected_length(dataset):
             raise _too_short(shape)
     stored = pixels.pixel_array(dataset)
-    for tag in _PIXEL_TAGS:
+    for tag in PIXEL_TAGS:
         dataset.pop(tag, None)
     if dataset.PhotometricInterpretation == "PALETTE COLOR":
         stored = grey_from_colour(pixels.apply_color_lut(stored, dataset))
@@ -150,13 +157,19 @@ def numbers(item: Dataset, keyword: str, count: int) -> list[float] | None:
     return [float(number) for number in values] if len(values) == count else None
 
 
-def text(item: Dataset, key: str | int) -> str:
-    """Return a textual attribute in capitals, unparsed: pydicom's warnings would quote it."""
-    tag = datadict.tag_for_keyword(key) if isinstance(key, str) else key
-    value = None if tag is None else getattr(item.get_item(tag), "value", None)
-    if isinstance(value, bytes):
+def raw_text(item: Dataset, key: str | int) -> str:
+    """Return an attribute unparsed: that is quicker, and pydicom's warnings would quote it."""
+    value = getattr(item.get_item(key), "value", None)
+    if isinstance(value, MultiValue):
+        value = "\\".join(map(str, value))
+    elif isinstance(value, bytes):
         value = value.decode("latin-1")
-    return "" if value is None else str(value).strip(" \0").upper()
+    return "" if value is None else str(value).strip(" \0")
+
+
+def text(item: Dataset, key: str | int) -> str:
+    """Return a code or a number as text in capitals."""
+    return raw_text(item, key).upper()
 
 
 def pixel_spacing(dataset: Dataset, frame: int) -> tuple[list[float] | None, str | None]:
@@ -169,7 +182,7 @@ def pixel_spacing(dataset: Dataset, frame: int) -> tuple[list[float] | None, str
         if spacing and min(spacing) > 0:
             return spacing, keyword
     spacing = _ultrasound_spacing(dataset)
-    return spacing, ULTRASOUND_REGIONS if spacing else None
+    return spacing, _ULTRASOUND_REGIONS if spacing else None
 
 
 def _ultrasound_spacing(dataset: Dataset) -> list[float] | None:
@@ -177,7 +190,7 @@ def _ultrasound_spacing(dataset: Dataset) -> list[float] | None:
     centimetres = np.abs(
         [
             (region.get("PhysicalDeltaY") or 0, region.get("PhysicalDeltaX") or 0)
-            for region in dataset.get(ULTRASOUND_REGIONS) or ()
+            for region in dataset.get(_ULTRASOUND_REGIONS) or ()
             if region.get("RegionSpatialFormat") == _TWO_DIMENSIONAL
             and region.get("PhysicalUnitsXDirection") == _CENTIMETRES
             and region.get("PhysicalUnitsYDirection") == _CENTIMETRES
@@ -199,7 +212,7 @@ def is_hounsfield(dataset: Dataset) -> bool | None:
 
 def has_burned_in_text(dataset: Dataset) -> bool:
     """Whether the header declares text in the pixels."""
-    return str(dataset.get("BurnedInAnnotation") or "").strip().upper().startswith("Y")
+    return text(dataset, "BurnedInAnnotation").startswith("Y")
 
 
 def is_inverted(dataset: Dataset) -> bool:

@@ -5,16 +5,17 @@ import hashlib
 import os
 import struct
 from pathlib import Path
-from typing import Any, BinaryIO, NamedTuple
+from typing import BinaryIO, NamedTuple
 
 from sktexture.exceptions import ReadError, reason_of
 from sktexture.io.dicom import frames as dicom
+from sktexture.io.dicom.frames import PIXEL_TAGS, UNDEFINED_LENGTH
+from sktexture.io.dicom.references import OUR_DESCRIPTION, originals
 from sktexture.io.files import naming
-from sktexture.io.suffixes import named_format
 
 # isort: split
-from pydicom import datadict, uid, valuerep
-from pydicom.multival import MultiValue
+from pydicom import uid, valuerep
+from pydicom.tag import Tag
 
 _KEYWORDS = {
     "series_uid": "SeriesInstanceUID",
@@ -27,12 +28,10 @@ _KEYWORDS = {
     "modality": "Modality",
     "image_type": "ImageType",
     "position": "ImagePositionPatient",
-    "n_frames": "NumberOfFrames",
 }
-_TAGS: list[Any] = [datadict.tag_for_keyword(keyword) for keyword in _KEYWORDS.values()]
-_PIXEL_TAGS = frozenset((0x7FE00008, 0x7FE00009, 0x7FE00010))
-_TRANSFER_SYNTAX, _UNDEFINED_LENGTH = 0x00020010, 0xFFFFFFFF
-_NOTED = frozenset((*_TAGS, *_PIXEL_TAGS, _TRANSFER_SYNTAX))
+_FIELDS = [(field, int(Tag(keyword))) for field, keyword in _KEYWORDS.items()]
+_TRANSFER_SYNTAX, _DESCRIPTION = 0x00020010, 0x0008103E
+_NOTED = frozenset((*dict(_FIELDS).values(), *PIXEL_TAGS, _TRANSFER_SYNTAX, _DESCRIPTION))
 _META, _ITEMS, _DELIMITERS = 0x0002, 0xFFFE, (0xFFFEE00D, 0xFFFEE0DD)
 _EXPLICIT, _LENGTH = struct.Struct("<HH2sH").unpack_from, struct.Struct("<L").unpack_from
 _LONG_KINDS = frozenset(kind.encode() for kind in valuerep.EXPLICIT_VR_LENGTH_32)
@@ -42,7 +41,10 @@ _UNUSUAL_SYNTAXES = ("", uid.DeflatedExplicitVRLittleEndian, uid.ExplicitVRBigEn
 
 
 class Header(NamedTuple):
-    """One file. `fault` says why it cannot be used; the attributes read until then are kept."""
+    """One file. `fault` says why it cannot be used; the attributes read until then are kept.
+
+    `originals` holds the UIDs that we derived it from, if we did.
+    """
 
     path: Path
     fault: str = ""
@@ -57,7 +59,7 @@ class Header(NamedTuple):
     modality: str = ""
     image_type: str = ""
     position: str = ""
-    n_frames: str = ""
+    originals: frozenset[str] = frozenset()
 
     @property
     def is_outline(self) -> bool:
@@ -87,22 +89,14 @@ def code(letter: str, *parts: str) -> str:
     return f"{letter}-{base64.b32encode(digest)[:12].decode()}"
 
 
-def raw_text(element: Any) -> str:
-    """Return an element's text unparsed: pydicom would quote a malformed value in a warning."""
-    value = getattr(element, "value", None) or ""
-    if isinstance(value, MultiValue):
-        value = "\\".join(map(str, value))
-    return (value.decode("latin-1") if isinstance(value, bytes) else str(value)).strip(" \0")
-
-
 def read_header(path: Path) -> Header | None:
     """Return a file's header, or None if it is not DICOM and does not seem meant to be."""
     try:
         with open(path, "rb") as file:
             start = file.read(_PREAMBLE)
             if not dicom.is_dicom(start):
-                is_meant = named_format(path) == "dicom" or not (path.suffix or any(start))
-                return Header(path, "it is truncated, or not DICOM.") if is_meant else None
+                is_damaged = dicom.seems_damaged(path, start)
+                return Header(path, "it is truncated, or not DICOM.") if is_damaged else None
             if start[128:] == b"DICM" and (header := _skim(path, file)):
                 return header
     except OSError as error:
@@ -113,7 +107,8 @@ def read_header(path: Path) -> Header | None:
             has_pixels = dicom.has_pixels(dataset)
             lacks_pixels = not has_pixels and dicom.should_have_pixels(dataset)
             fault = "it is truncated, or only a header." * lacks_pixels
-            return Header(path, fault, has_pixels, *(raw_text(dataset.get_item(t)) for t in _TAGS))
+            texts = {field: dicom.raw_text(dataset, key) for field, key in _KEYWORDS.items()}
+            return Header(path, fault, has_pixels, **texts, originals=originals(dataset))
     except ReadError as error:
         return Header(path, reason_of(error, path))
 
@@ -138,16 +133,20 @@ def _skim(path: Path, file: BinaryIO) -> Header | None:
         at += 8
         tag = group << 16 | number
         if tag in _NOTED and not depth:
-            if tag in _PIXEL_TAGS:
-                is_cut = length != _UNDEFINED_LENGTH and _PREAMBLE + at + length > size
-                values = (found.get(own, "") for own in _TAGS)
-                return Header(path, "it is truncated." * is_cut, True, *values)
+            if tag in PIXEL_TAGS:
+                is_cut = length != UNDEFINED_LENGTH and _PREAMBLE + at + length > size
+                texts = {field: found.get(own, "") for field, own in _FIELDS}
+                if found.get(_DESCRIPTION) == OUR_DESCRIPTION and not is_cut:
+                    return None  # its originals are named inside sequences
+                return Header(
+                    path, "it is truncated." * is_cut, True, **texts, originals=frozenset()
+                )
             found[tag] = data[at : at + length].decode("latin-1").strip(" \0")
             if tag == _TRANSFER_SYNTAX:
                 if found[tag] in _UNUSUAL_SYNTAXES:
                     return None
                 is_implicit = found[tag] == uid.ImplicitVRLittleEndian
-        if length == _UNDEFINED_LENGTH:  # a sequence or an item, which a delimiter ends
+        if length == UNDEFINED_LENGTH:  # a sequence or an item, which a delimiter ends
             depth += 1
         else:
             depth -= tag in _DELIMITERS

@@ -2,7 +2,13 @@
 
 import hashlib
 import re
+from collections.abc import Sequence
 
+import numpy as np
+
+from sktexture.io.dicom.frames import raw_text
+
+# isort: split
 from pydicom import Dataset
 
 # Matched against a value's letters and digits, in lower case. "Anon12" is somebody's pseudonym.
@@ -16,7 +22,7 @@ _NO_BIRTH_DATE = re.compile(r"0*|(0001|1800|1900|1901)0101|18581117|18991230|9+"
 def patient_keys(dataset: Dataset) -> tuple[str, ...]:
     """Hash the patient's id with its issuer, the name with the birth date, and the study's UID."""
     number, issuer, name, born, study = (
-        _text(dataset, keyword)
+        raw_text(dataset, keyword).lower()
         for keyword in (
             "PatientID",
             "IssuerOfPatientID",
@@ -26,24 +32,27 @@ def patient_keys(dataset: Dataset) -> tuple[str, ...]:
         )
     )
     marks = {
-        ("id", number, issuer): _is_real(number),
-        ("name", name.rstrip("^="), born): _is_real(name) and not _NO_BIRTH_DATE.fullmatch(born),
-        ("study", study): _is_real(study),
+        ("id", number, issuer): is_real(number),
+        ("name", name.rstrip("^="), born): is_real(name) and not _NO_BIRTH_DATE.fullmatch(born),
+        ("study", study): is_real(study),
     }
     return tuple(
         hashlib.blake2b("\n".join(mark).encode(), digest_size=12).hexdigest()
-        for mark, is_real in marks.items()
-        if is_real
+        for mark, counts in marks.items()
+        if counts
     )
 
 
-def _text(dataset: Dataset, keyword: str) -> str:
-    # Left unparsed: that is quicker, and pydicom would quote a malformed value in a warning.
-    value = getattr(dataset.get_item(keyword), "value", None) or ""
-    return (
-        (value.decode("latin-1") if isinstance(value, bytes) else str(value)).strip(" \0").lower()
-    )
+def is_real(text: str) -> bool:
+    """Whether an id or a name is somebody's, and not empty or a placeholder."""
+    return not _PLACEHOLDER.fullmatch(re.sub(r"[\W_]", "", text.lower()))
 
 
-def _is_real(text: str) -> bool:
-    return not _PLACEHOLDER.fullmatch(re.sub(r"[\W_]", "", text))
+def unless_identifying(value: str | Sequence[str] | None, dataset: Dataset) -> str:
+    """Return free text, unless it holds a part of the patient's name, id or birth date."""
+    text = " ".join(map(str, np.ravel(value or []))).strip()
+    private = [dataset.get(k) for k in ("PatientID", "PatientBirthDate", "AccessionNumber")]
+    private += re.split(r"[\W_]+", str(dataset.get("PatientName") or ""))
+    words = [re.escape(str(word)) for word in private if word and len(str(word)) > 2]
+    pattern = rf"(?<![^\W\d_])({'|'.join(words)})(?![^\W\d_])"
+    return "" if words and re.search(pattern, text, re.IGNORECASE) else text

@@ -1,20 +1,19 @@
 """One row per series and ROI of a tree of DICOM files."""
 
-import hashlib
 import os
-import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from tqdm.auto import tqdm
 
-from sktexture.exceptions import ReadError, reason_of
+from sktexture.exceptions import SktextureError
 from sktexture.io.dicom import frames as dicom
-from sktexture.io.dicom.headers import Header, code, raw_text, read_header
-from sktexture.io.dicom.identity import patient_keys
+from sktexture.io.dicom.headers import Header, code, read_header
+from sktexture.io.dicom.identity import is_real, patient_keys, unless_identifying
+from sktexture.io.dicom.outlines import Outline, drawn_on, match_outlines
 from sktexture.io.dicom.series import frames_of
 from sktexture.io.dicom.sorting import is_stack, sort_series
 from sktexture.io.dicom.volumes import by_position
@@ -23,21 +22,9 @@ from sktexture.io.geometry import ROUNDING
 from sktexture.io.tree import walk
 
 # isort: split
-from pydicom import Dataset, config, uid
+from pydicom import config, uid
 
 Row = dict[str, Any]
-Series = Mapping[str, list[Header]]
-_SERIES_UID, _INSTANCE_UID = "SeriesInstanceUID", "ReferencedSOPInstanceUID"
-
-
-class Outline(NamedTuple):
-    """A SEG or an RTSTRUCT: its ROIs' names by number, and the UIDs of what it was drawn on."""
-
-    header: Header
-    rois: dict[int, str]
-    series: set[str]
-    instances: set[str]
-    spaces: set[str]
 
 
 def patient_code(patient_id: str) -> str:
@@ -65,12 +52,12 @@ def index_tree(root: Path, verbose: bool) -> tuple[list[Row], dict[Path, str]]:
         elif not one.is_image and not one.is_outline:
             aside[one.path] = why_unused(one)
     series = without_extras(series, aside)
-    outlines = match_outlines([one for one in headers if one.is_outline], series, aside)
+    outlines = match_outlines(headers, series, aside)
     rows = []
     for name, files in series.items():
         try:
             rows += _rows(name, files, outlines[name])
-        except ReadError as error:
+        except SktextureError as error:
             lost = [*files, *(outline.header for outline in outlines[name])]
             aside |= {one.path: f"its series is unreadable: {error}" for one in lost}
     _tell_issuers_apart(rows)
@@ -91,7 +78,9 @@ def why_unused(header: Header) -> str:
     return f"no image ({known.name.removesuffix(' Storage')})" if known.keyword else "no image"
 
 
-def without_extras(series: Series, aside: dict[Path, str]) -> dict[str, list[Header]]:
+def without_extras(
+    series: Mapping[str, list[Header]], aside: dict[Path, str]
+) -> dict[str, list[Header]]:
     """Move the scouts to `aside`, and the screenshots of a study that has other images."""
     imaged = {one.study_uid for files in series.values() for one in files if not one.is_screenshot}
     kept = defaultdict(list)
@@ -106,102 +95,9 @@ def without_extras(series: Series, aside: dict[Path, str]) -> dict[str, list[Hea
     return dict(kept)
 
 
-@config.disable_value_validation()
-def match_outlines(
-    headers: Iterable[Header], series: Series, aside: dict[Path, str]
-) -> dict[str, list[Outline]]:
-    """Return each series' outlines. Those that fit no series, or several, go to `aside`."""
-    named: dict[str, set[str]] = defaultdict(set)
-    for name, files in series.items():
-        for one in files:
-            for own in filter(None, (one.series_uid, one.instance_uid, one.space_uid)):
-                named[own].add(name)
-    matched, seen = defaultdict(list), set()
-    for header in headers:
-        try:
-            with naming(header.path):
-                outline = _read_outline(header)
-                content = hashlib.sha256(header.path.read_bytes()).digest()
-        except ReadError as error:
-            aside[header.path] = f"unreadable: {reason_of(error, header.path)}"
-            continue
-        # A frame of reference is shared by all series of a visit, so it decides only by default.
-        uids = outline.series | outline.instances or outline.spaces
-        fits = {name for own in uids for name in named.get(own, ())}
-        if len(fits) > 1:
-            fits = {name for name in fits if series[name][0].patient_id == header.patient_id}
-        if content in seen:
-            aside[header.path] = "a copy of another file"
-        elif not outline.rois:
-            aside[header.path] = "outlines that enclose nothing"
-        elif len(fits) == 1:
-            matched[fits.pop()].append(outline)
-        else:
-            fault = "that fit several series" if fits else "whose images are not there"
-            aside[header.path] = f"outlines {fault}"
-        seen.add(content)
-    return matched
-
-
-def _read_outline(header: Header) -> Outline:
-    dataset = dicom.open_dicom(header.path)
-    names = {int(s.SegmentNumber): s.get("SegmentLabel") for s in _below(dataset, "Segment")}
-    names.pop(0, None)  # the background of a label map
-    closed = {
-        int(item.ReferencedROINumber)
-        for item in _below(dataset, "ROIContour")
-        if any(c.ContourGeometricType.startswith("CLOSED") for c in _below(item, "Contour"))
-    }
-    structures = _below(dataset, "StructureSetROI")
-    names |= {int(s.ROINumber): s.get("ROIName") for s in structures if s.ROINumber in closed}
-    series = _below(dataset, "ReferencedSeries") + _below(
-        dataset, "ReferencedFrameOfReference", "RTReferencedStudy", "RTReferencedSeries"
-    )
-    images = [
-        *_below(dataset, "ROIContour", "Contour", "ContourImage"),
-        *_below(dataset, "PerFrameFunctionalGroups", "DerivationImage", "SourceImage"),
-        *_below(dataset, "SourceImage"),
-    ]
-    return Outline(
-        header,
-        {number: _harmless(name, dataset) for number, name in names.items()},
-        _uids(series, _SERIES_UID),
-        _uids(images, _INSTANCE_UID),
-        _uids(structures, "ReferencedFrameOfReferenceUID")
-        | _uids([dataset], "FrameOfReferenceUID"),
-    )
-
-
-def _below(dataset: Dataset, *sequences: str) -> list[Any]:
-    items = [dataset]
-    for name in sequences:
-        items = [inner for item in items for inner in item.get(f"{name}Sequence") or ()]
-    return items
-
-
-def _uids(items: list[Dataset], keyword: str) -> set[str]:
-    return {raw_text(item.get_item(keyword)) for item in items} - {""}
-
-
-def _harmless(value: Any, dataset: Dataset) -> str:
-    """Return free text, unless it holds a part of the patient's name, id or birth date."""
-    text = " ".join(map(str, np.ravel(value or []))).strip()
-    private = [dataset.get(k) for k in ("PatientID", "PatientBirthDate", "AccessionNumber")]
-    private += re.split(r"[\W_]+", str(dataset.get("PatientName") or ""))
-    words = [re.escape(str(word)) for word in private if word and len(str(word)) > 2]
-    pattern = rf"(?<![^\W\d_])({'|'.join(words)})(?![^\W\d_])"
-    return "" if words and re.search(pattern, text, re.IGNORECASE) else text
-
-
 def separate_images(files: list[Header]) -> list[list[Header]]:
     """Split a series into what is read as one image: all its slices, or else each file."""
     return [files] if is_stack(files) else [[one] for one in files]
-
-
-def drawn_on(files: list[Header], outlines: list[Outline]) -> list[Outline]:
-    """Keep the outlines of one image of a series, such as one view of a radiograph."""
-    own = files[0].instance_uid
-    return [o for o in outlines if len(files) > 1 or not o.instances or own in o.instances]
 
 
 def _rows(name: str, series: list[Header], outlines: list[Outline]) -> list[Row]:
@@ -243,33 +139,27 @@ def _described(files: list[Header]) -> Row:
         gaps = np.linalg.norm(np.diff(corners, axis=0), axis=1)
         kernel = dicom.frame_item(dataset, 0, "CTReconstructionSequence").get("ConvolutionKernel")
         maker = [dataset.get(key) or "" for key in ("Manufacturer", "ManufacturerModelName")]
-        keys = patient_keys(dataset)
-        has_id = bool(patient_keys(_only_id(first)))
+        if is_real(first.patient_id):
+            patient = patient_code(first.patient_id)
+        else:
+            patient = code("P", (*patient_keys(dataset), first.series_uid)[0])
         faults = [f"{one.path.name}: {one.fault}" for one in files if one.fault]
         if len(gaps) and np.ptp(gaps) > ROUNDING * 2 * np.median(gaps):
             faults.append("A slice is missing, or the gaps are uneven.")
         return {
-            "patient": patient_code(first.patient_id)
-            if has_id
-            else code("P", (*keys, first.series_uid)[0]),
-            "issuer": raw_text(dataset.get_item("IssuerOfPatientID")),
+            "patient": patient,
+            "issuer": dicom.raw_text(dataset, "IssuerOfPatientID"),
             "modality": first.modality,
             "series_number": int(first.number) if first.number.isdecimal() else None,
-            "description": _harmless(dataset.get("SeriesDescription"), dataset),
-            "scanner": _harmless(maker, dataset),
-            "kernel": _harmless(kernel, dataset),
+            "description": unless_identifying(dataset.get("SeriesDescription"), dataset),
+            "scanner": unless_identifying(maker, dataset),
+            "kernel": unless_identifying(kernel, dataset),
             "spacing": " x ".join(f"{size:.6g}" for size in frames[0].spacing or ()),
             "slice_spacing": np.median(gaps).round(4) if len(gaps) else None,
             "slices": len(slices),
             "volumes": max(map(len, slices)),
             "problem": " ".join(faults[:3]),
         }
-
-
-def _only_id(header: Header) -> Dataset:
-    dataset = Dataset()
-    dataset.PatientID = header.patient_id
-    return dataset
 
 
 def _tell_issuers_apart(rows: list[Row]) -> None:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -10,6 +9,7 @@ from sktexture.exceptions import ReadError
 from sktexture.image import Array, Image, as_volume, check_size
 from sktexture.io.dicom import frames as dicom
 from sktexture.io.dicom.contours import Contour, filled
+from sktexture.io.dicom.references import below, named_series, originals
 from sktexture.io.dicom.series import Frame, frames_of
 from sktexture.io.geometry import (
     Scan,
@@ -22,17 +22,22 @@ from sktexture.io.geometry import (
 )
 from sktexture.io.labels import Label, choose
 
+# isort: split
+from pydicom import Dataset
+
 _FARTHEST_MM = 1e6
 
 
-def segmentation_roi(path: Path, dataset: Any, label: Label, scan: Scan, resample: bool) -> Array:
+def segmentation_roi(
+    path: Path, dataset: Dataset, label: Label, scan: Scan, resample: bool
+) -> Array:
     """Place the chosen segments' frames on the image. Empty frames need not be in the file."""
     image = scan.image
     is_label_map = dataset.get("SegmentationType") == "LABELMAP"
     names = {int(s.SegmentNumber): s.get("SegmentLabel", "") for s in dataset.SegmentSequence}
     chosen = choose({number: name for number, name in names.items() if number}, label)
     if not resample:
-        _refuse_another_scan(dataset, _uid(dataset, "FrameOfReferenceUID"), scan)
+        _refuse_another_scan(dataset, dicom.raw_text(dataset, "FrameOfReferenceUID"), scan)
     dataset.PhotometricInterpretation = "MONOCHROME2"  # a palette is only for display
     frames, planes = frames_of(path, dataset), dicom.decode(dataset)
     half = dataset.get("MaximumFractionalValue", 1) / 2
@@ -97,18 +102,11 @@ def _stacked(marked: list[tuple[Frame, Array]], frames: list[Frame], image: Imag
     return placed(volume, origin, steps).image
 
 
-def structure_roi(dataset: Any, label: Label, scan: Scan, resample: bool) -> Array:
+def structure_roi(dataset: Dataset, label: Label, scan: Scan, resample: bool) -> Array:
     """Mark the pixels whose centre is in or on the chosen structures' contours."""
     if scan.image.geometry is None:
         raise ReadError("the image has no position. Pass the DICOM series it was drawn on.")
-    closed = {
-        int(item.ReferencedROINumber): [
-            contour
-            for contour in item.get("ContourSequence") or []
-            if contour.ContourGeometricType.startswith("CLOSED")
-        ]
-        for item in dataset.get("ROIContourSequence") or []
-    }
+    closed = closed_contours(dataset)
     items = {int(item.ROINumber): item for item in dataset.StructureSetROISequence}
     names: dict[float, str] = {n: i.get("ROIName", "") for n, i in items.items() if closed.get(n)}
     if not names:
@@ -116,8 +114,10 @@ def structure_roi(dataset: Any, label: Label, scan: Scan, resample: bool) -> Arr
     roi = np.zeros(scan.image.pixels.shape, bool)
     for number in map(int, choose(names, label)):
         if not resample:
-            frame = _uid(items[number], "ReferencedFrameOfReferenceUID")
-            _refuse_another_scan(dataset, frame or _uid(dataset, "FrameOfReferenceUID"), scan)
+            frame = dicom.raw_text(items[number], "ReferencedFrameOfReferenceUID")
+            _refuse_another_scan(
+                dataset, frame or dicom.raw_text(dataset, "FrameOfReferenceUID"), scan
+            )
         structure, axis = filled(list(map(_contour, closed[number])), scan.image, resample)
         if not resample:
             _refuse_stripes(structure, axis, dataset, scan)
@@ -125,43 +125,38 @@ def structure_roi(dataset: Any, label: Label, scan: Scan, resample: bool) -> Arr
     return roi
 
 
-def _contour(item: Any) -> Contour:
-    # Left unparsed: that is quicker, and over 64 kB explicit VR stores it as plain bytes.
-    value = getattr(item.get_item("ContourData"), "value", None) or []
-    words = value.strip(b" \0").split(b"\\") if isinstance(value, bytes) else value
-    numbers = np.array([float(word) for word in words])
-    if not numbers.size or numbers.size % 3 or not (np.abs(numbers) < _FARTHEST_MM).all():
+def closed_contours(dataset: Dataset) -> dict[int, list[Dataset]]:
+    """Return the contours that enclose something, by the number of their structure."""
+    return {
+        int(item.ReferencedROINumber): [
+            own for own in below(item, "Contour") if own.ContourGeometricType.startswith("CLOSED")
+        ]
+        for item in below(dataset, "ROIContour")
+    }
+
+
+def _contour(item: Dataset) -> Contour:
+    # Over 64 kB, explicit VR stores it as plain bytes, which pydicom would not parse.
+    numbers = np.array([float(word) for word in dicom.raw_text(item, "ContourData").split("\\")])
+    if numbers.size % 3 or not (np.abs(numbers) < _FARTHEST_MM).all():
         raise ReadError("a contour's points are damaged. Export it again.")
     return Contour(numbers.reshape(-1, 3), item.ContourGeometricType.endswith("XOR"))
 
 
-def _uid(item: Any, keyword: str) -> str:
-    # Left unparsed, or pydicom would quote a malformed UID in a warning.
-    value = getattr(item.get_item(keyword), "value", None) or ""
-    return (value.decode("latin-1") if isinstance(value, bytes) else str(value)).strip(" \0")
-
-
-def _source_series(dataset: Any) -> set[str]:
-    """Return the UIDs of the series that a SEG or an RTSTRUCT says it was drawn on."""
-    items = list(dataset.get("ReferencedSeriesSequence") or [])
-    for frame in dataset.get("ReferencedFrameOfReferenceSequence") or []:
-        for study in frame.get("RTReferencedStudySequence") or []:
-            items += study.get("RTReferencedSeriesSequence") or []
-    return {_uid(item, "SeriesInstanceUID") for item in items} - {""}
-
-
-def _was_drawn_on(dataset: Any, scan: Scan) -> bool:
+def _was_drawn_on(dataset: Dataset, scan: Scan) -> bool:
     return bool(scan.frames) and (
-        _uid(scan.frames[0].dataset, "SeriesInstanceUID") in _source_series(dataset)
+        dicom.raw_text(scan.frames[0].dataset, "SeriesInstanceUID") in named_series(dataset)
     )
 
 
-def _refuse_another_scan(dataset: Any, frame: str, scan: Scan) -> None:
+def _refuse_another_scan(dataset: Dataset, frame: str, scan: Scan) -> None:
     """Coordinates mean the same only within a frame of reference, or on the series named."""
     if not scan.frames or _was_drawn_on(dataset, scan):
         return
-    own = _uid(scan.frames[0].dataset, "FrameOfReferenceUID")
-    is_another = own != frame if own and frame else bool(_source_series(dataset))
+    if originals(scan.frames[0].dataset) & named_series(dataset):
+        return
+    own = dicom.raw_text(scan.frames[0].dataset, "FrameOfReferenceUID")
+    is_another = own != frame if own and frame else bool(named_series(dataset))
     if is_another:
         raise ReadError(
             "it was drawn on another scan: its frame of reference or series is not the image's. "
@@ -170,7 +165,7 @@ def _refuse_another_scan(dataset: Any, frame: str, scan: Scan) -> None:
         )
 
 
-def _refuse_stripes(roi: Array, axis: int, dataset: Any, scan: Scan) -> None:
+def _refuse_stripes(roi: Array, axis: int, dataset: Dataset, scan: Scan) -> None:
     """Refuse an ROI that goes on from slice to slice, but always over a gap."""
     planes = np.moveaxis(as_volume(roi), axis, 0)
     used = np.flatnonzero(planes.any(axis=(1, 2)))

@@ -3,22 +3,23 @@
 import filecmp
 from collections import Counter, defaultdict
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from sktexture.exceptions import ReadError, ReadWarning, note
 from sktexture.image import Array, Image, check_size
 from sktexture.io.dicom import frames as dicom
-from sktexture.io.dicom.headers import raw_text
 from sktexture.io.dicom.identity import patient_keys
 from sktexture.io.dicom.sorting import files_of_series, is_of_series
 from sktexture.io.dicom.suv import in_pet_unit
 from sktexture.io.dicom.volumes import one_volume
 from sktexture.io.files import first_bytes, naming, visible_files
 from sktexture.io.geometry import ROUNDING, Scan, placed
-from sktexture.io.suffixes import named_format
 from sktexture.io.tree import files_below
+
+# isort: split
+from pydicom import Dataset
 
 _NOT_IN_SERIES = ("SEG", "RTDOSE")
 
@@ -27,7 +28,7 @@ class Frame(NamedTuple):
     """One plane of a file, with its place in the patient if the header gives it."""
 
     path: Path
-    dataset: Any
+    dataset: Dataset
     number: int
     spacing: list[float] | None
     position: list[float] | None
@@ -51,7 +52,7 @@ class Frame(NamedTuple):
         return bool(self.spacing and self.position and self.orientation and any(self.orientation))
 
 
-def frames_of(path: Path, dataset: Any) -> list[Frame]:
+def frames_of(path: Path, dataset: Dataset) -> list[Frame]:
     """List a file's frames."""
     return [
         Frame(
@@ -93,7 +94,7 @@ def list_frames(
 
 
 def _is_typed(frame: Frame, kind: str) -> bool:
-    return kind in raw_text(frame.dataset.get_item("ImageType"))
+    return kind in dicom.raw_text(frame.dataset, "ImageType")
 
 
 def _only_series(folder: Path) -> list[Frame]:
@@ -129,14 +130,14 @@ def _series_among(paths: list[Path]) -> list[list[Frame]]:
         with naming(path.name):
             start = first_bytes(path)
             if not dicom.is_dicom(start):
-                if named_format(path) == "dicom" or not (path.suffix or any(start)):
+                if dicom.seems_damaged(path, start):
                     raise ReadError("it is truncated, or not DICOM. Copy it again.")
                 continue
             dataset = dicom.open_dicom(path)
             if dicom.should_have_pixels(dataset) and dataset.get("Modality") not in _NOT_IN_SERIES:
                 frames = frames_of(path, dataset)
                 name, instance = (
-                    raw_text(dataset.get_item(f"{of}InstanceUID")) for of in ("Series", "SOP")
+                    dicom.raw_text(dataset, f"{of}InstanceUID") for of in ("Series", "SOP")
                 )
                 twin = first_seen.setdefault((name, instance, *(frames[0].position or ())), path)
                 if twin is path or not filecmp.cmp(twin, path, shallow=False):

@@ -8,7 +8,6 @@ import numpy as np
 
 from sktexture.exceptions import ReadError
 from sktexture.io.dicom import frames as dicom
-from sktexture.io.dicom.headers import raw_text
 
 if TYPE_CHECKING:
     from sktexture.io.dicom.series import Frame
@@ -75,7 +74,7 @@ def _rank(frame: Frame) -> tuple[object, ...]:
     values = [dicom.frame_item(dataset, frame.number, group).get(key) for group, key in _ORDERED_BY]
     return (
         *(() if value in (None, "") else tuple(np.ravel(value).astype(float)) for value in values),
-        *(raw_text(dataset.get_item(key)) for key in ("AcquisitionDate", "AcquisitionTime")),
+        *(dicom.raw_text(dataset, key) for key in ("AcquisitionDate", "AcquisitionTime")),
         tuple(np.ravel(dataset.get("ImageType") or [])),  # magnitude and phase, water and fat
         int(dataset.get("InstanceNumber") or 0),
         frame.number,

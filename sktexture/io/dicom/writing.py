@@ -13,12 +13,13 @@ from sktexture.image import SAME_SIZE, Array, Image
 from sktexture.io.dicom import derived
 from sktexture.io.dicom import frames as dicom
 from sktexture.io.dicom.derived import decimal, item
+from sktexture.io.dicom.references import OUR_DESCRIPTION
 from sktexture.io.dicom.series import Frame, frames_of, list_frames
 from sktexture.io.files import naming
 from sktexture.io.geometry import LPS_AXES, placed, reorient, volume_steps
 
 # isort: split
-from pydicom import FileMetaDataset, config, uid
+from pydicom import Dataset, FileMetaDataset, config, uid
 
 _SAME_PLACE = 0.01  # mm
 _LONGEST_TEXT = 1024
@@ -45,9 +46,7 @@ def write_dicom(image: Image, path: Path, as_folder: bool) -> None:
     sources, keeps_slices = _nearest(frames, positions)
     new_study, new_series, new_space = (uid.generate_uid(None) for _ in range(3))
     for index, (part, position, source) in enumerate(zip(parts, positions, sources, strict=True)):
-        dataset: Any = (
-            derived.inherited(source, image) if source else derived.blank(image, new_study)
-        )
+        dataset = derived.inherited(source, image) if source else derived.blank(image, new_study)
         dataset.update(scaling | {"SOPClassUID": kind, "SeriesInstanceUID": new_series})
         if not keeps_slices or dataset.get("InstanceNumber") is None:
             dataset.InstanceNumber = index + 1
@@ -75,7 +74,7 @@ def _source_frames(image: Image) -> list[Frame]:
         return frames or list_frames(image.source)
 
 
-def _describe_new_slice(dataset: Any, image: Image, index: int) -> None:
+def _describe_new_slice(dataset: Dataset, image: Image, index: int) -> None:
     """Correct what the source said of its own slice, for one that lies elsewhere."""
     dataset.pop("SliceLocation", None)
     if image.pixels.ndim == 3 and image.spacing:
@@ -84,7 +83,7 @@ def _describe_new_slice(dataset: Any, image: Image, index: int) -> None:
             dataset.ImageIndex, dataset.NumberOfSlices = index + 1, len(image.pixels)
 
 
-def _set_pixels(dataset: Any, stored: Array, padding_value: int | None) -> None:
+def _set_pixels(dataset: Dataset, stored: Array, padding_value: int | None) -> None:
     dataset.file_meta = FileMetaDataset()
     dataset.file_meta.TransferSyntaxUID = uid.ExplicitVRLittleEndian
     dataset.set_pixel_data(stored, "MONOCHROME2", 16, generate_instance_uid=False)
@@ -97,11 +96,11 @@ def _set_pixels(dataset: Any, stored: Array, padding_value: int | None) -> None:
         dataset.PageNumberVector = list(range(1, len(stored) + 1))
 
 
-def _mark_as_new(dataset: Any, image: Image) -> None:
+def _mark_as_new(dataset: Dataset, image: Image) -> None:
     now = datetime.now()
     dataset.SOPInstanceUID = uid.generate_uid(None)
     dataset.ContentDate, dataset.ContentTime = f"{now:%Y%m%d}", f"{now:%H%M%S}"
-    dataset.SeriesDescription = "Derived by sktexture"
+    dataset.SeriesDescription = OUR_DESCRIPTION
     said = [f"sktexture {__version__}", "For research use only", *image.history]
     if earlier := dataset.get("DerivationDescription"):
         said.append(f"The source: {earlier.rstrip('.')}")
@@ -183,7 +182,7 @@ def _position(image: Image, index: int) -> Array | None:
     )
 
 
-def _nearest(frames: list[Frame], positions: list[Any]) -> tuple[list[Frame | None], bool]:
+def _nearest(frames: list[Frame], positions: list[Array | None]) -> tuple[list[Frame | None], bool]:
     """Return each slice's source, and whether each is a file of its own at the same place."""
     if not frames:
         return [None] * len(positions), False

@@ -1,0 +1,106 @@
+"""Matching each SEG and RTSTRUCT file of a tree to the series that it was drawn on."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from sktexture.exceptions import ReadError, reason_of
+from sktexture.io.dicom import frames as dicom
+from sktexture.io.dicom.headers import Header, read_header
+from sktexture.io.dicom.identity import unless_identifying
+from sktexture.io.dicom.masks import closed_contours
+from sktexture.io.dicom.references import below, named_images, named_series, uids
+from sktexture.io.dicom.sorting import files_of_series, sort_series
+from sktexture.io.files import naming
+from sktexture.io.tree import files_below
+
+# isort: split
+from pydicom import config
+
+
+class Outline(NamedTuple):
+    """A SEG or an RTSTRUCT: its ROIs' names by number, and the UIDs of what it was drawn on."""
+
+    header: Header
+    rois: dict[int, str]
+    series: set[str]
+    instances: set[str]
+    spaces: set[str]
+
+
+@config.disable_value_validation()  # its warnings would quote the patient's details
+def match_outlines(
+    headers: Iterable[Header], series: Mapping[str, list[Header]], aside: dict[Path, str]
+) -> dict[str, list[Outline]]:
+    """Return each series' outlines among `headers`. Those that fit none, or several, go to `aside`.
+
+    A series that we derived, by denoising for instance, shares the outlines of its original.
+    """
+    named: dict[str, set[str]] = defaultdict(set)
+    derived: dict[str, set[str]] = defaultdict(set)
+    for name, files in series.items():
+        for one in files:
+            for own in filter(None, (one.series_uid, one.instance_uid, one.space_uid)):
+                named[own].add(name)
+            for original in one.originals:
+                derived[original].add(name)
+    matched, seen = defaultdict(list), set()
+    for header in (one for one in headers if one.is_outline):
+        try:
+            with naming(header.path):
+                outline = _read_outline(header)
+                content = hashlib.sha256(header.path.read_bytes()).digest()
+        except ReadError as error:
+            aside[header.path] = f"unreadable: {reason_of(error, header.path)}"
+            continue
+        # A frame of reference is shared by all series of a visit, so it decides only by default.
+        wanted = outline.series | outline.instances or outline.spaces
+        fits, copies = ({n for own in wanted for n in by.get(own, ())} for by in (named, derived))
+        if len(fits | copies) > 1:
+            alike = {n for n in fits | copies if series[n][0].patient_id == header.patient_id}
+            if alike or len(fits) > 1:
+                fits, copies = fits & alike, copies & alike
+        if content in seen:
+            aside[header.path] = "a copy of another file"
+        elif not outline.rois:
+            aside[header.path] = "outlines that enclose nothing"
+        elif len(fits) > 1:
+            aside[header.path] = "outlines that fit several series"
+        elif not fits | copies:
+            aside[header.path] = "outlines whose images are not there"
+        else:
+            for name in fits | copies:
+                matched[name].append(outline)
+        seen.add(content)
+    return matched
+
+
+def _read_outline(header: Header) -> Outline:
+    dataset = dicom.open_dicom(header.path)
+    names = {int(s.SegmentNumber): s.get("SegmentLabel") for s in below(dataset, "Segment")}
+    names.pop(0, None)  # the background of a label map
+    structures, closed = below(dataset, "StructureSetROI"), closed_contours(dataset)
+    names |= {int(s.ROINumber): s.get("ROIName") for s in structures if closed.get(s.ROINumber)}
+    return Outline(
+        header,
+        {number: unless_identifying(name, dataset) for number, name in names.items()},
+        named_series(dataset),
+        named_images(dataset),
+        uids(structures, "ReferencedFrameOfReferenceUID") | uids([dataset], "FrameOfReferenceUID"),
+    )
+
+
+def drawn_on(files: list[Header], outlines: list[Outline]) -> list[Outline]:
+    """Keep the outlines of one image of a series, such as one view of a radiograph."""
+    own = {files[0].instance_uid, *files[0].originals}
+    return [o for o in outlines if len(files) > 1 or not o.instances or own & o.instances]
+
+
+def outlines_of_series(root: Path, series: str | int) -> list[Path]:
+    """List the outlines below `root` of the series that has this UID, number or code."""
+    headers = [header for path in files_below(root) if (header := read_header(path))]
+    first, found = files_of_series(root, series)[0], sort_series(headers)
+    name = next(name for name, files in found.items() if files[0].path.absolute() == first)
+    return [outline.header.path for outline in match_outlines(headers, found, {})[name]]
