@@ -30,9 +30,14 @@ def load():
     return X.replace([np.inf, -np.inf], np.nan).copy().assign(site=cases.site), cases
 
 
-def model(harmonize, classifier):
-    without_site = make_column_transformer(("drop", ["site"]), remainder="passthrough")
-    first = skt.ComBat() if harmonize else without_site
+FIRST_STEPS = {
+    "none": make_column_transformer(("drop", ["site"]), remainder="passthrough"),
+    "plain": skt.ComBat(),
+    "robust": skt.ComBat(robust=True),
+}
+
+
+def model(first, classifier):
     return make_pipeline(first, SimpleImputer(strategy="median"), StandardScaler(), classifier)
 
 
@@ -56,11 +61,11 @@ def main():
     trees = ExtraTreesClassifier(50, class_weight="balanced", random_state=0)
     folds = StratifiedGroupKFold(5, shuffle=True, random_state=0)
     rows = []
-    for harmonize in (False, True):
-        row = {"ComBat": harmonize}
+    for kind, first in FIRST_STEPS.items():
+        row = {"ComBat": kind}
         for name, classifier in [("site, logistic", logistic), ("site, trees", trees)]:
             row[name] = cross_val_score(
-                model(harmonize, classifier),
+                model(first, classifier),
                 X,
                 cases.site,
                 groups=cases.patient,
@@ -69,7 +74,7 @@ def main():
             ).mean()
         for name, cv in [("survival, 5 folds", 5), ("survival, by site", "site")]:
             result = skt.evaluate(
-                model(harmonize, logistic), X, cases.label, cases.patient, sites=cases.site, cv=cv
+                model(first, logistic), X, cases.label, cases.patient, sites=cases.site, cv=cv
             )
             row[name] = "{:.3f} ({:.3f} to {:.3f})".format(*result.metrics.loc["auc"].iloc[:3])
         rows.append(row)

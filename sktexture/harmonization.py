@@ -12,8 +12,12 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from sktexture.core.inputs import CLINICAL_PREFIX, as_texts
 from sktexture.exceptions import StudyError, StudyWarning
 from sktexture.image import Array
+from sktexture.models.normal_scores import NormalScores
+from sktexture.selection.comparisons import anova
 
 _FEWEST_CASES = 3  # from which a site's mean and spread are estimated
+_TIED_SHARE, _FEWEST_TIED = 0.1, 5  # of the cases, with one value of a feature
+_SITES_DIFFER = 0.01  # a p-value
 _ROUNDING = 1e-12  # a spread below this share of the values is none
 _CONVERGED, _MOST_ROUNDS = 1e-8, 200
 
@@ -38,6 +42,13 @@ class ComBat(TransformerMixin, BaseEstimator):
     site : str, default="site"
         The column of X that holds each case's site or scanner. It is not in the output. A table
         without it is one site, and is not changed.
+    robust : bool, default=False
+        The default is the published method. Where most cases have nearly one value, as in a count
+        or a feature with a long tail, it moves them to a place that gives their site away to
+        trees, ranks and neighbours. The ready-made pipelines therefore set this. It harmonizes and
+        returns each feature's `NormalScores`, and removes each site's whole shift. A feature of
+        which a tenth of the cases, and five or more, have one value is not shifted: it is set to 0
+        if the sites differ in it (analysis of variance, p < 0.01).
 
     Attributes
     ----------
@@ -48,11 +59,23 @@ class ComBat(TransformerMixin, BaseEstimator):
     shift_, scale_ : array of shape (n_sites, n_harmonized_features)
         :math:`\sigma \gamma_s` and :math:`\delta_s`.
     mean_ : array of shape (n_harmonized_features,)
+    ranker_ : NormalScores or None
+        That of a robust fit.
+    erased_ : bool array of shape (n_harmonized_features,)
+        The features that a robust fit sets to 0.
+
+    See Also
+    --------
+    make_texture_pipeline : With ``harmonize=True``, it has this step.
+    metrics_by_site
 
     References
     ----------
-    Johnson, Li and Rabinovic, Biostatistics 8 (2007) 118.
-    Fortin et al., NeuroImage 167 (2018) 104.
+    Johnson, Li and Rabinovic (2007), Adjusting batch effects in microarray expression data using
+    empirical Bayes methods, Biostatistics 8, 118-127.
+
+    Fortin et al. (2018), Harmonization of cortical thickness measurements across scanners and
+    sites, NeuroImage 167, 104-120.
 
     Examples
     --------
@@ -61,8 +84,9 @@ class ComBat(TransformerMixin, BaseEstimator):
     [6.2, 7.0, 7.8, 6.2, 7.0, 7.8]
     """
 
-    def __init__(self, site: str = "site") -> None:
+    def __init__(self, site: str = "site", *, robust: bool = False) -> None:
         self.site = site
+        self.robust = robust
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn each site's shift and scale.
@@ -83,8 +107,16 @@ class ComBat(TransformerMixin, BaseEstimator):
             _warn(f"X has no column {self.site!r}, so ComBat changes nothing. Add the sites to X.")
         counts = sites.value_counts()
         self.sites_ = sorted(counts.index[counts >= _FEWEST_CASES])
-        groups = [values[(sites == site).to_numpy(bool)] for site in self.sites_]
-        self.mean_, self.shift_, self.scale_ = _estimate(groups, values.shape[1])
+        members = [(sites == site).to_numpy(bool) for site in self.sites_]
+        self.ranker_, self.erased_ = None, np.zeros(values.shape[1], bool)
+        tied = self.erased_.copy()
+        if self.robust and self.has_sites_:
+            self.ranker_, tied = NormalScores().fit(values), _is_tied(values)
+            self.erased_ = tied & _sites_differ(self.ranker_.transform(values), members)
+            values = self._scored(values)
+        groups = [values[rows] for rows in members]
+        self.mean_, self.shift_, self.scale_ = _estimate(groups, values.shape[1], self.robust)
+        self.shift_[:, tied], self.scale_[:, tied] = 0, 1
         return self
 
     def transform(self, X: Any) -> Any:
@@ -106,6 +138,7 @@ class ComBat(TransformerMixin, BaseEstimator):
         if not self.has_sites_ and isinstance(X, pd.DataFrame):
             X = X.drop(columns=self.site, errors="ignore")
         values, sites = self._read(X, reset=False)
+        values = self._scored(values)
         for site, shift, scale in zip(self.sites_, self.shift_, self.scale_, strict=True):
             rows = (sites == site).to_numpy(bool)
             # Written as a change, so that a feature that is not adjusted keeps its exact values.
@@ -126,6 +159,12 @@ class ComBat(TransformerMixin, BaseEstimator):
         """Return the input's names, without the site."""
         names = OneToOneFeatureMixin.get_feature_names_out(self, input_features)
         return names[names != self.site]
+
+    def _scored(self, values: Array) -> Array:
+        if not self.robust or self.ranker_ is None:
+            return values
+        scores = np.where(self.erased_, 0, self.ranker_.transform(values))
+        return np.where(np.isnan(values), np.nan, scores)
 
     def _is_harmonized(self, X: pd.DataFrame) -> Array:
         return np.array([n != self.site and not str(n).startswith(CLINICAL_PREFIX) for n in X])
@@ -151,7 +190,20 @@ def _warn(topic: str, detail: str = "") -> None:
     warnings.warn(warning, stacklevel=3)
 
 
-def _estimate(groups: list[Array], n_features: int) -> tuple[Array, Array, Array]:
+def _is_tied(values: Array) -> Array:
+    """Whether many cases share one value, for each column."""
+    ordered, run = np.sort(values, axis=0), max(int(_TIED_SHARE * len(values)), _FEWEST_TIED)
+    return (ordered[run - 1 :] == ordered[: 1 - run]).any(axis=0)
+
+
+def _sites_differ(scores: Array, members: list[Array]) -> Array:
+    if len(members) < 2:
+        return np.zeros(scores.shape[1], bool)
+    pvalues, _ = anova([scores[rows].T for rows in members])
+    return pvalues < _SITES_DIFFER
+
+
+def _estimate(groups: list[Array], n_features: int, whole_shift: bool) -> tuple[Array, Array, Array]:
     """Return each feature's mean, and each site's shift and scale, from the sites' tables."""
     shift, scale = np.zeros((len(groups), n_features)), np.ones((len(groups), n_features))
     if len(groups) < 2:
@@ -170,14 +222,13 @@ def _estimate(groups: list[Array], n_features: int) -> tuple[Array, Array, Array
         shift[site] = np.where(is_known & (abs(offset) > noise), offset, 0)
         varies = is_known & (spread > noise)
         unit = spread[varies]
-        gamma, variance = _shrink(
-            offset[varies] / unit, squares[site, varies] / unit**2, counts[site, varies]
-        )
+        standardised = offset[varies] / unit, squares[site, varies] / unit**2
+        gamma, variance = _shrink(*standardised, counts[site, varies], whole_shift)
         shift[site, varies], scale[site, varies] = gamma * unit, np.sqrt(variance)
     return mean, shift, scale
 
 
-def _shrink(means: Array, squares: Array, counts: Array) -> tuple[Array, Array]:
+def _shrink(means: Array, squares: Array, counts: Array, keep_means: bool) -> tuple[Array, Array]:
     """Draw one site's standardised means and variances towards those of all its features."""
     variances = np.where(squares > _ROUNDING**2, squares / (counts - 1), 1.0)
     if len(means) < 2 or variances.var() < _ROUNDING:  # no spread to take a prior from
@@ -188,7 +239,8 @@ def _shrink(means: Array, squares: Array, counts: Array) -> tuple[Array, Array]:
     rate = variances.mean() * (shape - 1)
     weights = counts * prior_variance
     for _ in range(_MOST_ROUNDS):
-        shrunk = (weights * means + variances * prior_mean) / (weights + variances)
+        pull = 0 if keep_means else variances / (weights + variances)
+        shrunk = means + pull * (prior_mean - means)
         residual = squares + counts * (means - shrunk) ** 2
         before, variances = variances, (rate + residual / 2) / (counts / 2 + shape - 1)
         if np.allclose(variances, before, rtol=_CONVERGED, atol=0):

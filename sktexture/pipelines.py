@@ -269,5 +269,5 @@ def _feature_steps(spacing: Any, extractor: Extractor, harmonize: bool) -> list[
     return [
         ("settle", ImageSettler(spacing, margin=margin, margin_pixels=pixels)),
         ("features", CaseFeatures(extractor, passthrough=("site",) if harmonize else ())),
-        *([("harmonize", ComBat())] if harmonize else []),
+        *([("harmonize", ComBat(robust=True))] if harmonize else []),
     ]

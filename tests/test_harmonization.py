@@ -1,6 +1,9 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.ensemble import ExtraTreesClassifier
+from sklearn.model_selection import cross_val_score
+from sklearn.pipeline import make_pipeline
 
 import sktexture as skt
 from sktexture.exceptions import StudyError, StudyWarning
@@ -64,3 +67,43 @@ def test_a_frame_without_sites_is_unchanged_and_says_so(rng):
     X = simulated(rng).drop(columns="site")
     with pytest.warns(StudyWarning, match="no column 'site'"):
         pd.testing.assert_frame_equal(skt.ComBat().fit_transform(X), X)
+
+
+def site_auc(X):
+    """Return how well trees tell the sites apart, after the ranks that the default model takes."""
+    trees = ExtraTreesClassifier(20, random_state=0)
+    model = make_pipeline(skt.make_texture_pipeline(harmonize=True)["harmonize"], skt.NormalScores())
+    return cross_val_score(make_pipeline(model, trees), X, X.site, scoring="roc_auc").mean()
+
+
+@pytest.mark.parametrize(
+    "draw",
+    [
+        lambda rng, size: rng.poisson(1, size),
+        lambda rng, size: rng.normal(size=size).clip(0),
+        lambda rng, size: rng.lognormal(0, 5, size),
+    ],
+    ids=["few values", "a floor", "a long tail"],
+)
+def test_the_recipes_write_no_site_into_features_that_had_none(draw, rng):
+    X = pd.DataFrame(draw(rng, (200, 6))).add_prefix("f").assign(site=["A", "B"] * 100)
+    assert site_auc(X) < 0.62
+
+
+def test_a_robust_fit_erases_a_tied_feature_only_if_it_tells_the_site(rng):
+    X = simulated(rng, (40, 40))
+    X = X.assign(count=rng.poisson(1, 80), scanner=rng.poisson(1 + 3 * (X.site == "A")))
+    found = skt.ComBat(robust=True).fit_transform(X)
+    assert found["count"].rank().equals(X["count"].rank())
+    assert not found.scanner.any()
+
+
+def test_a_robust_fit_removes_all_of_a_shift_that_one_feature_alone_has(rng):
+    X = pd.DataFrame(rng.normal(size=(40, 200))).add_prefix("f").assign(site=["A", "B"] * 20)
+    X["f0"] += 5 * (X.site == "A")
+    X.loc[3, "f1"] = np.nan
+    plain, robust = (skt.ComBat(robust=own).fit_transform(X) for own in (False, True))
+    assert np.ptp(robust.f0.groupby(X.site).mean()) < 1e-9
+    assert np.ptp(plain.f0.groupby(X.site).mean()) > 0.5
+    assert robust.isna().equals(plain.isna())
+    pd.testing.assert_frame_equal(*(own.groupby(X.site).rank() for own in (robust, plain)))

@@ -37,7 +37,7 @@ def compare_classes(X: Array, members: list[Array], assumption_alpha: float) -> 
     if (rows := varying[parametric]).size:
         found.tests[rows] = "anova"
         found.measures[rows] = "cohen_d" if two_classes else "eta_squared"
-        found.pvalues[rows], found.effects[rows] = _anova([group[parametric] for group in groups])
+        found.pvalues[rows], found.effects[rows] = anova([group[parametric] for group in groups])
     if (rows := varying[~parametric]).size:
         found.tests[rows] = "mannwhitney" if two_classes else "kruskal"
         found.measures[rows] = "rank_biserial" if two_classes else "epsilon_squared"
@@ -54,7 +54,7 @@ def _centred(rows: Array) -> Array:
 def _suits_anova(groups: list[Array], alpha: float) -> Array:
     suits = np.all([(np.ptp(group, axis=1) > 0) & (group.shape[1] >= 3) for group in groups], 0)
     if suits.any():
-        levene, _ = _anova([np.abs(_centred(group[suits])) for group in groups])
+        levene, _ = anova([np.abs(_centred(group[suits])) for group in groups])
         suits[suits] = levene > alpha
     for group in groups:
         if suits.any():
@@ -63,7 +63,7 @@ def _suits_anova(groups: list[Array], alpha: float) -> Array:
     return suits
 
 
-def _anova(groups: list[Array]) -> tuple[Array, Array]:
+def anova(groups: list[Array]) -> tuple[Array, Array]:
     """Return the p-values of one-way ANOVA, and Cohen's d or eta squared."""
     sizes = np.array([group.shape[1] for group in groups])
     means = np.column_stack([group.mean(axis=1) for group in groups])

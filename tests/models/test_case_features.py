@@ -69,9 +69,7 @@ def test_the_site_goes_to_combat_and_no_further(X, cohort):
     X["t1"] = [*X.t1[:20], *(image.replace(pixels=image.pixels // 2) for image in X.t1[20:])]
     table = skt.make_texture_pipeline(harmonize=True)[:3].fit_transform(X)
     assert [name for name in table if "t1" not in name and "t2" not in name] == ["clinical__age"]
-    raw = skt.HistogramStats("mean").fit_transform(X.t1)[:, 0]
-    before, after = (own[:20].mean() - own[20:].mean() for own in (raw, table["t1__stat_mean"]))
-    assert abs(after) < before / 3  # ComBat shrinks the shift towards the other features', of 0
+    assert np.ptp(table["t1__stat_mean"].groupby(X.site).mean()) < 1e-9
 
 
 def test_the_margin_is_the_reach_of_the_features():
