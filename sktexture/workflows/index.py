@@ -38,6 +38,6 @@ def write_index(folder: Path, target: Path, overwrite: bool, verbose: bool) -> l
 
 
 def _from(start: str, folder: Path, path: str) -> str:
-    """Spell a path below `folder` from `start`, in a way that no spreadsheet takes for a formula."""
+    """Spell a path below `folder` from `start`, so that it does not look like a formula."""
     text = Path(start, os.path.relpath(path, folder)).as_posix()
     return text if text.startswith(".") else f"./{text}"

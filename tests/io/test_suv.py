@@ -36,6 +36,10 @@ def header(drug=None, **changes):
     } | changes
 
 
+def frame_group(**sequences):
+    return {"PerFrameFunctionalGroupsSequence": [item(**sequences)]}
+
+
 def pet(path, **changes):
     return save(dicom(STORED, **header(**changes)), path)
 
@@ -57,6 +61,17 @@ LONG_LIVED = {"RadionuclideHalfLife": 49 * 3600}
         (
             {"DecayCorrection": "NONE", "AcquisitionTime": "1000", "ActualFrameDuration": 3600000},
             np.log(2),
+        ),
+        # These are milliseconds, and not a time of day.
+        (
+            {"DecayCorrection": "NONE", "AcquisitionTime": "1000", "ActualFrameDuration": 3600000}
+            | {"FrameReferenceTime": "120000"},
+            np.log(2),
+        ),
+        (
+            {"DecayCorrection": "NONE"}
+            | frame_group(FrameContentSequence=[item(FrameReferenceDateTime="20200302110000")]),
+            1,
         ),
         ({"SeriesTime": "1800", "FrameReferenceTime": 3e5, "Manufacturer": "GE MEDICAL"}, 0.5),
         ({"Units": "CPS", "CorrectedImage": ["ATTN", "DCAL"]} | VOXEL, 1),

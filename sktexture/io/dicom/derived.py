@@ -94,7 +94,8 @@ _REQUIRED = {
 def item(**attributes: Any) -> Dataset:
     """Return a dataset of these attributes."""
     dataset = Dataset()
-    dataset.update(attributes)
+    for keyword, value in attributes.items():
+        setattr(dataset, keyword, value)
     return dataset
 
 

@@ -17,21 +17,21 @@ from sktexture.io.files import naming
 from pydicom import uid, valuerep
 from pydicom.tag import Tag
 
-_KEYWORDS = {
-    "series_uid": "SeriesInstanceUID",
-    "number": "SeriesNumber",
-    "patient_id": "PatientID",
-    "study_uid": "StudyInstanceUID",
-    "space_uid": "FrameOfReferenceUID",
-    "instance_uid": "SOPInstanceUID",
-    "class_uid": "SOPClassUID",
-    "modality": "Modality",
-    "image_type": "ImageType",
-    "position": "ImagePositionPatient",
-}
-_FIELDS = [(field, int(Tag(keyword))) for field, keyword in _KEYWORDS.items()]
+_KEYWORDS = (  # in the order of the fields of a Header
+    "SeriesInstanceUID",
+    "SeriesNumber",
+    "PatientID",
+    "StudyInstanceUID",
+    "FrameOfReferenceUID",
+    "SOPInstanceUID",
+    "SOPClassUID",
+    "Modality",
+    "ImageType",
+    "ImagePositionPatient",
+)
+_TAGS = [int(Tag(keyword)) for keyword in _KEYWORDS]
 _TRANSFER_SYNTAX, _DESCRIPTION = 0x00020010, 0x0008103E
-_NOTED = frozenset((*dict(_FIELDS).values(), *PIXEL_TAGS, _TRANSFER_SYNTAX, _DESCRIPTION))
+_NOTED = frozenset((*_TAGS, *PIXEL_TAGS, _TRANSFER_SYNTAX, _DESCRIPTION))
 _META, _ITEMS, _DELIMITERS = 0x0002, 0xFFFE, (0xFFFEE00D, 0xFFFEE0DD)
 _EXPLICIT, _LENGTH = struct.Struct("<HH2sH").unpack_from, struct.Struct("<L").unpack_from
 _LONG_KINDS = frozenset(kind.encode() for kind in valuerep.EXPLICIT_VR_LENGTH_32)
@@ -49,6 +49,7 @@ class Header(NamedTuple):
     path: Path
     fault: str = ""
     has_pixels: bool = False
+    originals: frozenset[str] = frozenset()
     series_uid: str = ""
     number: str = ""
     patient_id: str = ""
@@ -59,7 +60,6 @@ class Header(NamedTuple):
     modality: str = ""
     image_type: str = ""
     position: str = ""
-    originals: frozenset[str] = frozenset()
 
     @property
     def is_outline(self) -> bool:
@@ -107,8 +107,8 @@ def read_header(path: Path) -> Header | None:
             has_pixels = dicom.has_pixels(dataset)
             lacks_pixels = not has_pixels and dicom.should_have_pixels(dataset)
             fault = "it is truncated, or only a header." * lacks_pixels
-            texts = {field: dicom.raw_text(dataset, key) for field, key in _KEYWORDS.items()}
-            return Header(path, fault, has_pixels, **texts, originals=originals(dataset))
+            texts = (dicom.raw_text(dataset, tag) for tag in _TAGS)
+            return Header(path, fault, has_pixels, originals(dataset), *texts)
     except ReadError as error:
         return Header(path, reason_of(error, path))
 
@@ -135,12 +135,10 @@ def _skim(path: Path, file: BinaryIO) -> Header | None:
         if tag in _NOTED and not depth:
             if tag in PIXEL_TAGS:
                 is_cut = length != UNDEFINED_LENGTH and _PREAMBLE + at + length > size
-                texts = {field: found.get(own, "") for field, own in _FIELDS}
                 if found.get(_DESCRIPTION) == OUR_DESCRIPTION and not is_cut:
                     return None  # its originals are named inside sequences
-                return Header(
-                    path, "it is truncated." * is_cut, True, **texts, originals=frozenset()
-                )
+                texts = (found.get(own, "") for own in _TAGS)
+                return Header(path, "it is truncated." * is_cut, True, frozenset(), *texts)
             found[tag] = data[at : at + length].decode("latin-1").strip(" \0")
             if tag == _TRANSFER_SYNTAX:
                 if found[tag] in _UNUSUAL_SYNTAXES:

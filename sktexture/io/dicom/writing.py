@@ -2,7 +2,6 @@
 
 from datetime import datetime
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -47,7 +46,7 @@ def write_dicom(image: Image, path: Path, as_folder: bool) -> None:
     new_study, new_series, new_space = (uid.generate_uid(None) for _ in range(3))
     for index, (part, position, source) in enumerate(zip(parts, positions, sources, strict=True)):
         dataset = derived.inherited(source, image) if source else derived.blank(image, new_study)
-        dataset.update(scaling | {"SOPClassUID": kind, "SeriesInstanceUID": new_series})
+        dataset.update(item(**scaling, SOPClassUID=kind, SeriesInstanceUID=new_series))
         if not keeps_slices or dataset.get("InstanceNumber") is None:
             dataset.InstanceNumber = index + 1
         if not keeps_slices:
@@ -55,7 +54,7 @@ def write_dicom(image: Image, path: Path, as_folder: bool) -> None:
         if position is not None and not dataset.get("FrameOfReferenceUID"):
             dataset.FrameOfReferenceUID = new_space
         if part.ndim == 2:
-            dataset.update(_placement(image, position) | _spacings(image, source))
+            dataset.update(item(**_placement(image, position), **_spacings(image, source)))
         else:
             dataset.update(_frame_groups(image))
         _set_pixels(dataset, part, padding_value)
@@ -107,10 +106,10 @@ def _mark_as_new(dataset: Dataset, image: Image) -> None:
     dataset.DerivationDescription = f"{'. '.join(said)}."[:_LONGEST_TEXT]
 
 
-def _frame_groups(image: Image) -> dict[str, Any]:
+def _frame_groups(image: Image) -> Dataset:
     """Return the placement of a volume that is written as one file."""
     if image.geometry is None or image.spacing is None:
-        return {}
+        return Dataset()
     slices = [_placement(image, _position(image, k)) for k in range(len(image.pixels))]
     measures = item(
         PixelSpacing=[*map(decimal, image.spacing[1:])],
@@ -120,10 +119,10 @@ def _frame_groups(image: Image) -> dict[str, Any]:
     orientation = item(ImageOrientationPatient=slices[0]["ImageOrientationPatient"])
     positions = [item(ImagePositionPatient=own["ImagePositionPatient"]) for own in slices]
     shared = item(PixelMeasuresSequence=[measures], PlaneOrientationSequence=[orientation])
-    return {
-        "SharedFunctionalGroupsSequence": [shared],
-        "PerFrameFunctionalGroupsSequence": [item(PlanePositionSequence=[p]) for p in positions],
-    }
+    return item(
+        SharedFunctionalGroupsSequence=[shared],
+        PerFrameFunctionalGroupsSequence=[item(PlanePositionSequence=[p]) for p in positions],
+    )
 
 
 def _sliced_like(image: Image, source: Frame | None) -> Image:
@@ -145,7 +144,7 @@ def _fits(pixels: Array, dtype: type[np.integer]) -> bool:
     return pixels.dtype.kind in "iu" or bool((pixels == pixels.round()).all())
 
 
-def _stored_values(image: Image, kind: str) -> tuple[Array, dict[str, Any]]:
+def _stored_values(image: Image, kind: str) -> tuple[Array, dict[str, str]]:
     """Return 16-bit values and their rescale. Whole numbers are kept exactly where they fit."""
     pixels = image.pixels
     low, high = float(pixels.min()), float(pixels.max())
@@ -197,7 +196,7 @@ def _nearest(frames: list[Frame], positions: list[Array | None]) -> tuple[list[F
     return [frames[k] for k in nearest], is_same
 
 
-def _placement(image: Image, position: Array | None) -> dict[str, Any]:
+def _placement(image: Image, position: Array | None) -> dict[str, list[str]]:
     if image.geometry is None or position is None:
         return {}
     *_, down, right = image.geometry.directions
@@ -207,7 +206,7 @@ def _placement(image: Image, position: Array | None) -> dict[str, Any]:
     }
 
 
-def _spacings(image: Image, source: Frame | None) -> dict[str, Any]:
+def _spacings(image: Image, source: Frame | None) -> dict[str, list[str]]:
     """Return the spacing in the patient and at the detector, of which the source may have both."""
     if image.spacing is None:
         return {}
