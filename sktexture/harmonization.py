@@ -203,7 +203,9 @@ def _sites_differ(scores: Array, members: list[Array]) -> Array:
     return pvalues < _SITES_DIFFER
 
 
-def _estimate(groups: list[Array], n_features: int, whole_shift: bool) -> tuple[Array, Array, Array]:
+def _estimate(
+    groups: list[Array], n_features: int, whole_shift: bool
+) -> tuple[Array, Array, Array]:
     """Return each feature's mean, and each site's shift and scale, from the sites' tables."""
     shift, scale = np.zeros((len(groups), n_features)), np.ones((len(groups), n_features))
     if len(groups) < 2:

@@ -31,9 +31,6 @@ from sktexture.workflows.recipes import feature_steps, make_recipe
 from sktexture.workflows.study import run_study
 
 _READING = (
-    "image",
-    "mask",
-    "site",
     "join",
     "spacing",
     "mask_label",
@@ -89,10 +86,11 @@ def predict(options: Namespace) -> int:
     if options.model.is_dir():
         raise IsADirectoryError(f"Name the model's file, such as {options.model / MODEL}.")
     model = load_model(options.model, trusted=options.trust)
-    given = {name: getattr(options, name) for name in _READING} | {"group": options.patient}
+    given = {name: getattr(options, name) for name in ("image", "mask", "site", *_READING)}
+    given["group"] = options.patient
     cases = load_cases(model, options.table, **{k: v for k, v in given.items() if v is not None})
     protect_listed(options, cases.X.to_numpy().ravel())
-    table = predict_table(model, cases, options.jobs, verbose=not options.quiet)
+    table = predict_table(model, cases, options.jobs, not options.quiet)
     about = model.saved_
     if about["positive_class"] is not None:
         print(f"Positive class: {about['positive_class']}")
@@ -172,26 +170,18 @@ def _resources(options: Namespace) -> Iterator[None]:
 
 
 def _load(table: Path, options: Namespace, **settings: Any) -> Study:
-    images = options.image or ["path"]
     load = partial(
         load_study,
         table,
-        images if len(images) > 1 else images[0],
-        None if options.no_mask else options.mask,
-        options.label,
+        options.image or "path",
         value=options.value,
         time=options.time,
         event=options.event,
-        join=options.join,
+        label=options.label,
+        mask=None if options.no_mask else options.mask,
         site=None if options.no_site else options.site,
-        spacing=options.spacing,
-        mask_label=options.mask_label,
-        series=options.series,
-        volume=options.volume,
-        resample_mask=options.resample_mask,
-        sheet=options.sheet,
         suv=not options.stored_unit,
-        encoding=options.encoding,
+        **{name: getattr(options, name) for name in _READING},
         **settings,
     )
     try:

@@ -33,7 +33,10 @@ def find(header: Iterable[str], name: str) -> str | None:
     """Return the one column that `name` means, if there is any."""
     found = candidates(header, name)
     if len(found) > 1:
-        raise StudyError(f"The columns {found} could each be {name!r}. Rename all but one.")
+        raise StudyError(
+            f"The table has more than one column that fits: {found} could each be {name!r}. "
+            "Rename all but one."
+        )
     return found[0] if found else None
 
 

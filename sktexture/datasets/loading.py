@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Mapping, Sequence
+from itertools import chain
 from pathlib import Path
 
 import pandas as pd
@@ -11,7 +12,7 @@ from sktexture.datasets.clinical import clinical_column, without_gaps
 from sktexture.datasets.columns import candidates, find, find_roles, require
 from sktexture.datasets.indexing import index_columns
 from sktexture.datasets.joining import joined
-from sktexture.datasets.overlooked import ask_about_masks, ask_about_patients
+from sktexture.datasets.overlooked import ask_about_masks, ask_about_patients, unused_pixel_size
 from sktexture.datasets.rows import bad_rows, missing_files, mixed_masks
 from sktexture.datasets.spacing import Sizes, column_sizes, stated_sizes
 from sktexture.datasets.study import Study, make_study
@@ -57,10 +58,11 @@ def load_study(
     root: PathLike | None = None,
     check_files: bool = True,
 ) -> Study:
-    """List a study's images with their masks, outcomes and patients. No pixel is read yet.
+    """List a study's images with their masks, outcomes and patients. The images stay on disk.
 
     All missing files and bad rows are reported in one error. So is a column that looks like masks
-    or patients, but was not named as such.
+    or patients, but was not named as such. One that looks like a missing pixel size is
+    named in a warning.
 
     Parameters
     ----------
@@ -69,9 +71,12 @@ def load_study(
     image : str or list of str, default="path"
         The column of image paths, in any case. With several, a case may lack some of its images,
         and its mask applies to each.
-    mask, label, group : str or None
-        The columns of mask paths, classes and patients. They may be absent under their default
-        names; None ignores one.
+    mask : str or None, default="mask"
+        The column of mask paths. It may be absent under its default name; None ignores it.
+    label : str or None, default="label"
+        The column of classes, likewise.
+    group : str or None, default="patient"
+        The column of patients, likewise. A patient's images stay in one fold.
     value : str, optional
         The column of a measured value to predict, in place of classes.
     time, event : str, optional
@@ -89,14 +94,20 @@ def load_study(
     mask_label : int, str or list, optional
         The ROI's number or name in masks that hold several, or the column that gives it per row.
         The default is a column "mask_label".
-    series, volume, resample_mask : optional
-        As in `read_image`: one value for all rows, or the column that gives it per row. By default
-        the column of the same name, though "series" and "volume" only if they choose among the
-        images of a file or folder. For a column of numbers, that is tried on a few images.
-    sheet : str, optional
-        The sheet, if several sheets of a workbook hold a table.
+    series : int or str, optional
+        The number or UID of the DICOM series in each folder, or the column that gives it. By
+        default a column "series", if it chooses among the images of a folder. For a column of
+        numbers, that is tried on a few images.
+    volume : int or str, optional
+        The phase, echo or channel, counted from 0, or the column that gives it. By default a column
+        "volume", if it chooses among the images of a file or folder.
+    resample_mask : bool or str, optional
+        Whether to bring masks from another grid onto their images, or the column that says so. The
+        default is a column "resample_mask", or else False.
     suv : bool, default=True
         Read DICOM PET as SUV by body weight. False keeps the stored unit.
+    sheet : str, optional
+        The sheet, if several sheets of a workbook hold a table.
     encoding : str, optional
         The encoding of the tables' text, such as "cp1251". By default it is detected.
     root : path, optional
@@ -108,6 +119,12 @@ def load_study(
     Returns
     -------
     Study
+
+    See Also
+    --------
+    index_dicom : Make the table from a DICOM export.
+    read_image : Read one image with its mask.
+    evaluate : Cross-validate a model on the study.
 
     Examples
     --------
@@ -181,6 +198,8 @@ def load_study(
         sizes = [None if spacing is None else stated_sizes(spacing)] * len(cases)
     shown = ["image"] if image_names == ["path"] else image_names
     X = _images(cases, dict(zip(images, shown, strict=True)), folder, mask_label, sizes, suv)
+    if spacing is None and ("label" in cases or of_outcome):
+        notes += unused_pixel_size(frame[unused], next(filter(None, chain(*X.values()))))
     keys = {role: column for role, column in columns.items() if role in asked and role != "site"}
     study = make_study(
         X,
@@ -284,11 +303,16 @@ def _images(
     images: dict[str, list[Image | None]] = {name: [] for name in names.values()}
     for case, spacing in zip(cases.to_dict("records"), sizes, strict=True):
         mask = locate(case["mask"], folder) if case.get("mask") else None
-        label = (case.get("mask_label", mask_label) or None) if mask else None
+        label = (case["mask_label"] or None) if "mask_label" in case else mask_label
         is_named_by_path = case["id"] in [case[role] for role in names]
         for role, name in names.items():
             files = case[role] and ImageSource.of(
-                locate(case[role], folder), mask, label, spacing, suv=suv, **reading_options(case)
+                locate(case[role], folder),
+                mask,
+                label if mask else None,
+                spacing,
+                suv=suv,
+                **reading_options(case),
             )
             called = f"{case['id']} [{name}]" if len(names) > 1 else case["id"]
             called = case[role] if is_named_by_path else called

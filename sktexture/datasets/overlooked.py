@@ -1,14 +1,18 @@
-"""Stopping at a column without a role, if leaving it out could change the result."""
+"""Pointing out a column without a role, if leaving it out could change the result."""
 
 import os
 import re
+import shlex
 from pathlib import Path
 
 import pandas as pd
 
+from sktexture.datasets.clinical import without_gaps
 from sktexture.datasets.columns import plain_name
+from sktexture.datasets.spacing import sizes_in
 from sktexture.datasets.tables import locate
-from sktexture.exceptions import StudyError
+from sktexture.exceptions import SktextureError, StudyError, hold_notes
+from sktexture.image import Image
 from sktexture.io.files import visible_files
 from sktexture.io.reading import is_image_file
 from sktexture.io.suffixes import SUFFIXES, ending_of
@@ -23,6 +27,12 @@ _PATIENT_NAME = re.compile(
 )
 _ID_NAME = re.compile(r"(.*[\s_.-])?(id|case|accession|study|exam)([\s_.-]?(id|no|number))?", re.I)
 _ID_VALUE = re.compile(r"[^\W\d_][\w -]*\d\w*|0\d+|[\da-fA-F-]{8,}|[\d.]{16,}|\w+\^[\w^ ]*")
+_PIXEL = r"(pix(el)?|px|voxel)"
+_PIXEL_SIZE = re.compile(
+    rf"(.*{_PIXEL}(size|spacing|width|pitch|dim|mm)|mm(per|/)?{_PIXEL}"
+    r"|(inplane|image)?(spacing|resolution))([xy]|xy|in)?\W?(mm)?\W?"
+)
+_LARGEST_PIXEL_MM = 10
 _CELLS_TRIED = 20
 _FEWEST_PATIENTS = 5
 
@@ -76,3 +86,27 @@ def _repeats_like_patients(column: str, cells: pd.Series, labels: pd.Series) -> 
     # A few patients may have lesions of two classes.
     repeated = cells[cells.duplicated(keep=False)]
     return is_id_like and (labels[repeated.index].groupby(repeated).nunique() == 1).mean() >= 0.8
+
+
+def unused_pixel_size(unused: pd.DataFrame, sample: Image) -> list[str]:
+    """Return a note if a column looks like the pixel size, which the sample's file lacks."""
+    found = [column for column in unused if _is_like_pixel_size(unused[column])]
+    try:
+        with hold_notes():
+            if not found or sample.spacing is not None:
+                return []
+    except SktextureError:
+        return []  # it is named when it is read
+    return [
+        f"The images state no pixel size, and the column {found[0]!r} looks like it but is not "
+        "used. Features and controls are then measured in pixels, so the verdict can mistake a "
+        f"difference in zoom for texture. If the column is in mm, pass spacing={found[0]!r} or "
+        f"--spacing {shlex.quote(found[0])}."
+    ]
+
+
+def _is_like_pixel_size(cells: pd.Series) -> bool:
+    if not _PIXEL_SIZE.fullmatch(plain_name(str(cells.name))):
+        return False
+    sizes = [sizes_in(text) for text in without_gaps(cells).unique()[:_CELLS_TRIED]]
+    return bool(sizes) and all(own and max(own) <= _LARGEST_PIXEL_MM for own in sizes)

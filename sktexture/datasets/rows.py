@@ -1,5 +1,6 @@
 """The faults that a study's rows can have. `cases` has one column of text per role."""
 
+import os
 import re
 from collections.abc import Iterator, Mapping
 from functools import cache
@@ -61,11 +62,11 @@ def missing_files(paths: pd.DataFrame, folder: Path) -> Iterator[str]:
 
     @cache
     def neighbours(parent: Path) -> dict[str, str]:
-        return {loosely(p.name): p.name for p in parent.iterdir()} if parent.is_dir() else {}
+        return {loosely(p.name): p.name for p in parent.iterdir()} if os.path.isdir(parent) else {}
 
     for role in paths:
         for row, text in paths[role].items():
-            if text and not (path := locate(text, folder)).exists():
+            if text and not os.path.exists(path := locate(text, folder)):
                 similar = neighbours(path.parent).get(loosely(path.name))
                 yield f"row {row}: {path} does not exist." + f" Is it {similar!r}?" * bool(similar)
 

@@ -17,7 +17,7 @@ _FORM = "a positive size in mm, or one per axis as in '0.5 x 0.5'"
 
 def sizes_in(text: str) -> Sizes | None:
     r"""Read "0.5", "0.5 x 0.7 mm", DICOM's "0.5\0.7" or "(3, 0.5, 0.5)". Other text gives None."""
-    bare = text.casefold().removesuffix("mm").strip("()[] ")
+    bare = text.casefold().replace("mm", "").strip("()[] ")
     try:
         parts = re.split(r"[x\u00d7\\;]|, |,(?=\d*\.)", bare)
         sizes = tuple(float(part.replace(",", ".")) for part in parts)

@@ -1,5 +1,6 @@
 """A study's table, from a file, a frame or class folders, with its numbers as numbers."""
 
+import os
 import re
 from collections.abc import Callable, Collection
 from pathlib import Path
@@ -43,9 +44,9 @@ def open_table(
         frame, problems = read_table(path, rate_header, advice, sheet, encoding)
         table = Table(frame, str(source), path.parent, problems)
     header = table.frame.columns
-    if repeated := sorted(set(header[header.duplicated()])):
-        raise StudyError(f"{table.name} has more than one column named {repeated}. Rename them.")
-    return table
+    while header.has_duplicates:  # a point does not tell names apart, so `find` will still ask
+        header = header.where(~header.duplicated(), header + ".")
+    return table._replace(frame=table.frame.set_axis(header, axis=1))
 
 
 def typed(frame: pd.DataFrame, keys: Collection[str], measures: Collection[str]) -> pd.DataFrame:
@@ -74,4 +75,4 @@ def refuse(source: str, problems: list[str]) -> None:
 
 def locate(text: str, folder: Path) -> Path:
     """Return the file that a cell names, whichever system wrote it."""
-    return folder / Path(text.replace("\\", "/")).expanduser()
+    return folder / os.path.expanduser(text.replace("\\", "/"))

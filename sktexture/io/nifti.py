@@ -1,12 +1,11 @@
 """NIfTI-1 and NIfTI-2, through nibabel."""
 
+import gzip
 import math
 from pathlib import Path
-from typing import Any
 
 import nibabel
 import numpy as np
-from nibabel.openers import ImageOpener
 from nibabel.volumeutils import apply_read_scaling
 from numpy.lib.recfunctions import structured_to_unstructured
 
@@ -14,32 +13,38 @@ from sktexture.exceptions import ReadError
 from sktexture.image import Array, Image, as_volume
 from sktexture.io import stored
 from sktexture.io.colours import grey_from_colour
-from sktexture.io.geometry import Scan, as_stored, millimetres, on_grid
+from sktexture.io.files import first_bytes
+from sktexture.io.geometry import Scan, as_stored, on_grid
+from sktexture.io.suffixes import is_in_two_files
 
 _OUR_DESCRIPTION = b"sktexture"
+_MILLIMETRES = {1: 1000.0, 2: 1.0, 3: 0.001}  # by the lowest three bits of xyzt_units
 _RAS_TO_LPS = np.array([-1.0, -1.0, 1.0])
 
 
 def read_nifti(path: Path, volume: stored.VolumeChoice) -> Scan:
     """Read an image, placed by its sform or, failing that, its qform."""
-    file: Any = nibabel.load(path, mmap=False)
-    header = file.header
-    if not isinstance(header, nibabel.Nifti1Header):
-        raise ReadError("it is not NIfTI, so it does not state its orientation. Save it as NIfTI.")
-    pixels = _read_volume(file, volume.among(math.prod(file.shape[3:])))
-    unit = header.get_xyzt_units()[0]
-    scale = millimetres(unit) or 1.0
+    header_file, pixel_file = pair_of(path) if is_in_two_files(path) else (path, path)
+    # Browsers and archives often pack or unpack a file and leave its name.
+    is_packed = first_bytes(header_file).startswith(b"\x1f\x8b")
+    opened = gzip.open if is_packed else open
+    with opened(header_file, "rb") as stream:
+        header = _read_header(stream)
+    with opened(pixel_file, "rb") as stream:
+        pixels = _read_volume(stream, header, volume, is_apart=pixel_file != header_file)
+    unit = _MILLIMETRES.get(int(header["xyzt_units"]) % 8)
+    scale = unit or 1.0
     slice_dim = header.get_dim_info()[2]
     stated_axis = None if slice_dim is None else 2 - slice_dim
     is_foreign = header["descrip"].item() != _OUR_DESCRIPTION
     if not (header["sform_code"] or header["qform_code"]):
         pixels = pixels[0] if len(pixels) == 1 else pixels
         sizes = header["pixdim"][pixels.ndim : 0 : -1].astype(float)
-        stated = unit != "unknown" or (sizes != 1).any()
+        stated = unit is not None or (sizes != 1).any()
         scan = on_grid(pixels, np.diag(sizes * scale) if stated else None, None, stated_axis)
         return scan._replace(rows_in_doubt=is_foreign)
     to_lps = np.diag([*_RAS_TO_LPS * scale, 1])
-    affine = to_lps @ file.affine
+    affine = to_lps @ header.get_best_affine()
     scan = on_grid(pixels, affine[:3, 2::-1].T, affine[:3, 3], stated_axis)
     scan = scan._replace(rows_in_doubt=is_foreign and affine[0, 0] * affine[1, 1] < 0)
     has_both = header["sform_code"] and header["qform_code"]
@@ -53,20 +58,36 @@ def read_nifti(path: Path, volume: stored.VolumeChoice) -> Scan:
 
 def pair_of(path: Path) -> list[Path]:
     """Return the header and the pixels of a .hdr and .img pair, given either."""
-    parts = nibabel.Nifti1Pair.filespec_to_file_map(path).values()
-    return [Path(str(part.filename)) for part in parts]
+    files = nibabel.Nifti1Pair.filespec_to_file_map(path)
+    return [Path(str(files[part].filename)) for part in ("header", "image")]
 
 
-def _read_volume(file: Any, index: int) -> Array:
+def _read_header(stream: stored.Readable) -> nibabel.Nifti1Header:
+    start = stream.read(nibabel.Nifti2Header.sizeof_hdr)
+    for kind in (nibabel.Nifti1Header, nibabel.Nifti2Header):
+        if kind.may_contain_header(start):
+            return kind(start[: kind.sizeof_hdr])
+    if nibabel.AnalyzeHeader.may_contain_header(start):
+        raise ReadError("it is not NIfTI, so it does not state its orientation. Save it as NIfTI.")
+    raise ReadError("it is truncated, damaged or not NIfTI. Copy it again.")
+
+
+def _read_volume(
+    stream: stored.Readable,
+    header: nibabel.Nifti1Header,
+    volume: stored.VolumeChoice,
+    is_apart: bool,
+) -> Array:
     """Read one volume in real values. nibabel would first allocate what the header claims."""
-    proxy, shape = file.dataobj, (*file.shape, 1, 1)[2::-1]
-    skip = proxy.offset + index * stored.check_bytes(shape, proxy.dtype)
-    with ImageOpener(file.file_map["image"].filename) as stream:
-        chunks = stored.chunks_of(stream)
-        pixels = stored.array_from(chunks, shape, proxy.dtype, skip, more_may_follow=True)
+    sizes, dtype = header.get_data_shape(), header.get_data_dtype()
+    index, shape = volume.among(math.prod(sizes[3:])), (*sizes, 1, 1)[2::-1]
+    start = max(header.get_data_offset(), 0 if is_apart else header.single_vox_offset)
+    skip = start + index * stored.check_bytes(shape, dtype)
+    pixels = stored.array_from(stored.chunks_of(stream), shape, dtype, skip, more_may_follow=True)
     if pixels.dtype.names:
         return grey_from_colour(structured_to_unstructured(pixels))
-    return apply_read_scaling(pixels, np.float64(proxy.slope), np.float64(proxy.inter))
+    slope, intercept = header.get_slope_inter()
+    return apply_read_scaling(pixels, np.float64(slope or 1), np.float64(intercept or 0))
 
 
 def write_nifti(image: Image, path: Path) -> None:

@@ -101,6 +101,8 @@ def format_of(path: Path) -> str | None:
     start = first_bytes(path)
     if start[128:132] == b"DICM":  # first, since a preamble may pose as TIFF
         return "dicom"
+    if ending_of(path) == ".img":  # bare pixels, which may start with any bytes
+        return "nifti"
     for name, signatures in _SIGNATURES.items():
         if start.startswith(signatures):
             return name

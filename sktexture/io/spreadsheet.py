@@ -4,7 +4,6 @@ import csv
 import os
 import re
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
@@ -28,7 +27,7 @@ def write_csv(frame: pd.DataFrame, path: Path) -> None:
     frame.to_csv(path, index=False, quoting=csv.QUOTE_NONNUMERIC if is_risky else csv.QUOTE_MINIMAL)
 
 
-def _as_text(cell: Any) -> Any:
+def _as_text(cell: object) -> object:
     if not isinstance(cell, str | os.PathLike):
         return cell
     text = readable(str(cell))

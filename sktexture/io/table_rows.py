@@ -18,6 +18,8 @@ MAX_TABLE_BYTES = 200_000_000
 MAX_TABLE_CELLS = 20_000_000
 Row = tuple[int, list[str]]  # its number as a spreadsheet shows it, and its cells
 _MERGED_RANGE = re.compile(rb"<(?:\w+:)?mergeCell\s+ref\s*=\s*[\"']([$\w:]+)")
+# Short Italian, French and Danish tables would pass for these, of the Baltic and of Vietnam.
+_LOOK_ALIKES = ("cp1257", "iso8859-13", "cp1258")
 _SAVE_AS_UTF8 = "Save it as CSV UTF-8, or name its encoding with encoding= or --encoding."
 
 
@@ -36,6 +38,7 @@ def read_text(path: Path, encoding: str | None) -> str:
     encoding = encoding or chardet.detect(
         data,
         encoding_era=chardet.EncodingEra.MODERN_WEB,
+        exclude_encodings=_LOOK_ALIKES,
         max_bytes=MAX_TABLE_BYTES,
         prefer_superset=True,
     ).get("encoding")
@@ -150,8 +153,8 @@ def _as_shown(cell: Any) -> str:
     return text
 
 
-def cell_text(value: Any) -> str:
+def cell_text(value: object) -> str:
     """Return a cell of a sheet or a frame as the text that a CSV file would hold."""
-    if pd.isna(value):
+    if pd.api.types.is_scalar(value) and pd.isna(value):
         return ""
     return str(int(value) if isinstance(value, float) and value.is_integer() else value).strip()

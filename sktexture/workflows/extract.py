@@ -1,8 +1,8 @@
 """A table of features, in which each row depends on its own case alone."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import partial
-from typing import Any
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -13,22 +13,23 @@ from sklearn.pipeline import Pipeline
 from sktexture.core.cache import per_image
 from sktexture.core.inputs import ImageColumns, first_images, image_columns
 from sktexture.core.parallel import Attempt, attempt, map_images
-from sktexture.datasets.study import kind_of_study
+from sktexture.datasets.study import Study, kind_of_study
 from sktexture.exceptions import CacheError, StudyError
-from sktexture.image import Image
+from sktexture.image import Array, Image
 
 
 def extract_table(
-    study: Mapping[str, Any], steps: Pipeline, n_jobs: int | None, memory: Any, verbose: bool
+    study: Study, steps: Pipeline, n_jobs: int | None, memory: Path | None, verbose: bool
 ) -> pd.DataFrame:
     """Return one row per case. A bad case has no features, and its reason under "error"."""
-    columns = image_columns(study.get("X", study["images"]))
+    columns = image_columns(study.X)
     features_of = partial(_attempt_anything, per_image(partial(_features, steps), memory))
     tables, attempts = [], {}
     for name, column in columns.items():
         rows = [row for row, image in enumerate(column) if image is not None]
         images = [image for image in column if image is not None]
-        found = map_images(features_of, images, n_jobs=n_jobs, progress=name if verbose else None)
+        label = "Extracting" + f" {name}" * (len(columns) > 1)
+        found = map_images(features_of, images, n_jobs=n_jobs, progress=label if verbose else None)
         prefix = f"{name}__" * (len(columns) > 1)
         attempts[prefix] = dict(zip(rows, found, strict=True))
         tables.append(_as_table(attempts[prefix]).add_prefix(prefix))
@@ -38,7 +39,7 @@ def extract_table(
     return pd.concat([cases, *(table.reindex(cases.index) for table in tables)], axis=1)
 
 
-def _attempt_anything(function: Callable[[Image], Any], image: Image) -> Attempt:
+def _attempt_anything(function: Callable[[Image], object], image: Image) -> Attempt:
     """Charge any failure to its own row: decoders raise errors of every type on a bad file."""
     try:
         return attempt(function, image)
@@ -48,7 +49,7 @@ def _attempt_anything(function: Callable[[Image], Any], image: Image) -> Attempt
         return Attempt(None, f"it could not be read or measured ({error!r}).", [])
 
 
-def _features(steps: Pipeline, image: Image) -> tuple[tuple[str, ...], Any, str | None]:
+def _features(steps: Pipeline, image: Image) -> tuple[tuple[str, ...], Array, str | None]:
     """Fit the steps to this one image, so that no other case has a say in its settings."""
     with parallel_config(backend="sequential"):  # a FeatureUnion would spread its parts again
         steps = clone(steps)
@@ -58,7 +59,7 @@ def _features(steps: Pipeline, image: Image) -> tuple[tuple[str, ...], Any, str 
 
 def _as_table(attempts: dict[int, Attempt]) -> pd.DataFrame:
     """Line the rows up by name, since a volume and a 2-D image have different features."""
-    by_names: dict[tuple[str, ...], dict[int, Any]] = {}
+    by_names: dict[tuple[str, ...], dict[int, Array]] = {}
     for row, own in attempts.items():
         if own.error is None:
             by_names.setdefault(own.result[0], {})[row] = own.result[1]
@@ -69,15 +70,15 @@ def _as_table(attempts: dict[int, Attempt]) -> pd.DataFrame:
     return pd.concat(parts) if parts else pd.DataFrame()
 
 
-def _target_columns(study: Mapping[str, Any]) -> dict[str, Any]:
-    target, kind = study["target"], kind_of_study(study)
+def _target_columns(study: Study) -> dict[str, Array | None]:
+    target, kind = study.target, kind_of_study(study)
     if kind == "survival":
         return {"time": target["time"], "event": target["event"].astype(int)}
     return {"value" if kind == "value" else "label": target}
 
 
 def _describe_cases(
-    study: Mapping[str, Any], columns: ImageColumns, attempts: dict[str, dict[int, Attempt]]
+    study: Study, columns: ImageColumns, attempts: dict[str, dict[int, Attempt]]
 ) -> pd.DataFrame:
     errors: dict[int, list[str]] = {}
     notes: dict[int, list[str]] = {}
@@ -97,13 +98,13 @@ def _describe_cases(
     files = [getattr(image, "files", None) for image in first_images(columns)]
     cases = pd.DataFrame(
         {
-            "id": study["ids"],
+            "id": study.ids,
             "image": [own and own.path for own in files],
             "mask": [own and own.mask for own in files],
             "mask_label": [own and own.label for own in files],
             **_target_columns(study),
-            "patient": study["groups"],
-            "site": study.get("sites"),
+            "patient": study.groups,
+            "site": study.sites,
             "error": [" ".join(errors[row]) or None for row in range(len(files))],
             "warning": [" ".join(dict.fromkeys(notes[row])) or None for row in range(len(files))],
         }

@@ -1,12 +1,12 @@
 """From a saved model and a table of new cases to a table of predictions."""
 
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from tqdm import tqdm
+from tqdm.auto import tqdm
 
 from sktexture.core.frames import CaseTransformer
 from sktexture.core.inputs import as_texts
@@ -15,7 +15,7 @@ from sktexture.core.walking import stages, walk
 from sktexture.datasets.clinical import without_gaps
 from sktexture.datasets.columns import find
 from sktexture.datasets.loading import load_study
-from sktexture.datasets.spacing import sizes_in
+from sktexture.datasets.spacing import Sizes, sizes_in
 from sktexture.datasets.study import Study
 from sktexture.evaluation.caching import cache_pays, lend, study_cache, take_back
 from sktexture.exceptions import SktextureError, StudyError, StudyWarning
@@ -23,6 +23,8 @@ from sktexture.harmonization import ComBat
 from sktexture.io.files import PathLike
 from sktexture.models.columns import ColumnEncoder
 from sktexture.outcomes.classes import Classes
+
+Spacing = Sizes | str | None
 
 
 def load_cases(model: Any, table: PathLike, **given: Any) -> Study:
@@ -63,20 +65,19 @@ def load_cases(model: Any, table: PathLike, **given: Any) -> Study:
     return cases
 
 
-def predict_table(
-    model: Any, cases: Study, n_jobs: int | None = None, memory: Any = "auto", verbose: bool = False
-) -> pd.DataFrame:
+def predict_table(model: Any, cases: Study, n_jobs: int | None, verbose: bool) -> pd.DataFrame:
     """Return one row per case. A refused case has no prediction, and its reason under "error"."""
     X, errors = cases.X, {}
-    with study_cache(memory, cache_pays(list(cases.images), model), verbose=False) as cache:
+    with study_cache("auto", cache_pays(list(cases.images), model), verbose=False) as cache:
         lend(model, cache, n_jobs)
         try:
-            if _refusal(lambda: model.predict(X)):
-                for row in tqdm(X.index, "Checking each case", disable=not verbose):
-                    if reason := _refusal(lambda: model.predict(X.loc[[row]])):  # noqa: B023
-                        errors[row] = reason
+            found = pd.DataFrame(_predictions(model, X))
+        except SktextureError:
+            rows = tqdm(X.index, "Checking each case", disable=not verbose)
+            errors = {row: why for row in rows if (why := _refusal(model, X.loc[[row]]))}
             if len(errors) == len(X):
-                raise StudyError(f"No case can be used. The first, {cases.ids[0]}: {errors[0]}")
+                first = f"The first, {cases.ids[0]}: {errors[0]}"
+                raise StudyError(f"No case can be used. {first}") from None
             usable = X.drop(index=list(errors))
             found = pd.DataFrame(_predictions(model, usable), usable.index)
         finally:
@@ -87,10 +88,10 @@ def predict_table(
     return table.assign(error=pd.Series(errors, dtype=object))
 
 
-def _refusal(predict: Callable[[], Any]) -> str | None:
+def _refusal(model: Any, X: pd.DataFrame) -> str | None:
     try:
         with warnings.catch_warnings(action="ignore"):  # the real prediction repeats them
-            predict()
+            model.predict(X)
     except SktextureError as error:
         return " ".join(error.reason.split())
     return None
@@ -102,10 +103,7 @@ def _predictions(model: Any, X: pd.DataFrame) -> dict[str, Any]:
     if about["outcome"] == "classes":
         classes, positive = model.classes_.tolist(), about["positive_class"]
         predicted, scores = Classes(classes, positive).apply(model, X)
-        columns = {
-            "predicted": predicted,
-            "score": scores[:, classes.index(positive)],
-        }
+        columns = {"predicted": predicted, "score": scores[:, classes.index(positive)]}
         each = {f"score_{name}": scores[:, k] for k, name in enumerate(classes)}
         return columns | (each if len(classes) > 2 else {})
     score = np.ravel(model.predict(X))
@@ -129,7 +127,7 @@ def _default_reading(model: Any, sited: set[str]) -> dict[str, Any]:
     }
 
 
-def _inherited_spacing(spacing: Any, header: pd.DataFrame) -> Any:
+def _inherited_spacing(spacing: Spacing, header: pd.DataFrame) -> Spacing:
     if spacing is None or (isinstance(spacing, str) and find(header, spacing)):
         return spacing
     if isinstance(spacing, str) and sizes_in(spacing) is None:

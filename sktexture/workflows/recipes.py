@@ -1,7 +1,6 @@
 """The pipelines that the command line offers by name."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -25,12 +24,14 @@ from sktexture.pipelines import (
 from sktexture.preprocessing.largest_slice import LargestSliceSelector
 from sktexture.preprocessing.settler import ImageSettler
 
+Spacing = float | str | None
+
 _LOG_SIGMAS = (1, 2, 4)
 _FILTERED_FAMILIES = ("stat", "ih", "cm", "rlm", "szm", "ngt", "ngl")  # those of PyRadiomics
 _FILTERS_REACH = 20.0  # mm: the widest LoG's 16, or the wavelet's three slices of over 6 mm
 
 
-def _make_radiomics_pipeline(spacing: Any, *, harmonize: bool, outcome: str) -> Pipeline:
+def _make_radiomics_pipeline(spacing: Spacing, *, harmonize: bool, outcome: str) -> Pipeline:
     """Build PyRadiomics' usual job, of the original, LoG and wavelet images, and a model."""
     filters = [LoGFilter(sigma, normalize=True) for sigma in _LOG_SIGMAS]
     filtered = FilteredFeatures(
@@ -56,9 +57,9 @@ _FOR_WHOLE_CASES: dict[str, Callable[..., Pipeline]] = {
 
 def make_recipe(
     name: str,
-    X: Any = None,
+    X: pd.DataFrame | None = None,
     *,
-    spacing: Any = "auto",
+    spacing: Spacing = "auto",
     harmonize: bool = False,
     outcome: str = "classes",
 ) -> Pipeline:
@@ -74,7 +75,7 @@ def make_recipe(
         raise StudyError(f"The recipe {name!r} follows a paper, which predicts classes. {fix}")
     if harmonize:
         raise StudyError(f"The recipe {name!r} follows a paper, which harmonizes nothing. {fix}")
-    if isinstance(X, pd.DataFrame) and X.shape[1] > 1:
+    if X is not None and X.shape[1] > 1:
         raise StudyError(
             f"The recipe {name!r} follows a paper, which takes one image per case and no clinical "
             f"data, but the study has the columns {list(X)}. {fix}"
@@ -88,7 +89,7 @@ def make_recipe(
     return pipeline
 
 
-def feature_steps(name: str, spacing: Any = None) -> Pipeline:
+def feature_steps(name: str, spacing: Spacing = None) -> Pipeline:
     """Return the steps of a recipe that lead from an image to its features, as an array."""
     pipeline = make_recipe(name, spacing=spacing)
     steps = pipeline.steps[: list(pipeline.named_steps).index("features") + 1]

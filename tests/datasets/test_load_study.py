@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sktexture import Image, load_study, write_image
-from sktexture.exceptions import ReadWarning, StudyError
+from sktexture.exceptions import ReadError, ReadWarning, StudyError
 
 CLEAN = "id,path,label,patient,size\n007,img/a.png,None,NA,1.5\n1.10,img/b.png,bénin,1.1,1200\n"
 
@@ -74,6 +74,23 @@ def test_a_workbook_and_a_frame(load, tmp_path):
     assert_clean(load_study(tmp_path / "table.xlsx", sheet="cases"))
 
 
+def test_columns_that_have_no_role_may_be_odd(load, tmp_path):
+    study = load("path,date,date,date\nimg/a.png,1,2,3\n")
+    assert study.frame[study.unused].to_numpy().tolist() == [[1, 2, 3]]
+    table = pd.DataFrame({"path": "img/a.png", "label": "x", "box": [[1, 2]]})
+    assert load_study(table, root=tmp_path).unused == ["box"]
+
+
+def test_a_file_may_start_with_a_tilde(load, tmp_path):
+    (tmp_path / "img/b.png").rename(tmp_path / "~b.png")
+    assert load("path\n~b.png\n").images[0].pixels[0, 0] == 1
+
+
+def test_a_mask_label_of_zero_is_not_passed_over(load):
+    with pytest.raises(ReadError, match="no label '0'"):
+        load("path,mask\nimg/a.png,img/b.png\n", mask_label=0).images[0].load()
+
+
 def test_one_column_is_enough(load):
     study = load("path\nimg/a.png\n")
     assert (study.target, study.groups, list(study.ids)) == (None, None, ["img/a.png"])
@@ -105,6 +122,8 @@ def test_all_problems_come_at_once(load):
     [
         ("img/a.png,benign\n", {}, "first row is .*benign"),
         ("path,label,label\nimg/a.png,x,y\n", {}, "more than one column"),
+        ("path,n,n\nimg/a.png,1,2\n", {"clinical": "n"}, "more than one column"),
+        ("path\n" + "x" * 300, {}, "does not exist"),
         ("path,label,Label\nimg/a.png,x,y\n", {}, "could each be"),
         (CLEAN, {"group": "person"}, "no column 'person'"),
         ("path\nimg/a.png\nimg/a.png\n", {}, "rows 2 and 3 repeat"),

@@ -149,7 +149,9 @@ def test_class_folders_get_their_patients_from_a_join(tmp_path):
 
 def test_the_breast_workbook_joins_as_it_is(data):
     (workbook,) = (data / "breast_usg").glob("*.xlsx")
-    study = load_study(data / "breast_usg/labels.csv", join=workbook, clinical="Pixel_size")
+    study = load_study(
+        data / "breast_usg/labels.csv", join=workbook, clinical="Pixel_size", spacing="pixel_mm"
+    )
     assert np.allclose(study.X["Pixel_size"] * 10, study.frame["pixel_mm"], rtol=1e-3)
 
 
@@ -182,7 +184,7 @@ def test_numbered_words_are_alike_only_with_one_number(first, second, gap):
 
 
 def test_spacing_is_given_to_files_that_state_none(load):
-    study = load({"px": cycled(0.5, "0.2 x 0.4", "")}, spacing="px")
+    study = load({"px": cycled(0.5, "0.2mm x 0.4 mm", "")}, spacing="px")
     assert [image.spacing for image in study.images[:3]] == [(0.5, 0.5), (0.2, 0.4), None]
     coarse = load({}, spacing="0.7").images[0]
     assert coarse.spacing == (0.7, 0.7)
@@ -191,6 +193,21 @@ def test_spacing_is_given_to_files_that_state_none(load):
         load({"px": cycled(0.5, 0)}, spacing="px")
     with pytest.raises(StudyError, match="not a column"):
         load({}, spacing="px")
+
+
+@pytest.mark.parametrize("name", ["pixel_mm", "Pixel Size (mm)", "PixelSpacing", "mm per px"])
+def test_an_unused_pixel_size_is_pointed_out(load, name):
+    with pytest.warns(ReadWarning, match="state no pixel size") as caught:
+        study = load({name: cycled(0.07, 0.09, "")})
+    assert study.notes == [str(caught[0].message)]
+    assert f"spacing={name!r}" in study.notes[0]
+    assert load({name: 0.07}, spacing=name).notes == load({name: 0.07}, spacing=1).notes == []
+
+
+def test_what_is_no_missing_pixel_size_is_left_alone(load, folder):
+    assert load({"size_mm": 0.5, "slice_spacing": 3, "resolution": "512 x 512"}).notes == []
+    write_image(simulate_study(2).images[0], folder / "sized.nrrd", overwrite=True)
+    assert load({"path": ["sized.nrrd", *PATHS[1:]], "pixel_mm": 0.7}).notes == []
 
 
 def test_a_file_keeps_its_own_spacing(tmp_path):

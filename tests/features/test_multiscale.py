@@ -146,6 +146,7 @@ def test_bad_scales_are_refused(scales):
         row(np.eye(4), scales=scales)
 
 
+@pytest.mark.filterwarnings("ignore:The images state no pixel size")
 def test_the_default_model_on_breast_ultrasound(data):
     study = skt.load_study(data / "breast_usg/labels.csv")
     features = skt.make_texture_pipeline()[:2].fit_transform(study.images)

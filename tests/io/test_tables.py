@@ -44,6 +44,7 @@ def workbook(*rows):
         (["киста", "опухоль"], "cp1251"),
         (["bösartig", "gutartig"], "cp1252"),
         (["bénin", "malin"], "cp1252"),
+        (["malignità", "benignità"], "cp1252"),
         (["良性", "悪性の腫瘍"], "cp932"),
     ],
 )
@@ -91,10 +92,8 @@ def test_a_list_in_one_column_makes_no_thousands_in_another(load):
 
 
 def test_full_width_numbers(load):
-    assert load("path,size\na.png,\uff11\uff0e\uff15\nb.png,\u22122\n")["size"].tolist() == [
-        1.5,
-        -2,
-    ]
+    frame = load("path,size\na.png,\uff11\uff0e\uff15\nb.png,\u22122\n")
+    assert frame["size"].tolist() == [1.5, -2]
 
 
 def test_far_cells_and_huge_merged_ranges_add_no_rows(load):

@@ -148,6 +148,30 @@ def test_nifti_2_metres_and_a_trailing_axis(tmp_path):
         read_image(nifti(tmp_path / "t.nii", np.stack([VOLUME, VOLUME])))
 
 
+@pytest.mark.parametrize(("saved", "named"), [("i.nii", "a.nii.gz"), ("i.nii.gz", "a.nii")])
+def test_nifti_that_was_packed_or_unpacked_under_its_old_name(saved, named, tmp_path):
+    path = nifti(tmp_path / saved, VOLUME).rename(tmp_path / named)
+    assert_array_equal(read_image(path).pixels, VOLUME)
+
+
+def test_an_unknown_unit_of_time_does_not_matter(tmp_path):
+    file = nibabel.Nifti1Image(VOLUME.T, AFFINE)
+    file.header["xyzt_units"] = 2 + 56
+    nibabel.save(file, tmp_path / "i.nii")
+    assert read_image(tmp_path / "i.nii").spacing == (3, 2, 1)
+
+
+@pytest.mark.parametrize("name", ["i.img", "i.hdr", "i.img.gz"])
+@pytest.mark.parametrize("start", [b"BM", b"\x1f\x8b"])
+def test_a_pair_whose_pixels_start_like_another_format(name, start, tmp_path):
+    pixels = VOLUME.copy()
+    pixels[0, 0, 0] = np.frombuffer(start, np.int16)[0]
+    path = nifti(tmp_path / name, pixels, kind=nibabel.Nifti1Pair)
+    assert_array_equal(read_image(path).pixels, pixels)
+    with pytest.raises(ReadError, match="not NIfTI"):
+        read_image(nifti(path, pixels, kind=nibabel.AnalyzeImage))
+
+
 def test_ct_padding_is_found_in_nifti_too(tmp_path):
     padded = np.pad(VOLUME, ((0, 0), (1, 1), (1, 1)), constant_values=-3024)
     assert_array_equal(read_image(nifti(tmp_path / "i.nii", padded)).padding, padded < 0)

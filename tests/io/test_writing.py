@@ -94,6 +94,13 @@ def test_a_bare_picture_reads_back_without_a_spacing(name, scale, tmp_path):
     )
 
 
+@pytest.mark.parametrize("name", ["a.dcm", "a"])
+def test_a_volume_of_one_slice_as_dicom(name, tmp_path):
+    write_image(Image(STORED[:1], spacing=(3, 1, 2)), tmp_path / name)
+    back = read_image(tmp_path / name)
+    assert (back.pixels.tolist(), back.spacing) == (STORED[0].tolist(), (1, 2))
+
+
 def test_nothing_is_lost_or_left_half_written(sagittal, tmp_path):
     write_image(STORED[0], tmp_path / "a.png")
     with pytest.raises(FileExistsError):

@@ -8,14 +8,14 @@ from scipy.spatial import KDTree
 
 from sktexture._version import __version__
 from sktexture.exceptions import ImageError
-from sktexture.image import SAME_SIZE, Array, Image
+from sktexture.image import SAME_SIZE, Array, Geometry, Image
 from sktexture.io.dicom import derived
 from sktexture.io.dicom import frames as dicom
 from sktexture.io.dicom.derived import decimal, item
 from sktexture.io.dicom.references import OUR_DESCRIPTION
 from sktexture.io.dicom.series import Frame, frames_of, list_frames
 from sktexture.io.files import naming
-from sktexture.io.geometry import LPS_AXES, placed, reorient, volume_steps
+from sktexture.io.geometry import LPS_AXES, reorient, volume_steps
 
 # isort: split
 from pydicom import Dataset, FileMetaDataset, config, uid
@@ -129,8 +129,7 @@ def _sliced_like(image: Image, source: Frame | None) -> Image:
     if image.pixels.ndim == 2 or image.spacing is None:
         return image
     if image.geometry is None:
-        steps = np.array(LPS_AXES) * np.array(image.spacing)[:, None]
-        image = image.replace(geometry=placed(image.pixels, np.zeros(3), steps).image.geometry)
+        image = image.replace(geometry=Geometry((0.0, 0.0, 0.0), LPS_AXES))
     elif source is not None and source.is_placed:
         down, right = source.plane_steps() / np.array(source.spacing)[:, None]
         image = reorient(image, tuple(map(tuple, (np.cross(right, down), down, right))))
