@@ -203,9 +203,7 @@ def _sites_differ(scores: Array, members: list[Array]) -> Array:
     return pvalues < _SITES_DIFFER
 
 
-def _estimate(
-    groups: list[Array], n_features: int, whole_shift: bool
-) -> tuple[Array, Array, Array]:
+def _estimate(groups: list[Array], n_features: int, keep_means: bool) -> tuple[Array, Array, Array]:
     """Return each feature's mean, and each site's shift and scale, from the sites' tables."""
     shift, scale = np.zeros((len(groups), n_features)), np.ones((len(groups), n_features))
     if len(groups) < 2:
@@ -225,7 +223,7 @@ def _estimate(
         varies = is_known & (spread > noise)
         unit = spread[varies]
         standardised = offset[varies] / unit, squares[site, varies] / unit**2
-        gamma, variance = _shrink(*standardised, counts[site, varies], whole_shift)
+        gamma, variance = _shrink(*standardised, counts[site, varies], keep_means)
         shift[site, varies], scale[site, varies] = gamma * unit, np.sqrt(variance)
     return mean, shift, scale
 

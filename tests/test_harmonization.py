@@ -72,10 +72,9 @@ def test_a_frame_without_sites_is_unchanged_and_says_so(rng):
 def site_auc(X):
     """Return how well trees tell the sites apart, after the ranks that the default model takes."""
     trees = ExtraTreesClassifier(20, random_state=0)
-    model = make_pipeline(
-        skt.make_texture_pipeline(harmonize=True)["harmonize"], skt.NormalScores()
-    )
-    return cross_val_score(make_pipeline(model, trees), X, X.site, scoring="roc_auc").mean()
+    combat = skt.make_texture_pipeline(harmonize=True)["harmonize"]
+    model = make_pipeline(combat, skt.NormalScores(), trees)
+    return cross_val_score(model, X, X.site, scoring="roc_auc").mean()
 
 
 @pytest.mark.parametrize(

@@ -59,17 +59,16 @@ def describe_cases(result: Performance) -> pd.DataFrame:
 
 def _groups(result: Performance) -> list[tuple[Any, Array]]:
     y = result.cohort.y
-    if y.dtype.names:
-        event = y[y.dtype.names[0]].astype(bool)
-        return [("Event", event), ("Censored", ~event)]
+    if result.outcome.kind == "survival":
+        return [("Event", y["event"]), ("Censored", ~y["event"])]
     return [(label, y == label) for label in result.classes]
 
 
 def _of_patients(result: Performance) -> Iterator[tuple[str, pd.Series]]:
     cohort = result.cohort
-    if cohort.y.dtype.names:
-        yield "Time to event or censoring", pd.Series(cohort.y[cohort.y.dtype.names[1]])
-    elif not result.classes:
+    if result.outcome.kind == "survival":
+        yield "Time to event or censoring", pd.Series(cohort.y["time"])
+    elif result.outcome.kind == "value":
         yield "Observed value", pd.Series(cohort.y)
     for name in cohort.clinical:
         column = cohort.X[name].reset_index(drop=True).infer_objects()

@@ -12,12 +12,13 @@ from sktexture.models.ridge import TunedRidge
 from sktexture.models.weighting import EvidenceWeighter
 
 
-def coefficients(model: Any) -> pd.DataFrame | None:
+def coefficients(model: Any, positive: Any = None) -> pd.DataFrame | None:
     """Return each feature's coefficient per standard deviation of what enters the model.
 
     The columns are ``feature``, ``family`` and ``coefficient``, and the strongest feature is first.
-    With two classes a positive coefficient speaks for ``model.classes_[1]``; with more there is a
-    ``coefficient_<class>`` for each. None if the model is not linear, or does not standardise.
+    With two classes a positive coefficient speaks for `positive`, by default the second; with more
+    there is a ``coefficient_<class>`` for each. None if the model is not linear, or does not
+    standardise.
     """
     *before, (final, names, _) = named_stages(model)
     weights = getattr(final, "coef_", None)
@@ -30,9 +31,11 @@ def coefficients(model: Any) -> pd.DataFrame | None:
         weights = weights * scaler.spreads_
     elif not (isinstance(scaler, StandardScaler) and scaler.with_std):
         return None
-    classes = getattr(final, "classes_", ())
+    classes = list(getattr(final, "classes_", ()))
     if len(weights) == 1:
         columns = ["coefficient"]
+        if classes[:1] == [positive]:
+            weights = -weights
     elif len(weights) == len(classes) and not hasattr(final, "support_vectors_"):
         columns = [f"coefficient_{name}" for name in classes]
     else:  # a row per pair of classes, or per output

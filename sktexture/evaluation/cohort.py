@@ -11,7 +11,7 @@ import pandas as pd
 from sklearn.compose import ColumnTransformer
 
 from sktexture.core.cache import all_at_once, per_image
-from sktexture.core.inputs import ImageColumns, count_cases, image_columns
+from sktexture.core.inputs import ImageColumns, as_texts, count_cases, image_columns
 from sktexture.core.parallel import map_images
 from sktexture.core.survey import Summary, summarise
 from sktexture.core.walking import stages, walk
@@ -77,7 +77,7 @@ class Cohort:
         return self.links.units
 
 
-def with_sites(cohort: Cohort, model: Any) -> Cohort:
+def with_sites(cohort: Cohort, model: object) -> Cohort:
     """Add the sites to X, if the model harmonizes by a column that X lacks."""
     columns = {part.site for part, _ in walk(model) if isinstance(part, ComBat)}
     absent = columns - set(getattr(cohort.X, "columns", ()))
@@ -91,7 +91,8 @@ def with_sites(cohort: Cohort, model: Any) -> Cohort:
     X = cohort.X
     if not isinstance(X, pd.DataFrame):
         X = pd.DataFrame(cohort.images) if cohort.images else pd.DataFrame(X).add_prefix("x")
-    return replace(cohort, X=X.assign(**dict.fromkeys(absent, cohort.sites.astype(str))))
+    sites = as_texts(pd.Series(cohort.sites)).to_numpy()
+    return replace(cohort, X=X.assign(**dict.fromkeys(absent, sites)))
 
 
 def seen_columns(cases: Cases, models: Iterable[Any]) -> tuple[ImageColumns, list[Any]]:

@@ -196,8 +196,7 @@ def _test_by_permutation(result: Evaluation, trainer: Trainer, plan: Plan, count
 def _permuted_metric(plan: Plan, trainer: Trainer, rng: np.random.Generator) -> float:
     y, rounds = _usable_permutation(plan, rng)
     fits = [task() for task in plan.fold_tasks(trainer, y, rounds)]
-    tested = plan.scored(fits, rounds, plan.cohort, y).tested
-    return float(plan.outcome.main_metric(tested, np.ones((1, len(tested.y))))[0])
+    return plan.outcome.overall(plan.scored(fits, rounds, plan.cohort, y).tested)
 
 
 def _usable_permutation(plan: Plan, rng: np.random.Generator) -> tuple[Array, list[Round]]:

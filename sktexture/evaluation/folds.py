@@ -34,11 +34,13 @@ def make_rounds(
         outcome.check_enough(y, units, int(cv))
         strata = strata_for(outcome, y, units, int(cv))
         return [grouped_folds(strata, units, int(cv), rng) for _ in range(n_repeats)]
+    if np.isscalar(cv) and cv != "site":
+        raise StudyError(f'cv must be a number of folds, "site" or a splitter, not {cv!r}.')
     if n_repeats > 1:
         raise StudyError("n_repeats needs a number of folds. Other folds would only be the same.")
     outcome.check_enough(y, units, 1)
     if isinstance(cv, str):
-        return [_site_folds(cv, units, sites)]
+        return [_site_folds(units, sites)]
     strata = strata_for(outcome, y, units, cv)
     splits = _splitter_folds(cv, strata, units, rng) if hasattr(cv, "split") else cv
     rows = np.arange(len(units))
@@ -133,9 +135,7 @@ def permuted_target(y: Array, units: Array, sites: Array | None, rng: np.random.
     return permuted
 
 
-def _site_folds(cv: str, units: Array, sites: Array | None) -> Round:
-    if cv != "site":
-        raise StudyError(f'cv must be a number of folds, "site" or a splitter, not {cv!r}.')
+def _site_folds(units: Array, sites: Array | None) -> Round:
     if sites is None or np.unique(sites).size < 2:
         raise StudyError(
             "To leave each site out, give two or more sites, with sites=, load_study(site=) or "

@@ -11,7 +11,6 @@ from scipy import special
 from sktexture.evaluation import intervals
 from sktexture.evaluation.results import Performance
 from sktexture.image import Array
-from sktexture.outcomes.base import Tested
 
 _INTERVAL = ["estimate", "low", "high"]
 _NEWTON_STEPS, _SETTLED = 30, 1e-4
@@ -125,7 +124,7 @@ def metrics_by_site(result: Performance) -> pd.DataFrame:
     for site in np.unique(cohort.sites).tolist():
         members = cohort.sites == site
         own = members[result.rows]
-        tested, row = Tested(*(values[own] for values in result.tested)), pd.Series(dtype=float)
+        tested, row = result.tested.take(own), pd.Series(dtype=float)
         if own.any() and outcome.can_rank(tested.y):
             units = np.unique(cohort.units[result.rows][own], return_inverse=True)[1]
             values = _resampled(result, partial(outcome.main_metric, tested), units)
@@ -212,7 +211,7 @@ def _resampled(result: Performance, measure: Callable[[Array], Array], units: Ar
 
 def _widening(result: Performance, main: Array) -> float | Array:
     is_external = result.predictions["fold"].isna().all()
-    return 1.0 if is_external else intervals.widening_of_ends(main, result.outcome.chance)
+    return 1.0 if is_external else intervals.widening_of_ends(result.outcome, main)
 
 
 def _mean(values: Array, among: Array, weights: Array) -> Array:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy import sparse, stats
+from scipy import sparse
 from sklearn.impute import SimpleImputer
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils import get_tags
@@ -15,15 +15,16 @@ from sklearn.utils import get_tags
 from sktexture.core.inputs import take_rows
 from sktexture.evaluation.cohort import Cohort
 from sktexture.evaluation.folds import Round
-from sktexture.evaluation.intervals import CONFIDENCE, WIDENING_OF_DIFFERENCES
+from sktexture.evaluation.intervals import NORMAL_QUANTILE, WIDENING_OF_DIFFERENCES
 from sktexture.evaluation.recording import recorded_warnings
-from sktexture.evaluation.splitting import Extracted, chosen_model, extract, split_first
+from sktexture.evaluation.splitting import Extracted, extract, split_first
 from sktexture.features.naming import feature_family
 from sktexture.harmonization import ComBat
 from sktexture.image import Array
 from sktexture.models.normal_scores import NormalScores
 from sktexture.models.weighting import EvidenceWeighter
 from sktexture.outcomes.base import Outcome, Tested
+from sktexture.outcomes.stepping import chosen_model
 
 _SHUFFLED_CASES = 600  # per feature, so a small study is shuffled more often than a large one
 _MOST_SHUFFLES = 10
@@ -151,7 +152,7 @@ def _falls(folds: list[_Fold], sets: list[list[Any]], outcome: Outcome, seed: in
     falls = pd.DataFrame(
         [full - (full if np.array_equal(own, intact) else metric(own)) for own in shuffled]
     )
-    errors = stats.norm.ppf(0.5 + CONFIDENCE / 2) * WIDENING_OF_DIFFERENCES
+    errors = NORMAL_QUANTILE * WIDENING_OF_DIFFERENCES
     fall, reach = falls[0], errors * falls.iloc[:, 1:].std(axis=1)
     return pd.DataFrame({"importance": fall, "low": fall - reach, "high": fall + reach})
 

@@ -4,13 +4,14 @@ from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+from scipy import special
 
 from sktexture.image import Array
 from sktexture.outcomes.base import Outcome, Tested
 
 N_RESAMPLES = 2000
 CONFIDENCE = 0.95
+NORMAL_QUANTILE = float(special.ndtri(0.5 + CONFIDENCE / 2))
 # Each case also trains the models that score the others, which resampling predictions cannot see.
 # That matters most when the labels mean nothing, since a clear signal steadies the models.
 WIDENING_AT_CHANCE, LEAST_WIDENING = 1.25, 1.07
@@ -61,12 +62,18 @@ def _reaches(resampled: Array) -> Array:
     return np.array([min(low, 0), max(high, 0)])
 
 
-def widening_of_ends(main: Array, chance: float, at_chance: float = WIDENING_AT_CHANCE) -> Array:
+def widening_at_chance(outcome: Outcome) -> float:
+    """Return the most that a cross-validated interval is widened."""
+    return WIDENING_OF_VALUES if outcome.kind == "value" else WIDENING_AT_CHANCE
+
+
+def widening_of_ends(outcome: Outcome, main: Array) -> Array:
     """Return the factor for each end of a cross-validated interval: the nearer chance, the more."""
+    at_chance = widening_at_chance(outcome)
     reaches, widening = _reaches(main), np.full(2, at_chance)
-    error = max(np.ptp(reaches) / (2 * _normal_quantile()), 1e-12)
+    error = max(np.ptp(reaches) / (2 * NORMAL_QUANTILE), 1e-12)
     for _ in range(5):  # where an end lies depends on its factor
-        above = np.maximum(main[0] + widening * reaches - chance, 0) / error
+        above = np.maximum(main[0] + widening * reaches - outcome.chance, 0) / error
         unsteady = 1 / (1 + (above / _HALF_STEADY) ** 2)
         widening = LEAST_WIDENING + (at_chance - LEAST_WIDENING) * unsteady
     return widening
@@ -76,8 +83,7 @@ def metrics_table(
     outcome: Outcome, resampled: Array, y: Array, units: Array, cross_validated: bool
 ) -> pd.DataFrame:
     """Tabulate the estimates and intervals."""
-    most = WIDENING_OF_VALUES if outcome.kind == "value" else WIDENING_AT_CHANCE
-    widening = widening_of_ends(resampled[:, 0], outcome.chance, most) if cross_validated else 1.0
+    widening = widening_of_ends(outcome, resampled[:, 0]) if cross_validated else 1.0
     rows = {
         metric.key: interval(values, widening, (metric.lowest, metric.highest))
         for metric, values in zip(outcome.metrics, resampled.T, strict=True)
@@ -89,7 +95,7 @@ def metrics_table(
 
 def no_surer_than_wilson(row: pd.Series, patients: int) -> pd.Series:
     """Reach as far as Wilson's interval of a perfect proportion, which no resample varies."""
-    perfect = patients / (patients + _normal_quantile() ** 2)
+    perfect = patients / (patients + NORMAL_QUANTILE**2)
     ends = {"low": min(row["low"], perfect), "high": max(row["high"], 1 - perfect)}
     return pd.Series(row.to_dict() | ends)
 
@@ -101,5 +107,6 @@ def difference(outcome: Outcome, first: Array, second: Array, cross_validated: b
     return interval(first - second, widening, (-span, span))
 
 
-def _normal_quantile() -> float:
-    return float(stats.norm.ppf(0.5 + CONFIDENCE / 2))
+def format_interval(row: pd.Series, form: str = "z.2f") -> str:
+    """Write an estimate with its interval."""
+    return f"{row['estimate']:{form}} (95% interval {row['low']:{form}} to {row['high']:{form}})"

@@ -26,7 +26,7 @@ class HeldOut(NamedTuple):
     def take(self, chosen: Array) -> "HeldOut":
         """Return some of the rows."""
         places = (self.rows[chosen], self.repeat[chosen], self.fold[chosen])
-        return HeldOut(*places, Tested(*(values[chosen] for values in self.tested)))
+        return HeldOut(*places, self.tested.take(chosen))
 
 
 def held_out(outputs: list[Output], rounds: list[Round], y: Array) -> HeldOut:
@@ -38,7 +38,9 @@ def held_out(outputs: list[Output], rounds: list[Round], y: Array) -> HeldOut:
     if not np.isfinite(scores).all():
         row = rows[~np.isfinite(scores).all(axis=1)][0]
         raise StudyError(f"The model's score for case {row} is NaN or infinite. Check its steps.")
-    tested = Tested(y[rows], predicted, scores, np.repeat(np.arange(len(tests)), sizes))
+    tested = Tested(
+        y[rows], predicted, scores, np.repeat(np.arange(len(tests)), sizes), len(rounds)
+    )
     return HeldOut(rows, repeat, fold, tested).take(np.lexsort((rows, repeat)))
 
 
@@ -80,7 +82,7 @@ def performance(
         "id": cohort.ids[rows],
         "patient": None if cohort.patients is None else cohort.patients[rows],
         **({} if cohort.sites is None else {"site": cohort.sites[rows]}),
-        **({"repeat": cases.repeat} if cases.repeat.max() > 1 else {}),
+        **({"repeat": cases.repeat} if tested.n_repeats > 1 else {}),
         "fold": cases.fold if cross_validated else None,
     }
     return Performance(
@@ -89,7 +91,6 @@ def performance(
         outcome=outcome,
         cohort=cohort,
         tested=tested,
-        scores=tested.scores,
         resampled=resampled[:, 0],
         rows=rows,
         people=cohort.links.people,

@@ -1,6 +1,5 @@
 """What `evaluate` and `compare` return."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -8,6 +7,8 @@ import pandas as pd
 
 from sktexture.evaluation.cohort import Cohort
 from sktexture.evaluation.importance import Importance
+from sktexture.evaluation.intervals import format_interval as format_interval
+from sktexture.evaluation.verdict import against_controls, confounds
 from sktexture.image import Array, Image
 from sktexture.outcomes.base import Outcome, Tested
 
@@ -49,7 +50,11 @@ class Performance:
     baseline_difference : Series or None
         The AUC less the baseline's: ``estimate``, ``low`` and ``high``.
     beats_baseline : bool or None
-        Whether that interval lies above 0, and the AUC's own above chance.
+        Whether that interval lies above 0, and the model `beats_chance`.
+    beats_chance : bool
+        Whether the AUC's interval lies above chance, and any permutation test agrees.
+    verdict : str
+        The comparison with the controls, and what they reveal, in plain words.
 
     Examples
     --------
@@ -65,7 +70,6 @@ class Performance:
     outcome: Outcome
     cohort: Cohort
     tested: Tested
-    scores: Array
     resampled: Array  # the main metric, then its value in each resample of the patients
     rows: Array  # the row in X of each prediction
     people: Array  # the number of each case's patient, with what DICOM headers add
@@ -107,7 +111,7 @@ class Performance:
         if difference is None:
             return None
         # A control can fall below chance by bad luck, and beating that shows nothing.
-        return bool(difference["low"] > 0 and self.main["low"] > self.outcome.chance)
+        return bool(difference["low"] > 0 and self.beats_chance)
 
     @property
     def verdict(self) -> str:
@@ -117,67 +121,11 @@ class Performance:
     @property
     def findings(self) -> list[str]:
         """The sentences of the verdict. The first is the comparison with the controls."""
-        return [self._comparison(), *self._confounds()]
-
-    def _comparison(self) -> str:
-        difference, baseline = self.baseline_difference, self.baseline
-        if difference is None or baseline is None:
-            return "No baseline was run."
-        finding = "is not shown to beat"
-        if self.beats_baseline or difference["high"] < 0:
-            finding = "beats" if self.beats_baseline else "does worse than"
-        strongest = "the strongest of which is" if len(self.controls) > 1 else "here"
-        return (
-            f"The model {finding} the controls, {strongest} {_IN_PROSE[str(self.baseline_name)]} "
-            f"({_stated(baseline)}): the difference is {format_interval(difference, '+.3f')}."
-        )
-
-    def _confounds(self) -> Iterator[str]:
-        for name, (nearly_all, some) in _CONFOUNDS.items():
-            control = self.controls.get(name)
-            if control is not None and control.beats_chance:
-                decides = control.main["estimate"] >= self.outcome.nearly_decided
-                yield (nearly_all if decides else some).format(self.outcome.noun, _stated(control))
-        if (
-            clinical := self.controls.get("clinical")
-        ) is not None and self.baseline is not clinical:
-            added = format_interval(self.control_differences["clinical"], "+.3f")
-            yield f"To the clinical columns alone ({_stated(clinical)}) the model adds {added}."
-        looks = [look for column in self.cohort.looks.values() for look in column if look]
-        if self.beats_baseline and looks and not any(look.summary.spacing for look in looks):
-            yield (
-                "The images state no pixel size, so no control could see it, although texture can. "
-                "If it differs between cases, give it with spacing= or --spacing before you rely "
-                "on this verdict."
-            )
+        return [against_controls(self), *confounds(self)]
 
     def __repr__(self) -> str:
         positive = [f"Positive class: {self.positive_class!r}"] if self.classes else []
         return "\n".join([*positive, str(self.metrics.round(3)), self.verdict])
-
-
-_IN_PROSE = {
-    "size and mean": "ROI size and mean intensity alone",
-    "outline": "the outline alone",
-    "acquisition": "the acquisition alone",
-    "clinical": "the clinical columns alone",
-    "all controls together": "all of them together",
-}
-_CONFOUNDS = {
-    "outline": (
-        "The masks alone nearly decide the {} ({}), so check that all were outlined alike.",
-        "The masks alone tell something of the {} ({}).",
-    ),
-    "acquisition": (
-        "The equipment or site alone nearly decides the {} ({}), so the model may have learned "
-        "that and not the disease.",
-        "The equipment or site alone tells something of the {} ({}), and texture can read it.",
-    ),
-}
-
-
-def _stated(result: Performance) -> str:
-    return f"{result.outcome.main.title} {result.main['estimate']:.2f}"
 
 
 @dataclass(repr=False, eq=False, kw_only=True)
@@ -252,7 +200,11 @@ class Evaluation(Performance):
     @property
     def beats_chance(self) -> bool:
         """Whether the interval lies above chance, and any permutation test agrees."""
-        return super().beats_chance and not (self.permutation_pvalue or 0) > 0.05
+        if self.permutation_pvalue is None or self.permutation_aucs is None:
+            return super().beats_chance
+        # Under 19 permutations cannot give 0.05. They agree if none of them did as well.
+        least = 1 / (len(self.permutation_aucs) + 1)
+        return super().beats_chance and self.permutation_pvalue <= max(0.05, least)
 
     def __repr__(self) -> str:
         return "\n".join([super().__repr__(), *(f"Note: {note}" for note in self.notes)])
@@ -299,8 +251,3 @@ class Comparison:
 def as_comparison(result: Evaluation | Comparison) -> Comparison:
     """Let code for several models serve one."""
     return result if isinstance(result, Comparison) else Comparison({result.name: result})
-
-
-def format_interval(row: Any, form: str = ".2f") -> str:
-    """Write an estimate with its interval."""
-    return f"{row['estimate']:{form}} (95% interval {row['low']:{form}} to {row['high']:{form}})"

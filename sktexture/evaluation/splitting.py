@@ -9,16 +9,17 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 
 from sktexture.core.inputs import image_columns
+from sktexture.outcomes.stepping import chosen_model, predicting_steps
 
 
-class Split(NamedTuple):
+class Parted(NamedTuple):
     """A model's first step, and a model of the steps after it. Neither is a refitted copy."""
 
     first: Any
     rest: Any
 
 
-def split_first(model: Any) -> Split | None:
+def split_first(model: Any) -> Parted | None:
     """Take the first transformer off a fitted model, if it has one.
 
     A wrapper, such as a calibration, stays around the rest. If it holds several fits of one
@@ -26,10 +27,10 @@ def split_first(model: Any) -> Split | None:
     """
     model = chosen_model(model)
     if hasattr(model, "steps"):
-        (_, first), *others = steps = _predicting_steps(model)
+        (_, first), *others = predicting_steps(model)
         if others:
-            return Split(first, Pipeline(others) if len(others) > 1 else others[0][1])
-        return split_first(steps[0][1])
+            return Parted(first, Pipeline(others) if len(others) > 1 else others[0][1])
+        return split_first(first)
     state = getattr(model, "__dict__", {})
     if "estimators_" in state or hasattr(model, "get_support"):
         return None
@@ -48,24 +49,8 @@ def split_first(model: Any) -> Split | None:
                 return None
             wrapper = copy.copy(model)
             vars(wrapper)[name] = [own.rest for own in splits] if is_list else splits[0].rest
-            return Split(splits[0].first, wrapper)
+            return Parted(splits[0].first, wrapper)
     return None
-
-
-def chosen_model(model: Any) -> Any:
-    """Return the model that a search chose, or else the model."""
-    return getattr(model, "__dict__", {}).get("best_estimator_", model)
-
-
-def _predicting_steps(pipeline: Any) -> list[tuple[str, Any]]:
-    """Open nested pipelines, and leave out the steps that do nothing to new cases."""
-    steps = []
-    for name, step in pipeline.steps:
-        if hasattr(step, "steps"):
-            steps += [(f"{name}.{inner}", own) for inner, own in _predicting_steps(step)]
-        elif not (step is None or isinstance(step, str) or hasattr(step, "fit_resample")):
-            steps.append((name, step))
-    return steps
 
 
 class Extracted(NamedTuple):

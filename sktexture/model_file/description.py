@@ -3,10 +3,9 @@
 from typing import Any
 
 import numpy as np
-from sklearn.model_selection import FixedThresholdClassifier, TunedThresholdClassifierCV
 
-from sktexture.core.walking import stages, walk
-from sktexture.models.logistic import EvenLogisticRegression
+from sktexture.core.walking import stages
+from sktexture.models.thresholds import threshold_of
 from sktexture.outcomes.classes import positive_class
 from sktexture.preprocessing.settler import ImageSettler
 
@@ -18,12 +17,11 @@ def describe(model: Any, result: Any = None) -> dict[str, Any]:
     positive = earlier.get("positive_class") if result is None else result.positive_class
     if classes and positive not in classes:
         positive = positive_class(classes)
-    threshold = getattr(stages(model)[-1], "median_risk_", None)
     settlers = [step for step in stages(model) if isinstance(step, ImageSettler)]
     return {
         "outcome": "classes" if classes else _other_outcome(model, result),
         "positive_class": classes[classes.index(positive)] if classes else None,
-        "threshold": _threshold(model, classes, positive) if len(classes) == 2 else threshold,
+        "threshold": _threshold(model, classes, positive),
         "settings": settlers[0].settings() if settlers else {},
         "reading": dict(earlier.get("reading", {}) if result is None else result.reading),
     }
@@ -40,20 +38,9 @@ def _other_outcome(model: Any, result: Any) -> str | None:
 
 
 def _threshold(model: Any, classes: list[Any], positive: Any) -> float | None:
-    """Return the positive class's score above which it is predicted, or None if none is known."""
-    final, has_probabilities = stages(model)[-1], hasattr(model, "predict_proba")
-    for part, _ in walk(model):
-        if isinstance(part, FixedThresholdClassifier | TunedThresholdClassifierCV):
-            value = getattr(part, "best_threshold_", None) or getattr(part, "threshold", None)
-            if not isinstance(value, float) or part.response_method == "decision_function":
-                return None
-            own = getattr(part, "pos_label", None)
-            is_same = positive == (classes[1] if own is None else own)
-            return float(value if is_same else has_probabilities - value)
-        if hasattr(part, "calibrated_classifiers_"):
-            return 0.5
-    if isinstance(final, EvenLogisticRegression) and final.class_weight is None:
-        return float(final.class_prior_[classes.index(positive)])
-    if hasattr(final, "support_vectors_") and has_probabilities:
-        return None  # its probabilities have no say in its predictions
-    return 0.5 if has_probabilities else 0.0
+    """Return the score above which a case is positive, or of high risk, if there is one."""
+    if len(classes) != 2:
+        return getattr(stages(model)[-1], "median_risk_", None)
+    found = threshold_of(model, positive)
+    is_of_the_score = found and found.of_probability == hasattr(model, "predict_proba")
+    return found.value if found and is_of_the_score else None

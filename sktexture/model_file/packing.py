@@ -24,6 +24,7 @@ from sktexture.exceptions import ModelFileError
 from sktexture.image import Image
 from sktexture.model_file.names import listed, name_of
 from sktexture.model_file.privacy import PER_CASE_RESULTS, holds_cases
+from sktexture.models.thresholds import tuned_class
 
 # How a model ran on one machine. A cache is also a folder of pickles, which no file may point to.
 _RUNNING = {"memory": None, "n_jobs": None, "verbose": False}
@@ -93,13 +94,12 @@ class Packer:
 
 def _with_fixed_threshold(tuned: TunedThresholdClassifierCV) -> FixedThresholdClassifier:
     """Return what predicts alike without a scorer, which is code."""
-    if not isinstance(tuned.scoring, str) or tuned.classes_[0] == 1:
-        raise ModelFileError(
-            "only its scorer knows which class the tuned threshold is for. Pass best_threshold_ "
-            "to a FixedThresholdClassifier, and save that."
-        )
-    threshold, method = float(tuned.best_threshold_), tuned.response_method
-    fixed = FixedThresholdClassifier(tuned.estimator, threshold=threshold, response_method=method)
+    fixed = FixedThresholdClassifier(
+        tuned.estimator,
+        threshold=float(tuned.best_threshold_),
+        pos_label=tuned_class(tuned),
+        response_method=tuned.response_method,
+    )
     fixed.estimator_ = tuned.estimator_
     return fixed
 

@@ -12,9 +12,9 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from sktexture.exceptions import StudyError
 from sktexture.image import Array
-from sktexture.outcomes.concordance import concordance_within
+from sktexture.outcomes.base import Tested
 from sktexture.outcomes.risk_sets import RiskSets
-from sktexture.outcomes.survival import as_survival, is_survival, survival_target
+from sktexture.outcomes.survival import Survival, as_survival, is_survival, survival_target
 
 _MOST_STEPS = 100
 _SETTLED = 1e-12  # the gain in log likelihood that a further step promises
@@ -87,8 +87,7 @@ class RidgeCox(BaseEstimator):
         """Return Harrell's C-index."""
         check_is_fitted(self)
         X, y = self._validated(X, y, reset=False)
-        one_fit, weights = np.zeros(len(y), int), np.ones((1, len(y)))
-        return float(concordance_within(y["event"], y["time"], X @ self.coef_, one_fit, weights)[0])
+        return Survival().overall(Tested(y, y, (X @ self.coef_)[:, None], np.zeros(len(y), int)))
 
     def _validated(self, X: Any, y: Any, reset: bool) -> tuple[Array, Array]:
         if is_survival(y):

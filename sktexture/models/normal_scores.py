@@ -99,8 +99,11 @@ def _text_columns(X: Any) -> list[Any]:
     if not isinstance(X, pd.DataFrame):
         return []
     others = X.select_dtypes(exclude=["number", "bool"])
-    kinds = {name: pd.api.types.infer_dtype(column) for name, column in others.items()}
-    return [name for name, kind in kinds.items() if kind in ("string", "categorical")]
+    return [
+        name
+        for name, column in others.items()
+        if column.dtype == "category" or any(isinstance(cell, str) for cell in column)
+    ]
 
 
 def _knots(ordered: Array, most: int) -> tuple[Array, Array]:

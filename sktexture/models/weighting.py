@@ -69,6 +69,7 @@ class EvidenceWeighter(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         self.mean_ = X.mean(axis=0)
         spread = np.where(np.ptp(X, axis=0) > 0, X.std(axis=0), np.inf)
         self.scores_ = statistic((X - self.mean_) / spread, y)
+        self.scores_ = np.fmax(self.scores_, 0)  # a user's may be NaN for a constant column
         names = self.get_feature_names_out().astype(str)
         is_clinical = np.char.startswith(names, CLINICAL_PREFIX)
         beyond_noise = np.clip((self.scores_ - 1) / (2 * len(X)), 0, 1)

@@ -26,6 +26,12 @@ class Tested(NamedTuple):
     predicted: Array
     scores: Array
     fit: Array
+    n_repeats: int = 1  # how often the folds were dealt, and so each case is there
+
+    def take(self, rows: Array) -> "Tested":
+        """Return some of the cases, in all their repeats."""
+        y, predicted, scores, fit, n_repeats = self
+        return Tested(y[rows], predicted[rows], scores[rows], fit[rows], n_repeats)
 
 
 class Metric(NamedTuple):
@@ -88,17 +94,21 @@ class Outcome(ABC):
     def apply(self, model: Any, X: Any) -> Output:
         """Return a fitted model's predictions and scores."""
 
-    @abstractmethod
     def scores(self, model: Any, X: Any) -> Array:
         """Return the scores alone."""
+        return np.asarray(model.predict(X), np.float64).reshape(-1, 1)
 
     @abstractmethod
     def main_metric(self, tested: Tested, weights: Array) -> Array:
         """Return the main metric for each row of case `weights`. It needs no `predicted`."""
 
-    @abstractmethod
     def other_metrics(self, tested: Tested, weights: Array) -> list[Array]:
         """Return each of the other metrics, for each row of case `weights`."""
+        return []
+
+    def overall(self, tested: Tested) -> float:
+        """Return the main metric of the cases as they are."""
+        return float(self.main_metric(tested, np.ones((1, len(tested.y))))[0])
 
     def patients_behind(self, y: Array, units: Array) -> dict[str, int]:
         """Count the patients on whom each metric that is a proportion rests."""
@@ -120,8 +130,7 @@ class Outcome(ABC):
         """Score a fitted model by the main metric, as a search needs it."""
         if not self.can_rank(y):
             return self.chance  # the same for every candidate, so this split decides nothing
-        tested = Tested(y, y, self.scores(model, X), np.zeros(len(y), int))
-        return float(self.main_metric(tested, np.ones((1, len(y))))[0])
+        return self.overall(Tested(y, y, self.scores(model, X), np.zeros(len(y), int)))
 
 
 def checked_column(values: Any, name: str, n_cases: int) -> Array:

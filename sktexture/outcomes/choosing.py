@@ -35,7 +35,7 @@ def choose_outcome(y: Any, n_cases: int, models: Iterable[Any], pos_label: Any =
         return Classes.of(y, n_cases, pos_label)
     if pos_label is not None:
         raise StudyError("Only classes have a positive one. Leave out pos_label or --positive.")
-    return Survival.of(y, n_cases) if is_survival(y) else Values.of(y, n_cases)
+    return Survival() if is_survival(y) else Values()
 
 
 def _refuse_risk_models(models: list[Any]) -> None:

@@ -15,6 +15,7 @@ from sktexture.exceptions import StudyError
 from sktexture.image import Array
 from sktexture.outcomes.base import Metric, Outcome, Output, Tested, checked_column
 from sktexture.outcomes.ranking import auc_within, roc_within
+from sktexture.outcomes.stepping import at_last_step
 
 # Names that say that the condition is absent, as a word of a class's name or as all of it.
 _ABSENT = re.compile(
@@ -99,6 +100,7 @@ class Classes(Outcome):
             )
 
     def apply(self, model: Any, X: Any) -> Output:
+        model, X = at_last_step(model, X)  # so that the steps before it run once
         return Output(np.asarray(model.predict(X)), self.scores(model, X))
 
     def scores(self, model: Any, X: Any) -> Array:

@@ -1,7 +1,7 @@
 """The time to an event, which some patients have not had by their last follow-up."""
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,7 @@ from sktexture.image import Array
 from sktexture.outcomes.base import Metric, Outcome, Output, Tested, checked_column, checked_numbers
 from sktexture.outcomes.concordance import concordance_within
 
-FEWEST_EVENTS = 5
+_FEWEST_EVENTS = 5
 
 
 def is_survival(y: Any) -> bool:
@@ -71,12 +71,6 @@ class Survival(Outcome):
     metrics = (Metric("c_index", "C-index"),)
     chance, nearly_decided = 0.5, 0.85
 
-    @classmethod
-    def of(cls, y: Any, n_cases: int) -> Self:
-        """Check the times and events of a study's training cases."""
-        cls().check(y, n_cases)
-        return cls()
-
     def check(self, y: Any, n_cases: int) -> Array:
         y = as_survival(y, n_cases)
         self.check_enough(y, np.arange(n_cases), 1)
@@ -85,16 +79,16 @@ class Survival(Outcome):
         return y
 
     def check_enough(self, y: Array, units: Array, n_folds: int) -> None:
-        count, needed = self.patients_behind(y, units)["c_index"], max(n_folds, FEWEST_EVENTS)
+        count, needed = self.patients_behind(y, units)["c_index"], max(n_folds, _FEWEST_EVENTS)
         if count < needed:
-            fewer = f", or use {count} folds" * (count >= FEWEST_EVENTS)
+            fewer = f", or use {count} folds" * (count >= _FEWEST_EVENTS)
             raise StudyError(
                 f"There are too few events: {count} of {np.unique(units).size} patients had one, "
                 f"and {needed} are needed. Check how the events are coded, or add patients{fewer}."
             )
 
     def strata(self, y: Array) -> Array:
-        event, time = (y[name] for name in y.dtype.names or ())
+        event, time = y["event"], y["time"]
         is_late = pd.Series(time).groupby(event).rank(pct=True).to_numpy() > 0.5
         return 2 * event + is_late
 
@@ -115,16 +109,10 @@ class Survival(Outcome):
         median = getattr(stages(model)[-1], "median_risk_", np.nan)
         return Output(np.full(len(scores), median), scores)
 
-    def scores(self, model: Any, X: Any) -> Array:
-        return np.asarray(model.predict(X), np.float64).reshape(-1, 1)
-
     def main_metric(self, tested: Tested, weights: Array) -> Array:
         """Return Harrell's C-index, from the pairs within each fit."""
         y = tested.y
         return concordance_within(y["event"], y["time"], tested.scores[:, 0], tested.fit, weights)
-
-    def other_metrics(self, tested: Tested, weights: Array) -> list[Array]:
-        return []
 
     def patients_behind(self, y: Array, units: Array) -> dict[str, int]:
         return {"c_index": np.unique(units[y["event"]]).size}

@@ -1,7 +1,7 @@
 """A measured value."""
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -27,12 +27,6 @@ class Values(Outcome):
     )
     chance, nearly_decided = 0.0, 0.7
 
-    @classmethod
-    def of(cls, y: Any, n_cases: int) -> Self:
-        """Check the values of a study's training cases."""
-        cls().check(y, n_cases)
-        return cls()
-
     def check(self, y: Any, n_cases: int) -> Array:
         y = checked_numbers(checked_column(y, "y", n_cases), "The value")
         if not self.can_rank(y):
@@ -56,9 +50,6 @@ class Values(Outcome):
         scores = self.scores(model, X)
         return Output(scores[:, 0], scores)
 
-    def scores(self, model: Any, X: Any) -> Array:
-        return np.asarray(model.predict(X), np.float64).reshape(-1, 1)
-
     def main_metric(self, tested: Tested, weights: Array) -> Array:
         """Return R²: the share of the squared error of guessing the mean that the model removes.
 
@@ -66,12 +57,13 @@ class Values(Outcome):
         the mean of all cases, or of its own, a model that knows nothing would fall below 0.
         """
         y, fit = tested.y, pd.factorize(tested.fit)[0]
-        if fit.any():
-            guess = (y.sum() - np.bincount(fit, y)[fit]) / (len(y) - np.bincount(fit)[fit])
-            of_guessing = weights @ (y - guess) ** 2
-        else:
-            of_guessing = _covariation(y, y, weights)
         with np.errstate(divide="ignore", invalid="ignore"):  # a resample may hold one value
+            if fit.any():
+                total, count = y.sum() / tested.n_repeats, len(y) / tested.n_repeats
+                guess = (total - np.bincount(fit, y)[fit]) / (count - np.bincount(fit)[fit])
+                of_guessing = weights @ (y - guess) ** 2
+            else:
+                of_guessing = _covariation(y, y, weights)
             return 1 - weights @ (y - tested.scores[:, 0]) ** 2 / of_guessing
 
     def other_metrics(self, tested: Tested, weights: Array) -> list[Array]:

@@ -9,7 +9,8 @@ from sklearn.feature_selection import SelectorMixin
 from sktexture._version import __version__
 from sktexture.core.steps import Extractor, ImageStep
 from sktexture.core.walking import stages, walk
-from sktexture.evaluation.results import Evaluation, format_interval
+from sktexture.evaluation.intervals import format_interval
+from sktexture.evaluation.results import Evaluation
 from sktexture.features.ibsi import IBSIExtractor
 from sktexture.features.stable import StableFeatures
 from sktexture.harmonization import ComBat

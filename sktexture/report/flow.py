@@ -24,7 +24,7 @@ def flow_of(result: Performance) -> Flow:
     """Count the cases, patients, sites and folds."""
     cohort, fits = result.cohort, result.tested.fit
     n_patients, sizes = np.unique(result.people).size, np.unique(fits, return_counts=True)[1]
-    repeats = result.predictions["repeat"].max() if "repeat" in result.predictions else 1
+    repeats = result.tested.n_repeats
     negatives = np.sum(result.tested.y != result.positive_class) if result.classes else 0
     return Flow(
         cases=len(cohort.y),
@@ -40,8 +40,8 @@ def flow_of(result: Performance) -> Flow:
 
 def _outcomes(result: Performance) -> str:
     y = result.cohort.y
-    if y.dtype.names:
-        events = y[y.dtype.names[0]].sum()
+    if result.outcome.kind == "survival":
+        events = y["event"].sum()
         return f"{events} with the event, {len(y) - events} censored"
     if result.classes:
         return ", ".join(f"{np.sum(y == label)} {label}" for label in result.classes)

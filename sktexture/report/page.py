@@ -8,9 +8,10 @@ import numpy as np
 
 from sktexture.evaluation import intervals
 from sktexture.evaluation.characteristics import describe_cases
+from sktexture.evaluation.coefficients import coefficients
 from sktexture.evaluation.fitting import INNER_FOLDS
 from sktexture.evaluation.further import further_metrics, metrics_by_site
-from sktexture.evaluation.results import Comparison, format_interval
+from sktexture.evaluation.results import Comparison
 from sktexture.report import figures, settings
 from sktexture.report.cases import example_cases, shows_measured_roi
 from sktexture.report.checklist import fill_checklist
@@ -50,7 +51,9 @@ def render_page(comparison: Comparison, title: str, pictures: bool) -> str:
         sites=extras.of_each(with_sites, "Results by site", metrics_by_site),
         plots=plots,
         feature_plots=figures.of_features(main, has_importance, extras),
-        coefficients=extras.attempt("The coefficients", settings.signed_coefficients, main),
+        coefficients=extras.attempt(
+            "The coefficients", coefficients, main.estimator, main.positive_class
+        ),
         examples=extras.attempt("The worst cases", example_cases, main, pictures, extras),
         pictures=pictures,
         shows_measured_roi=shows_measured_roi(main.estimator),
@@ -63,7 +66,7 @@ def render_page(comparison: Comparison, title: str, pictures: bool) -> str:
         fitting=settings.fitting_in_words(main.estimator),
         versions=settings.versions(),
         missing=extras.missing,
-        n_resamples=intervals.N_RESAMPLES,
+        intervals=intervals,
         inner_folds=INNER_FOLDS,
     )
 
@@ -76,7 +79,7 @@ def _template() -> jinja2.Template:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"interval": format_interval, "number": _number}
+    environment.filters |= {"interval": intervals.format_interval, "number": _number}
     environment.tests["nan"] = math.isnan
     return environment.get_template("page.html.jinja")
 

@@ -5,22 +5,23 @@ from importlib.metadata import version
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from sklearn.frozen import FrozenEstimator
-from sklearn.model_selection import FixedThresholdClassifier, TunedThresholdClassifierCV
 
 from sktexture.core.steps import RUNNING_PARAMETERS
-from sktexture.core.walking import stages, walk
-from sktexture.evaluation.coefficients import coefficients
+from sktexture.core.walking import walk
 from sktexture.evaluation.results import Evaluation
 from sktexture.features.grey_levels import GreyLevelExtractor
 from sktexture.features.multiscale import MultiscaleExtractor
-from sktexture.models.logistic import EvenLogisticRegression
+from sktexture.models.thresholds import deciding_step, divides_by_prevalence, threshold_of
 from sktexture.preprocessing.resampler import Resampler
 from sktexture.preprocessing.settler import ImageSettler
 
 _LIBRARIES = ("sktexture", "scikit-learn", "numpy", "scipy", "scikit-image", "PyWavelets", "numba")
 _SCOPES = {"2D": "in 2-D", "2_5D": "within the slices, pooled over them", "3D": "in 3-D"}
+_ORIGINS = {
+    "tuned": " It was tuned on all cases, and each fold tuned its own.",
+    "prevalence": " That is the prevalence, and each fold used its own.",
+}
 
 
 def versions() -> dict[str, str]:
@@ -69,48 +70,33 @@ def fitting_in_words(model: Any) -> str:
 
 
 def threshold_in_words(result: Evaluation) -> str | None:
-    """Say how the model turns scores into classes. Claim no rule that its predictions break."""
+    """Say how the model turns scores into classes."""
     if not result.classes:
         return None
+    return _rule(result) + " A patient's cases then vote." * result.settings["per_patient"]
+
+
+def _rule(result: Evaluation) -> str:
     model, positive, tested = result.estimator, result.positive_class, result.tested
-    final, are_two = stages(model)[-1], len(result.classes) == 2
-    parts = [part for part, _ in walk(model)]
-    for part in parts:
-        if isinstance(part, TunedThresholdClassifierCV) and hasattr(part, "best_threshold_"):
-            scored = result.classes[1]
-            return f"The threshold for {scored}, tuned on all cases, is {part.best_threshold_:.3g}."
-        if isinstance(part, FixedThresholdClassifier) and part.threshold != "auto":
-            scored = result.classes[1] if part.pos_label is None else part.pos_label
-            return f"The threshold for {scored} is fixed at {part.threshold:.3g}."
-    is_wrapped = any(hasattr(part, "calibrated_classifiers_") for part in parts)
-    if isinstance(final, EvenLogisticRegression) and final.class_weight is None and not is_wrapped:
-        if not are_two:
-            return "A case gets the class whose probability is highest relative to its prevalence."
-        return (
-            f"The threshold is {final.class_prior_[result.classes.index(positive)]:.3g}: a higher "
-            f"probability is called {positive}. That is the prevalence, and each fold used its own."
-        )
-    if (np.array(result.classes)[tested.scores.argmax(axis=1)] != tested.predicted).any():
+    are_two = len(result.classes) == 2
+    found = threshold_of(model, positive) if are_two else None
+    if not are_two and divides_by_prevalence(deciding_step(model)):
+        return "A case gets the class whose probability is highest relative to its prevalence."
+    # Claim no rule that the predictions break. A vote can break any.
+    is_assumed = not result.settings["per_patient"] and (found is None or found.origin == "usual")
+    highest = np.array(result.classes)[tested.scores.argmax(axis=1)]
+    if is_assumed and (highest != tested.predicted).any():
         return "The model decides by a rule of its own, which is not the highest score."
     if not are_two:
         return "A case gets the class with the highest score."
-    if result.calibration is not None:
-        return f"The threshold is 0.5: a higher probability is called {positive}."
-    if hasattr(model, "decision_function"):
-        return f"The threshold is 0: a higher score is called {positive}."
-    return "The model gives classes and no scores, so it has no threshold."
-
-
-def signed_coefficients(result: Evaluation) -> pd.DataFrame | None:
-    """Return the coefficients. With two classes, a positive one speaks for the positive class."""
-    table = coefficients(result.estimator)
-    if (
-        table is not None
-        and "coefficient" in table
-        and result.classes[:1] == [result.positive_class]
-    ):
-        return table.assign(coefficient=-table["coefficient"])
-    return table
+    if found is None:
+        return "The model gives classes and no scores, so it has no threshold."
+    score = "decision function" if hasattr(model, "predict_proba") else "score"
+    return (
+        f"The threshold is {found.value:z.3g}: a higher "
+        f"{'probability' if found.of_probability else score} is called {positive}."
+        + _ORIGINS.get(found.origin, "")
+    )
 
 
 def parameters(estimator: Any, name: str = "") -> list[tuple[str, str, str]]:

@@ -1,10 +1,12 @@
 """Writing the report, and the CSV files beside it."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
 import pandas as pd
 
 from sktexture.evaluation.coefficients import coefficients
+from sktexture.evaluation.further import further_metrics, metrics_by_site
 from sktexture.evaluation.results import Comparison, Evaluation, Performance, as_comparison
 from sktexture.exceptions import ModelFileError
 from sktexture.io.files import PathLike, all_or_nothing, readable
@@ -62,7 +64,7 @@ def write_report(
     ...     write_report(result, folder).name
     'report.html'
     """
-    folder, comparison = Path(folder), as_comparison(result)
+    folder, comparison = Path(folder).expanduser(), as_comparison(result)
     check_free(folder, overwrite)
     with all_or_nothing(folder, overwrite) as draft:
         _draft_report(comparison, draft, title, pictures)
@@ -88,10 +90,12 @@ def write_study(
             left_out[FEATURES] = "The model makes no table of features."
         else:
             write_csv(_features(first), draft / FEATURES)
-        if (table := coefficients(first.estimator)) is None:
+        if (table := coefficients(first.estimator, first.positive_class)) is None:
             left_out[COEFFICIENTS] = "The model is not linear in standardised features."
         else:
-            write_csv(_towards_positive(table, first), draft / COEFFICIENTS)
+            if len(first.classes) == 2:
+                table["positive_class"] = first.positive_class
+            write_csv(table, draft / COEFFICIENTS)
     for name in left_out if overwrite else ():
         (folder / name).unlink(missing_ok=True)
     return [f"No {name}. {reason}" for name, reason in left_out.items()]
@@ -107,50 +111,48 @@ def _draft_report(comparison: Comparison, draft: Path, title: str, pictures: boo
 def _features(result: Evaluation) -> pd.DataFrame:
     cohort, y = result.cohort, result.cohort.y
     cases = {"id": cohort.ids, "patient": cohort.patients, "site": cohort.sites}
-    if y.dtype.names:
-        cases |= {name: y[name] for name in y.dtype.names}
+    if result.outcome.kind == "survival":
+        cases |= {"event": y["event"], "time": y["time"]}
     else:
         cases["label" if result.classes else "value"] = y
     known = pd.DataFrame({name: column for name, column in cases.items() if column is not None})
     return pd.concat([known, result.features], axis=1)
 
 
-def _towards_positive(table: pd.DataFrame, result: Evaluation) -> pd.DataFrame:
-    """Let a positive coefficient of two classes speak for the positive class, as a score does."""
-    if len(result.classes) != 2:
-        return table
-    positive = result.positive_class
-    sign = 1 if positive == result.classes[1] else -1
-    return table.assign(coefficient=sign * table["coefficient"], positive_class=positive)
-
-
-def _sets(result: Evaluation) -> dict[str, Performance]:
-    return {"cross-validation": result} | ({"external": result.external} if result.external else {})
+def _sets(comparison: Comparison) -> Iterator[tuple[dict[str, str], Performance]]:
+    """Yield each model's results on each set of cases, with the columns that name them."""
+    for name, result in comparison.results.items():
+        yield {"model": name, "set": "cross-validation"}, result
+        if result.external:
+            yield {"model": name, "set": "external"}, result.external
 
 
 def _all_predictions(comparison: Comparison) -> pd.DataFrame:
     tables = []
-    for name, result in comparison.results.items():
-        for part, own in _sets(result).items():
-            extra = {"baseline_score": own.baseline.predictions["score"]} if own.baseline else {}
-            tables.append(
-                own.predictions.astype({"fold": object}).assign(**extra, model=name, set=part)
-            )
+    for names, own in _sets(comparison):
+        extra = {"baseline_score": own.baseline.predictions["score"]} if own.baseline else {}
+        tables.append(own.predictions.astype({"fold": object}).assign(**extra, **names))
     return pd.concat(tables, ignore_index=True)
 
 
 def _all_metrics(comparison: Comparison) -> pd.DataFrame:
-    tables = []
-    for name, result in comparison.results.items():
-        for part, own in _sets(result).items():
-            table = own.metrics.copy()
-            if own.baseline is not None:
-                key = own.outcome.main.key
-                table.loc[f"baseline_{key}"] = own.baseline.main
-                table.loc[f"{key}_less_baseline"] = own.baseline_difference
-                for control, found in own.controls.items():
-                    table.loc[f"control_{control.replace(' ', '_')}_{key}"] = found.main
-            if own is result and result.permutation_pvalue is not None:
-                table.loc["permutation_pvalue", "estimate"] = result.permutation_pvalue
-            tables.append(table.assign(model=name, set=part, positive_class=own.positive_class))
+    tables = [
+        _metrics(own).assign(**names, positive_class=own.positive_class)
+        for names, own in _sets(comparison)
+    ]
     return pd.concat(tables).reset_index(names="metric")
+
+
+def _metrics(result: Performance) -> pd.DataFrame:
+    rows, key = dict(result.metrics.iterrows()), result.outcome.main.key
+    if result.baseline is not None:
+        rows[f"baseline_{key}"] = result.baseline.main
+        rows[f"{key}_less_baseline"] = result.baseline_difference
+    for name, control in result.controls.items():
+        rows[f"control_{name.replace(' ', '_')}_{key}"] = control.main
+    if isinstance(result, Evaluation) and result.permutation_pvalue is not None:
+        rows["permutation_pvalue"] = pd.Series({"estimate": result.permutation_pvalue})
+    rows |= dict(further_metrics(result).iterrows())
+    if result.cohort.sites is not None:
+        rows |= {f"site_{site}_{key}": row for site, row in metrics_by_site(result).iterrows()}
+    return pd.DataFrame(list(rows.values()), list(rows))[result.metrics.columns]

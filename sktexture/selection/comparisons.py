@@ -9,7 +9,7 @@ from sktexture.image import Array
 from sktexture.selection.exact import exact_kruskal, exact_rank_sum
 
 
-class Comparison(NamedTuple):
+class Findings(NamedTuple):
     """Each feature's test, p-value, effect size, and the name of that size."""
 
     tests: Array
@@ -18,11 +18,11 @@ class Comparison(NamedTuple):
     measures: Array
 
 
-def compare_classes(X: Array, members: list[Array], assumption_alpha: float) -> Comparison:
+def compare_classes(X: Array, members: list[Array], assumption_alpha: float) -> Findings:
     """Test each column of `X` by ANOVA where its assumptions hold, and else by ranks."""
     features = np.ascontiguousarray(X.T)
     n_features, two_classes = len(features), len(members) == 2
-    found = Comparison(
+    found = Findings(
         np.full(n_features, "constant", object),
         np.ones(n_features),
         np.zeros(n_features),

@@ -6,12 +6,12 @@ from scipy import stats
 from sktexture.exceptions import StudyError
 from sktexture.image import Array
 from sktexture.outcomes.association import cox_score
-from sktexture.selection.comparisons import Comparison
+from sktexture.selection.comparisons import Findings
 
 _FEWEST_CASES = 5  # with fewer, not even a perfect order is significant
 
 
-def follow_value(X: Array, y: Array) -> Comparison:
+def follow_value(X: Array, y: Array) -> Findings:
     """Test each column's rank correlation with `y`, by Student's t."""
     if len(y) < _FEWEST_CASES:
         raise StudyError(
@@ -26,7 +26,7 @@ def follow_value(X: Array, y: Array) -> Comparison:
     return _found(X, "spearman", 2 * stats.t.sf(np.abs(t), len(y) - 2), rho, "spearman_rho")
 
 
-def follow_survival(X: Array, y: Array) -> Comparison:
+def follow_survival(X: Array, y: Array) -> Findings:
     """Test each column's ranks by the score test of a Cox model."""
     if not y["event"].any():
         raise StudyError("There are too few events: no case had one. Check their coding.")
@@ -40,7 +40,7 @@ def _standard_ranks(values: Array) -> Array:
     return ranks / np.where(ranks.any(axis=0), ranks.std(axis=0), 1)
 
 
-def _found(X: Array, test: str, pvalues: Array, effects: Array, measure: str) -> Comparison:
+def _found(X: Array, test: str, pvalues: Array, effects: Array, measure: str) -> Findings:
     varies = np.ptp(X, axis=0) > 0
     tests, measures = np.where(varies, test, "constant"), np.where(varies, measure, "none")
-    return Comparison(tests.astype(object), pvalues, effects, measures.astype(object))
+    return Findings(tests.astype(object), pvalues, effects, measures.astype(object))

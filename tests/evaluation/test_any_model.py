@@ -36,6 +36,7 @@ from sklearn.svm import SVC
 import sktexture as skt
 from sktexture.evaluation import cross_validation
 from sktexture.exceptions import LeakageWarning
+from sktexture.outcomes.classes import Classes
 
 PATIENTS = np.random.default_rng(0).permuted(np.arange(120).reshape(5, 24) // 3, axis=1).ravel()
 Y = PATIENTS >= 16  # sorted, so that many training sets have the same sequence of labels
@@ -188,3 +189,24 @@ def test_a_precomputed_kernel_equals_the_kernel():
         for kernel, table in [("linear", features), ("precomputed", features @ features.T)]
     )
     np.testing.assert_allclose(given.score, linear.score, atol=1e-3)
+
+
+def test_a_test_fold_passes_the_steps_once_for_its_classes_and_scores():
+    def count(X):
+        sizes.append(len(X))
+        return X
+
+    sizes = []
+    model = make_sampling_pipeline(FunctionTransformer(count), SMOTE(), SVC()).fit(X, Y)
+    output = Classes([False, True], True).apply(model, X[:7])
+    assert sizes == [120, 7]
+    np.testing.assert_array_equal(output.scores[:, 1], model.decision_function(X[:7]))
+
+
+def test_a_pipeline_with_a_rule_of_its_own_keeps_it():
+    class Never(Pipeline):
+        def predict(self, X):
+            return np.zeros(len(X), bool)
+
+    model = Never([("scale", StandardScaler()), ("svc", SVC())])
+    assert not skt.evaluate(model, X, Y, PATIENTS, cv=2).predictions.predicted.any()

@@ -47,3 +47,8 @@ def test_three_classes_have_a_column_each():
 def test_other_models_have_none(steps):
     X, y = table(3)
     assert coefficients(make_pipeline(*steps).fit(X / 50, y)) is None
+
+
+def test_they_speak_for_the_positive_class():
+    model = make_pipeline(StandardScaler(), LogisticRegression()).fit(*table(2))
+    assert coefficients(model, 1).coefficient[0] == -coefficients(model, 0).coefficient[0] > 0

@@ -9,6 +9,7 @@ from sklearn.dummy import DummyClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import LeaveOneOut, RepeatedStratifiedKFold, ShuffleSplit
+from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
 
 import sktexture as skt
@@ -112,6 +113,25 @@ def test_a_label_that_follows_the_site_passes_no_permutation_test(rng):
     assert (blind.beats_chance, aware.beats_chance) == (True, False)
 
 
+def test_too_few_permutations_to_reach_significance_veto_nothing(X):
+    result = skt.evaluate(LogisticRegression(), X + 9 * Y[:, None], Y, n_permutations=3)
+    assert (result.permutation_pvalue, result.beats_chance) == (0.25, True)
+
+
+def test_a_model_that_fails_its_permutation_test_beats_no_control(X):
+    result = skt.evaluate(SVC(), X + 9 * Y[:, None], Y, sites=SITES, n_permutations=3)
+    assert result.beats_baseline
+    result.permutation_aucs[0], result.permutation_pvalue = 1, 0.5
+    assert result.beats_baseline is False
+    assert "not shown to be better than chance" in result.verdict
+
+
+def test_sites_that_are_numbers_are_known_again_in_new_cases(X):
+    sites = np.repeat([1.0, 2.0], 30)
+    model = skt.evaluate(make_pipeline(skt.ComBat(), SVC()), X, Y, sites=sites).estimator
+    assert model[0].sites_ == skt.ComBat().fit(pd.DataFrame({"x": Y, "site": sites})).sites_
+
+
 def test_permutations_use_the_same_splitter(X):
     class Halves:
         def split(self, X, y, groups):
@@ -169,6 +189,7 @@ def test_a_tiny_study_keeps_every_interval_in_range():
         ({"cv": "sites", "sites": SITES}, "must be a number"),
         ({"cv": "site", "sites": SITES, "n_repeats": 2}, "n_repeats needs"),
         ({"cv": "site", "sites": Y}, "lacks the class"),
+        ({"cv": 0.2}, "must be a number"),
         ({"cv": ShuffleSplit(3)}, "exactly once"),
         ({"groups": SITES, "cv": 3}, "only 3 groups.*sites="),
     ],

@@ -14,6 +14,7 @@ import sktexture as skt
 from sktexture.evaluation.inner_folds import PatientFolds
 from sktexture.exceptions import StudyError
 from sktexture.outcomes.survival import survival_target
+from sktexture.workflows.recipes import make_recipe
 
 both = pytest.mark.parametrize("kind", ["value", "survival"])
 
@@ -76,11 +77,11 @@ def test_nested_searches_keep_patients_whole(kind, rng, monkeypatch):
     assert set(apart) == {True}
 
 
-@pytest.mark.parametrize("cv", [5, "site", LeaveOneOut()])
-def test_guessing_the_mean_has_an_r2_of_zero(cv, rng):
+@pytest.mark.parametrize("design", [{}, {"cv": "site"}, {"cv": LeaveOneOut()}, {"n_repeats": 3}])
+def test_guessing_the_mean_has_an_r2_of_zero(design, rng):
     sites = np.arange(30) % 3
     y = rng.integers(3, size=30) + 5 * sites  # whole numbers, which a regressor takes as values
-    result = skt.evaluate(DummyRegressor(), rng.normal(size=(30, 2)), y, sites=sites, cv=cv)
+    result = skt.evaluate(DummyRegressor(), rng.normal(size=(30, 2)), y, sites=sites, **design)
     assert result.main["estimate"] == pytest.approx(0, abs=1e-12)
     assert not result.beats_chance
 
@@ -136,3 +137,22 @@ def times(n_events=20, first=1.0):
 def test_refusals(model, y, options, message, rng):
     with pytest.raises(StudyError, match=message):
         skt.evaluate(model, rng.normal(size=(20, 2)), y, **options)
+
+
+@both
+@pytest.mark.parametrize("recipe", ["ibsi", "radiomics"])
+def test_the_other_recipes_learn_it_and_are_saved(recipe, kind, rng, tmp_path):
+    study = skt.simulate_study(40, images_per_patient=1, size=32, effect=4)
+    y = target(kind, 3.0 * (study.target == "grainy"), rng)
+    result = skt.evaluate(make_recipe(recipe, outcome=kind), study.X, y, cv=2, baseline=False)
+    assert result.main["estimate"] > 0.6
+    loaded = skt.load_model(skt.save_model(result, tmp_path / "model.skops"))
+    assert loaded.saved_["outcome"] == kind
+    np.testing.assert_array_equal(loaded.predict(study.X), result.estimator.predict(study.X))
+
+
+@both
+def test_the_only_sites_interval_is_the_studys(kind, rng):
+    X, y, patient = table(kind, rng, effect=0)
+    result = skt.evaluate(skt.make_table_pipeline(kind), X, y, patient, sites=["A"] * 120)
+    np.testing.assert_allclose(skt.metrics_by_site(result).iloc[0, 2:], result.main)

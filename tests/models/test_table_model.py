@@ -74,3 +74,14 @@ def test_a_clinical_column_is_not_drowned(rng):
     model, (X, y) = skt.make_table_pipeline().fit(*cases(200)), cases(2000)
     assert roc_auc_score(y, model.predict_proba(X)[:, 1]) > 0.85
     assert "clinical__stage=late" in model[:-1].get_feature_names_out()
+
+
+def test_a_column_of_numbers_and_text_holds_categories():
+    X = pd.DataFrame({"stage": [1, 2, "3a"] * 4})
+    names = skt.NormalScores().fit(X).get_feature_names_out()
+    assert names.tolist() == ["clinical__stage=1", "clinical__stage=2", "clinical__stage=3a"]
+
+
+def test_a_statistic_that_is_undefined_for_one_column_spoils_no_other():
+    weighter = skt.EvidenceWeighter(lambda X, y: np.array([4, np.nan]))
+    assert weighter.fit_transform([[0, 1], [2, 1]], [0, 1]).tolist() == [[-1, 0], [1, 0]]

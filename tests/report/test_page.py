@@ -1,13 +1,12 @@
 import re
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.compose import ColumnTransformer
 from sklearn.dummy import DummyClassifier
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import FixedThresholdClassifier
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 import sktexture as skt
@@ -95,27 +94,18 @@ def test_no_evidence_map_where_no_picture_may_be(text, pictures, cohort):
     assert {(case.picture, case.evidence) for case in examples} == {(None, None)}
 
 
-@pytest.mark.parametrize(
-    ("model", "words"),
-    [
-        (
-            skt.make_table_pipeline(),
-            f"is {np.mean(Y == 'ill'):.3g}: a higher probability is called ill",
-        ),
-        (LogisticRegression(), "is 0.5:"),
-        (SVC(), "is 0:"),
-        (FixedThresholdClassifier(LogisticRegression(), threshold=0.8), "for well is fixed at 0.8"),
-    ],
-)
-def test_the_threshold(model, words):
-    assert words in settings.threshold_in_words(skt.evaluate(model, X, Y, range(40)))
+def test_a_rule_that_the_predictions_break_is_not_claimed():
+    result = skt.evaluate(DummyClassifier(strategy="uniform"), X, Y, range(40))
+    assert "a rule of its own" in settings.threshold_in_words(result)
 
 
-@pytest.mark.parametrize(("positive", "sign"), [("ill", 1), ("well", -1)])
-def test_coefficients_speak_for_the_positive_class(positive, sign):
-    model = make_pipeline(StandardScaler(), LogisticRegression())
-    result = skt.evaluate(model, X, Y, range(40), pos_label=positive)
-    assert np.sign(settings.signed_coefficients(result).coefficient[0]) == sign
+def test_the_table_of_metrics_has_the_further_ones_and_the_sites(tmp_path):
+    result = skt.evaluate(LogisticRegression(), X, Y, range(40), sites=["a", "b"] * 20, cv=2)
+    skt.write_report(result, tmp_path)
+    written = pd.read_csv(tmp_path / "metrics.csv", index_col="metric")[["estimate", "low", "high"]]
+    further = skt.further_metrics(result)
+    np.testing.assert_allclose(written.loc[further.index], further)
+    np.testing.assert_allclose(written.loc["site_b_auc"], skt.metrics_by_site(result).iloc[1, 2:])
 
 
 def test_learned_binning_is_given_as_values():
