@@ -1,7 +1,10 @@
 """Feed damaged files to the readers. Each must be read, or refused with our own error, cheaply.
 
-Run: python benchmarks/fuzzing.py [--seconds 600] [--seed 0] [--keep FOLDER]
-It needs Linux. A file that fails is copied to FOLDER, and the exit status is 1.
+A damaged DICOM slice must also leave the rest of the index, and be written again if it is read.
+
+Run: python benchmarks/fuzzing.py [--seconds 600] [--seed 0] [--only TEXT] [--keep FOLDER]
+It needs Linux. TEXT chooses samples by their path. A file that fails is copied to FOLDER, and
+the exit status is 1.
 """
 
 import argparse
@@ -17,6 +20,7 @@ import time
 import warnings
 from collections import Counter
 from pathlib import Path
+from unittest import mock
 
 import highdicom
 import nibabel
@@ -26,13 +30,15 @@ import openpyxl
 import pydicom
 import SimpleITK
 import tifffile
+from pydicom.data import get_testdata_file
 from pydicom.sr.codedict import codes
 
 import sktexture as skt
 from sktexture.exceptions import SktextureError
+from sktexture.io.dicom.headers import read_header
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
-from dicom_files import series, structure_set
+from dicom_files import save, series, structure_set
 
 MEMORY_BYTES = 2 * 10**9
 CPU_SECONDS = 5
@@ -79,8 +85,11 @@ def write_samples(folder):
     for row in rows:
         book.active.append(row)
     book.save(folder / "t.xlsx")
+    headers = write_export(folder / "export", volume)
 
     def read(path, rng):
+        if path in headers:
+            return index_and_rewrite(path)
         if path.stem == "t":
             return skt.load_study(path, check_files=False)
         if path.suffix == ".dcm" or path.stem == "seg":
@@ -88,7 +97,32 @@ def write_samples(folder):
         return skt.read_image(path, volume=rng.choice([None, 0]))
 
     files = sorted(path for path in folder.glob("*.*") if "raw" not in path.suffix)
-    return {path: path.read_bytes() for path in files}, read
+    return {path: path.read_bytes() for path in files + headers}, read
+
+
+def write_export(folder, volume):
+    """Write a sound series, and return slices of others with real headers, in three encodings."""
+    series(folder, volume, range(4), SeriesInstanceUID="1.8", PatientID="sound")
+    paths = []
+    for name in ("CT_small.dcm", "MR_small_implicit.dcm", "JPEG2000.dcm"):
+        dataset = pydicom.dcmread(get_testdata_file(name))
+        if not dataset.file_meta.TransferSyntaxUID.is_compressed:
+            dataset.set_pixel_data(volume[0], "MONOCHROME2", 16)
+        paths.append(save(dataset, folder / name))
+    return paths
+
+
+def index_and_rewrite(path):
+    try:
+        index = skt.index_dicom(path.parent)
+    except SktextureError as error:
+        raise AssertionError("One file cost the whole index.") from error
+    assert 4 in index["slices"].tolist()
+    quick = read_header(path)
+    with mock.patch("sktexture.io.dicom.headers._skim", return_value=None):
+        thorough = read_header(path)
+    assert quick == thorough or quick.fault or not thorough.has_pixels, "pydicom disagrees."
+    skt.write_image(skt.read_image(path), path.parents[1] / "rewritten.dcm", overwrite=True)
 
 
 def mutated(data, rng):
@@ -124,6 +158,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=float, default=600)
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--only", default="")
     parser.add_argument("--keep", type=Path, default=Path("fuzzing-failures"))
     options = parser.parse_args()
     warnings.simplefilter("ignore")
@@ -137,7 +172,7 @@ def main():
         resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_BYTES, MEMORY_BYTES))
         end = time.monotonic() + options.seconds
         while time.monotonic() < end:
-            path = rng.choice(list(samples))
+            path = rng.choice([path for path in samples if options.only in str(path)])
             path.write_bytes(mutated(samples[path], rng))
             signal.setitimer(signal.ITIMER_PROF, CPU_SECONDS)
             try:
@@ -152,6 +187,7 @@ def main():
                 print(kept, repr(error)[:200], flush=True)
             finally:
                 signal.setitimer(signal.ITIMER_PROF, 0)
+                path.write_bytes(samples[path])
     print(f"{outcomes.total()} inputs: {dict(outcomes)}")
     return int(outcomes["failed"] > 0)
 

@@ -76,3 +76,14 @@ def test_a_series_beside_a_stray_image_and_contours(tmp_path, capsys):
     assert_array_equal(after.mask, before.mask)
     assert after.pixels.std() < before.pixels.std()
     assert read_image(tmp_path / "out/stray.dcm").pixels.shape == (24, 24)
+
+
+def test_a_header_that_cannot_be_copied_costs_one_case(tmp_path, capsys):
+    odd = dicom(NOISY[0], SeriesNumber=77)
+    odd.file_meta.TransferSyntaxUID = uid.ExplicitVRLittleEndian
+    path = save(odd, tmp_path / "in/odd.dcm")
+    path.write_bytes(path.read_bytes().replace(b"IS\2\x0077", b"IS\2\x00NA"))
+    PIL.Image.fromarray(NOISY[1]).save(tmp_path / "in/whole.png")
+    assert denoise(tmp_path / "in", tmp_path / "out") == 1
+    assert "odd.dcm" in capsys.readouterr().err
+    assert os.listdir(tmp_path / "out") == ["whole.png"]

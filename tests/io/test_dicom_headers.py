@@ -12,22 +12,16 @@ BUNDLED = Path(get_testdata_file("CT_small.dcm")).parent
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning:pydicom")
 
 
-def test_skimming_finds_what_pydicom_finds():
-    compared = 0
-    for path in sorted(BUNDLED.glob("*.dcm")):
-        found = headers.read_header(path)
-        if found.has_pixels and not found.fault:
-            dataset = pydicom.dcmread(path, force=True)
-            keywords = ["SeriesInstanceUID", "SOPInstanceUID", "PatientID", "Modality"]
-            expected = [dataset.get(keyword) or "" for keyword in keywords]
-            assert [
-                found.series_uid,
-                found.instance_uid,
-                found.patient_id,
-                found.modality,
-            ] == expected
-            compared += 1
-    assert compared > 40
+def test_skimming_finds_what_pydicom_finds(monkeypatch):
+    paths = sorted(BUNDLED.glob("*.dcm"))
+    skimmed = list(map(headers.read_header, paths))
+    monkeypatch.setattr(headers, "_skim", lambda *_: None)
+    sound = [one for one in skimmed if not one.fault]
+    assert sound == [headers.read_header(one.path) for one in sound]
+    assert len(sound) > 40
+    dataset = pydicom.dcmread(BUNDLED / "CT_small.dcm")
+    ct = skimmed[paths.index(BUNDLED / "CT_small.dcm")]
+    assert (ct.series_uid, ct.patient_id) == (dataset.SeriesInstanceUID, dataset.PatientID)
 
 
 def test_damaged_headers_raise_nothing(tmp_path, rng):

@@ -1,5 +1,9 @@
 """Writing an image as a derived DICOM series."""
 
+import io
+import itertools
+from collections.abc import Iterator
+from contextlib import nullcontext
 from datetime import datetime
 from pathlib import Path
 
@@ -31,6 +35,17 @@ def write_dicom(image: Image, path: Path, as_folder: bool) -> None:
         raise ImageError("A DICOM series needs a spacing. Give one, or write a single .dcm file.")
     if not np.isfinite(image.pixels).all():
         raise ImageError("DICOM cannot hold NaN or infinity. Fill them in, or write NIfTI.")
+    files = _encoded(image, as_folder)
+    for number in itertools.count(1):
+        with naming(f"the DICOM source {image.source}") if image.source else nullcontext():
+            content = next(files, None)
+        if content is None:
+            return
+        (path / f"{number:05}.dcm" if as_folder else path).write_bytes(content)
+
+
+def _encoded(image: Image, as_folder: bool) -> Iterator[memoryview]:
+    """Yield each file's bytes. A damaged header in the source can raise an error of any type."""
     frames = _source_frames(image)
     first = frames[0] if frames else None
     image = _sliced_like(image, first)
@@ -60,17 +75,16 @@ def write_dicom(image: Image, path: Path, as_folder: bool) -> None:
         _set_pixels(dataset, part, padding_value)
         _mark_as_new(dataset, image)
         derived.complete(dataset, image, part)
-        name = path / f"{index + 1:05}.dcm" if as_folder else path
-        dataset.save_as(name, enforce_file_format=True)
+        dataset.save_as(content := io.BytesIO(), enforce_file_format=True)
+        yield content.getbuffer()
 
 
 def _source_frames(image: Image) -> list[Frame]:
     if image.source is None:
         return []
-    with naming(f"the DICOM source {image.source}"):
-        paths = [image.source / name for name in image.source_files]
-        frames = [frame for path in paths for frame in frames_of(path, dicom.open_dicom(path))]
-        return frames or list_frames(image.source)
+    paths = [image.source / name for name in image.source_files]
+    frames = [frame for path in paths for frame in frames_of(path, dicom.open_dicom(path))]
+    return frames or list_frames(image.source)
 
 
 def _describe_new_slice(dataset: Dataset, image: Image, index: int) -> None:
