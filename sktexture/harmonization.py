@@ -32,7 +32,7 @@ class ComBat(TransformerMixin, BaseEstimator):
     Bayes. All are learned in `fit`, without the labels.
 
     Cases of a site that training did not see, or saw fewer than three times, and cases with no
-    site, are left as they are, with a warning: they count as coming from an average site. NaN
+    site, are not adjusted, with a warning: they count as coming from an average site. NaN
     stays NaN. Constant features, and columns whose names start with ``clinical__``, pass through.
 
     If the classes are spread unevenly over the sites, this removes true signal too.
@@ -145,9 +145,9 @@ class ComBat(TransformerMixin, BaseEstimator):
             values[rows] += (values[rows] - self.mean_ - shift) * (1 / scale - 1) - shift
         if len(others := sites[~sites.isin(self.sites_)]):
             _warn(
-                f"ComBat leaves the cases of a site with fewer than {_FEWEST_CASES} training cases "
-                "as they are.",
-                f" The sites are {sorted(set(others.fillna('not stated')))[:10]}.",
+                "ComBat does not adjust the cases of a site that training did not see, or saw "
+                f"fewer than {_FEWEST_CASES} times.",
+                f" Among them are {sorted(set(others.fillna('not stated')))[:10]}.",
             )
         if not isinstance(X, pd.DataFrame):
             return values

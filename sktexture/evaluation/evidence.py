@@ -38,8 +38,9 @@ def evidence_map(
 
     The ROI that the model measures is cut into compact patches, and each is left out in turn. The
     evidence of a patch :math:`P` is :math:`s(R) - s(R \setminus P)`, for the score :math:`s` of an
-    ROI :math:`R`. No pixel is changed, so no false texture arises. Size and shape keep the whole
-    outline, so the map says nothing of them.
+    ROI :math:`R`, less the mean of that over the patches. So the map compares the parts of one ROI.
+    No pixel is changed, so no false texture arises. Size and shape keep the whole outline, so the
+    map says nothing of them.
 
     The score is the log-odds of a logistic regression, and otherwise the model's probability,
     decision function, predicted value or risk.
@@ -96,6 +97,7 @@ def map_of(case: Measured, label: Any, n_patches: int = 24) -> Image:
     centres = _centres(points * sizes, n_patches)
     patch = vq(points * sizes, centres)[0]
     evidence = _falls(case, [points[patch == k] for k in range(len(centres))], label)
+    evidence -= evidence.mean()  # any hole moves the features that follow the number of pixels
 
     places, at = _on_given_grid(case)
     pixels = np.zeros(case.given.pixels.shape, np.float32)

@@ -1,5 +1,6 @@
 """Plots of a study's results."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -11,14 +12,16 @@ from sktexture.outcomes.ranking import auc_within
 from sktexture.plots.display import Display, literal, make_axes
 
 
-def plot_roc(result: Performance | Comparison, *, ax: Any = None) -> Display:
+def plot_roc(
+    result: Performance | Comparison | Mapping[str, Performance], *, ax: Any = None
+) -> Display:
     """Draw the ROC curve of each model and of the strongest control, averaged over the folds.
 
     With several classes, it is that of the positive class against the rest.
 
     Parameters
     ----------
-    result : Evaluation, Performance or Comparison
+    result : Evaluation, Performance, Comparison, or dict of str to Performance
     ax : matplotlib axes, optional
 
     Returns
@@ -33,12 +36,11 @@ def plot_roc(result: Performance | Comparison, *, ax: Any = None) -> Display:
     >>> plot_roc(result).ax_.get_ylabel()
     'Sensitivity for grainy'
     """
-    models: dict[str, Performance] = {}
-    models |= (
-        result.results
-        if isinstance(result, Comparison)
-        else {getattr(result, "name", "model"): result}
-    )
+    models: Mapping[str, Performance]
+    if isinstance(result, Performance):
+        models = {getattr(result, "name", "model"): result}
+    else:
+        models = result.results if isinstance(result, Comparison) else result
     first = next(iter(models.values()))
     curves: list[tuple[str, Performance, dict[str, str]]] = [
         (name, model, {}) for name, model in models.items()

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy import stats
 
 from sktexture.core.steps import Extractor, ImageStep
 from sktexture.core.walking import stages, walk
@@ -52,7 +53,7 @@ def example_cases(result: Evaluation, pictures: bool, extras: Extras) -> list[Ex
             f"Case {case['row'] + 1} of the table" if _UID.search(str(case["id"])) else case["id"]
         )
         example = Example(name, _in_words(case, len(result.classes) == 2), is_worst)
-        if pictures and result.images:
+        if pictures and result.images and result.images[case["row"]]:
             arguments = (example, result, case["row"], mapped, extras)
             example = extras.attempt("Pictures of cases", _illustrated, *arguments) or example
         examples.append(example)
@@ -65,13 +66,21 @@ def _errors(result: Evaluation) -> Array:
     if result.outcome.kind == "value":
         return np.abs(tested.y - tested.predicted)
     if result.outcome.kind == "survival":
-        # A mistake is a high risk that outlasts half its fold, or a low risk with an early event.
-        risk, time = (cases[name].groupby(tested.fit).rank(pct=True) for name in ("score", "time"))
-        is_high = cases["risk_group"] == "high"
-        is_wrong = np.where(is_high, time > 0.5, cases["event"] & (time <= 0.5))
-        return np.where(is_wrong, 1 + (risk + time - 1).abs(), 0)
+        return _survival_errors(cases, tested.fit)
     own = tested.scores[np.arange(len(cases)), np.searchsorted(result.classes, tested.y.tolist())]
     return np.where(tested.y != tested.predicted, 1 + tested.scores.max(axis=1) - own, 0)
+
+
+def _survival_errors(cases: pd.DataFrame, fit: Array) -> Array:
+    """Count as a mistake a high risk that lasted long, or a low risk with an early event."""
+    time, event = cases["time"].to_numpy(), cases["event"].to_numpy()
+    # Times are placed on the Kaplan-Meier curve, since censoring makes their own ranks too late.
+    gone = stats.ecdf(stats.CensoredData.right_censored(time, ~event)).cdf.evaluate(time)
+    place = np.where(event, gone, (1 + gone) / 2)
+    lasted = (place > 0.5) & (gone > gone.max() / 2)
+    is_wrong = np.where(cases["risk_group"] == "high", lasted, event & (place <= 0.5))
+    risk = cases["score"].groupby(fit).rank(pct=True)
+    return np.where(is_wrong, 1 + np.abs(risk + place - 1), 0)
 
 
 def _typical(result: Evaluation, cases: pd.DataFrame) -> list[dict[str, Any]]:

@@ -2,13 +2,13 @@
 
 import base64
 import io
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
 from matplotlib.figure import Figure
 
-from sktexture.evaluation.results import Comparison, Evaluation
+from sktexture.evaluation.results import Comparison, Evaluation, Performance
 from sktexture.plots.explaining import plot_importance
 from sktexture.plots.predictions import plot_decision_curve, plot_kaplan_meier, plot_predicted
 from sktexture.plots.results import plot_calibration, plot_confusion_matrix, plot_features, plot_roc
@@ -29,22 +29,23 @@ def picture(plot: Plot, size: tuple[float, float]) -> str:
 
 def of_results(comparison: Comparison, extras: Extras) -> dict[str, str]:
     """Return the plots of the held-out predictions, by caption."""
-    main = next(iter(comparison.results.values()))
+    sets: dict[str, Mapping[str, Performance]] = {"": comparison.results}
+    if outside := {name: own.external for name, own in comparison.results.items() if own.external}:
+        sets[", external test set"] = outside
     plots: dict[str, Plot] = {}
-    for where, own in [("", main), (", external test set", main.external)]:
-        if own is None:
-            continue
+    for where, models in sets.items():
+        own = next(iter(models.values()))
         if own.outcome.kind == "survival":
             plots[f"Kaplan-Meier curves{where}"] = partial(plot_kaplan_meier, own)
         elif own.outcome.kind == "value":
             plots[f"Observed against predicted{where}"] = partial(plot_predicted, own)
         else:
-            plots[f"ROC curves{where}"] = partial(plot_roc, comparison if own is main else own)
+            plots[f"ROC curves{where}"] = partial(plot_roc, models)
             plots[f"Confusion matrix{where}"] = partial(plot_confusion_matrix, own)
             if own.calibration is not None:
                 plots[f"Calibration{where}"] = partial(plot_calibration, own)
                 plots[f"Decision curve{where}"] = partial(plot_decision_curve, own)
-    return _drawn(plots, (3.6, 3.6) if main.classes else (4.8, 4.4), extras)
+    return _drawn(plots, (4.6, 4.0), extras)
 
 
 def of_features(result: Evaluation, has_importance: bool, extras: Extras) -> dict[str, str]:

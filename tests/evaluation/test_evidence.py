@@ -111,9 +111,18 @@ def test_a_values_evidence_is_the_fall_worked_by_hand(rng):
     images = [skt.Image(rng.normal(k, 1, (20, 20))) for k in range(5)]
     model = on_the_mean(final=LinearRegression()).fit(images, [2 * i.pixels.mean() for i in images])
     pixels, evidence = images[0].pixels, skt.evidence_map(model, images[0], n_patches=7).pixels
-    assert len(np.unique(evidence)) == 7
-    for fall in np.unique(evidence):
-        assert fall == pytest.approx(2 * (pixels.mean() - pixels[evidence != fall].mean()), 1e-4)
+    found = np.unique(evidence)
+    falls = np.array([2 * (pixels.mean() - pixels[evidence != own].mean()) for own in found])
+    assert len(found) == 7
+    np.testing.assert_allclose(found, falls - falls.mean(), rtol=1e-4)
+
+
+def test_what_any_hole_would_change_is_no_evidence(cohort):
+    counter = skt.FunctionExtractor(lambda image: {"pixels": image.roi.sum()})
+    sizes = [image.roi.sum() for image in cohort.images]
+    model = make_pipeline(counter, LinearRegression()).fit(cohort.images, sizes)
+    evidence = skt.evidence_map(model, cohort.images[0])
+    assert 0.2 < np.mean(evidence.pixels[evidence.mask] > 0) < 0.8
 
 
 def test_the_positive_class_is_that_of_evaluate():

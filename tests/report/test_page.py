@@ -5,7 +5,8 @@ import pandas as pd
 import pytest
 from sklearn.compose import ColumnTransformer
 from sklearn.dummy import DummyClassifier
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LogisticRegression, RidgeClassifierCV
+from sklearn.model_selection import GroupKFold
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
 
@@ -153,3 +154,24 @@ def test_a_branched_model_per_patient_in_repeats(cohort, tmp_path):
     assert "before the model branches" in page
     assert "5 folds of 4 patients, each held out in turn, dealt 2 times" in page
     assert "20 patients scored" in page
+
+
+def test_a_high_risk_is_no_mistake_just_because_others_were_censored_sooner():
+    x = np.r_[np.linspace(-1, 1, 30), np.zeros(30)][:, None]
+    time = np.r_[np.linspace(90, 10, 30), np.linspace(1, 2, 30)]
+    y = np.rec.fromarrays([np.arange(60) < 30, time], names="event,time")
+    result = skt.evaluate(skt.RidgeCox(), x, y, range(60))
+    assert result.main.estimate == 1
+    worst = [case.id for case in cases.example_cases(result, True, Extras()) if case.is_worst]
+    assert all(45 < time[row] < 55 for row in worst)
+
+
+def test_the_page_says_what_its_counts_and_choices_are_of(tmp_path):
+    y, patients = np.array(list("abc") * 20)[:40].repeat(2), np.arange(40).repeat(2)
+    table, folds = X.repeat(2, axis=0), list(GroupKFold(2).split(patients, y, patients))
+    options = {"cv": folds, "per_patient": True, "test": (-table, y, patients + 40)}
+    result = skt.evaluate(RidgeClassifierCV([1 / 3]), table, y, patients, **options)
+    page = page_of(result, tmp_path)
+    for words in ["test set, 40 patients", "2 given folds", "alpha=0.333<", "c against the rest"]:
+        assert words in page
+    assert "choice made on all cases" not in page
