@@ -1,26 +1,33 @@
 import pickle
 import warnings
 import zipfile
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+import sklearn
 import skops.io
 from imblearn.over_sampling import SMOTE
 from imblearn.pipeline import make_pipeline as with_sampler
 from sklearn.base import BaseEstimator
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import make_column_transformer
-from sklearn.ensemble import GradientBoostingClassifier, RandomForestClassifier
+from sklearn.ensemble import (
+    GradientBoostingClassifier,
+    HistGradientBoostingClassifier,
+    RandomForestClassifier,
+)
 from sklearn.feature_selection import SelectKBest
 from sklearn.gaussian_process import GaussianProcessClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV, TunedThresholdClassifierCV
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import FunctionTransformer, StandardScaler
+from sklearn.preprocessing import FunctionTransformer, QuantileTransformer, StandardScaler
 from sklearn.svm import SVC
+from sklearn.tree import DecisionTreeClassifier
 
 import sktexture as skt
 from sktexture.cli import main
@@ -41,6 +48,17 @@ def brightest(image):
     return {"brightest": image.pixels.max()}
 
 
+class Centred(BaseEstimator):
+    def fit(self, X, y=None):
+        self.mean_ = X.mean(axis=0)
+        return self
+
+
+class Unreadable(Centred):
+    def __setstate__(self, state):
+        raise KeyError("mean_")
+
+
 @pytest.fixture(scope="module")
 def study():
     return skt.simulate_study(12, size=32)
@@ -54,6 +72,14 @@ def path(tmp_path):
 def contents(path):
     with zipfile.ZipFile(path) as file:
         return b"".join(map(file.read, file.namelist()))
+
+
+def rewritten(model, path, change):
+    """Save a model, and then change the stored state of its outermost object."""
+    content = skops.io.load(skt.save_model(model, path), trusted=["sklearn.tree._tree.Tree"])
+    change(content["model"])
+    archive.write_archive(content, path)
+    return path
 
 
 def test_the_first_format_still_gives_its_scores(tmp_path):
@@ -104,6 +130,9 @@ def test_no_step_stores_or_loses_a_private_attribute(kind, study):
         GridSearchCV(skt.make_table_pipeline(), {"logistic__C": [1, 2]}),
         CalibratedClassifierCV(skt.make_table_pipeline()),
         TunedThresholdClassifierCV(LogisticRegression()),
+        make_pipeline(
+            FunctionTransformer(partial(np.clip, a_min=0, a_max=1)), LogisticRegression()
+        ),
         with_sampler(SMOTE(), LogisticRegression()),
     ],
 )
@@ -126,7 +155,20 @@ def test_the_default_model_holds_no_case(study, path):
     assert np.mean([value.tobytes() in stored for value in values]) < 0.002
 
 
-@pytest.mark.parametrize("model", [SVC(), KNeighborsClassifier(), GaussianProcessClassifier()])
+def test_a_result_for_each_training_case_is_not_stored(path):
+    model = RandomForestClassifier(30, oob_score=True, random_state=0).fit(X, Y)
+    assert model.oob_decision_function_.tobytes() not in contents(skt.save_model(model, path))
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        SVC(),
+        KNeighborsClassifier(),
+        GaussianProcessClassifier(),
+        QuantileTransformer(n_quantiles=9),
+    ],
+)
 def test_a_model_that_is_its_cases_says_so(model, path):
     with pytest.warns(ModelFileWarning, match=type(model).__name__):
         skt.save_model(model.fit(X, Y), path)
@@ -142,19 +184,82 @@ def test_own_code_needs_trust(study, path):
         np.testing.assert_array_equal(scores, model.predict_proba(study.images))
 
 
+def test_an_own_step_needs_trust_wherever_it_lies_and_keeps_its_state(path):
+    model = FunctionTransformer(kw_args={"steps": np.array([Centred().fit(X)])}).fit(X)
+    skt.save_model(model, path)
+    with pytest.raises(ModelFileError, match=f"not trusted: {__name__}.Centred"):
+        skt.load_model(path)
+    (step,) = skt.load_model(path, trusted=Centred).kw_args["steps"]
+    np.testing.assert_array_equal(step.mean_, X.mean(axis=0))
+
+
+def test_compiled_parts_need_trust(path):
+    skt.save_model(HistGradientBoostingClassifier(max_iter=2).fit(X, Y), path)
+    with pytest.raises(ModelFileError, match="not trusted: .*TreePredictor"):
+        skt.load_model(path)
+
+
+def test_saving_again_keeps_what_the_evaluation_knew(path):
+    result = skt.evaluate(LogisticRegression(), X, Y, pos_label=0)
+    result.reading = {"image": ["scan"]}
+    first = skt.load_model(skt.save_model(result, path))
+    again = skt.load_model(skt.save_model(first, path, overwrite=True)).saved_
+    assert (again["positive_class"], again["reading"]) == (0, {"image": ["scan"]})
+
+
+def test_a_risk_model_is_known_without_its_evaluation(path):
+    model = skt.RidgeCox().fit(X, np.arange(40.0))
+    about = skt.load_model(skt.save_model(model, path)).saved_
+    assert (about["outcome"], about["threshold"]) == ("survival", np.median(model.predict(X)))
+
+
+def test_a_newer_parameter_gets_its_default_and_no_file_names_a_cache(path):
+    def change(packed):
+        del packed["state"]["verbose"]
+        packed["state"]["memory"] = "cache"
+
+    loaded = skt.load_model(rewritten(make_pipeline(LogisticRegression()).fit(X, Y), path, change))
+    assert (loaded.verbose, loaded.memory) == (False, None)
+
+
+def test_a_step_of_a_later_release_asks_for_an_upgrade(path):
+    rewritten(skt.NormalScores().fit(X), path, lambda own: own.update(name="sktexture.Later"))
+    with pytest.raises(ModelFileError, match="sktexture.Later, of a newer version"):
+        skt.load_model(path)
+
+
+def test_a_damaged_tree_is_refused(path):
+    def change(packed):
+        packed["state"]["tree_"].children_left[0] = 0
+
+    with pytest.raises(ModelFileError, match="trees is damaged"):
+        skt.load_model(rewritten(DecisionTreeClassifier().fit(X, Y), path, change))
+
+
+def test_only_scikit_learns_own_steps_warn_in_another_version(path, monkeypatch):
+    skt.save_model(LogisticRegression().fit(X, Y), path)
+    monkeypatch.setattr(sklearn, "__version__", "1.0.0")
+    skt.load_model(FROZEN / "model.skops")
+    with pytest.warns(ModelFileWarning, match="sklearn.LogisticRegression of scikit-learn"):
+        skt.load_model(path)
+
+
 def test_a_failed_save_keeps_the_earlier_file(path):
     path.write_text("earlier")
     for model, message in [
         (FunctionTransformer(lambda x: x).fit(X), "top level"),
         (FunctionTransformer(kw_args={"atlas": path}).fit(X), "image or a path"),
         (LogisticRegression(), "not fitted"),
+        (Unreadable().fit(X), "cannot be saved: KeyError"),
     ]:
         with pytest.raises(ModelFileError, match=message):
             skt.save_model(model, path, overwrite=True)
+    with pytest.raises(FileExistsError):
+        skt.save_model(LogisticRegression().fit(X, Y), path)
     assert [own.read_text() for own in path.parent.iterdir()] == ["earlier"]
 
 
-def test_other_files_are_named_for_what_they_are(path, monkeypatch):
+def test_other_files_are_named_for_what_they_are(path):
     whole = (FROZEN / "model.skops").read_bytes()
     for data, message in [
         (pickle.dumps(SVC()), "pickle"),
@@ -169,6 +274,10 @@ def test_other_files_are_named_for_what_they_are(path, monkeypatch):
         path.write_bytes(data)
         with pytest.raises(ValueError, match=f"model.skops: .*{message}"):
             skt.load_model(path)
-    monkeypatch.setattr(archive, "MOST_BYTES", len(whole) + 1)
+
+
+@pytest.mark.parametrize("limit", ["MOST_BYTES", "_MOST_SCHEMA_BYTES"])
+def test_a_file_that_unpacks_to_too_much_is_refused(limit, monkeypatch):
+    monkeypatch.setattr(archive, limit, (FROZEN / "model.skops").stat().st_size + 1)
     with pytest.raises(ModelFileError, match="too large"):
         skt.load_model(FROZEN / "model.skops")
