@@ -14,7 +14,7 @@ from sktexture.image import Array, as_volume, format_shape
 from sktexture.kernels.region import Region
 from sktexture.kernels.texture.cooccurrence import FEATURES
 from sktexture.kernels.texture.cooccurrence_maps import MAP_FEATURES, whole_windows, window_maps
-from sktexture.kernels.texture.levels import PLANE_STEPS
+from sktexture.kernels.texture.grid import PLANE_STEPS
 from sktexture.kernels.texture.matrices import AGGREGATIONS, Texture, mean_of_defined
 
 _DEFAULT_FEATURES = ("asm", "contrast", "correlation", "homogeneity", "entropy")

@@ -16,10 +16,11 @@ from sktexture.features.profiles import ends_without_outliers
 from sktexture.features.shape import ShapeExtractor
 from sktexture.filters.base import box_near_roi
 from sktexture.filters.gaussian import GradientFilter, LoGFilter
-from sktexture.image import Array, Image, coarsest_axis, format_shape
+from sktexture.image import Array, Image, as_volume, coarsest_axis, format_shape
 from sktexture.kernels.region import Region
 from sktexture.kernels.shape.outline import edge_pixels
-from sktexture.kernels.texture.levels import lay_out, rounding_error
+from sktexture.kernels.texture.grid import lay_out
+from sktexture.kernels.texture.levels import rounding_error
 from sktexture.kernels.texture.responses import COOCCURRENCES, STATISTICS, STEPS, ResponseMeter
 from sktexture.preprocessing.settling import known_summary
 
@@ -180,7 +181,7 @@ class MultiscaleExtractor(GreyLevelExtractor):
         region = self._without_outliers(self._checked_region(near))
         levels = self._quantise(region)
         standard, noise = _standardised(region)
-        meter = ResponseMeter(lay_out(region.inside, levels), len(self._axes), noise)
+        meter = ResponseMeter(lay_out(as_volume(region.inside), levels), len(self._axes), noise)
         with hold_notes():  # of columns that are dropped or filled here, or else said below
             blocks = [
                 self._shape.extract(near) if self.masks_ else [],

@@ -7,12 +7,13 @@ from sktexture.image import Array
 LANES = 16
 
 
-def _lanes(array: Array, index: int, count: int = LANES) -> Array:
-    return array.reshape(-1)[int(index) : int(index) + count]
+def _lanes(array: Array, index: int, count: int | None = None) -> Array:
+    return array.reshape(-1)[int(index) : int(index) + (count or 64 // array.itemsize)]
 
 
 def _as_bits(flags: Array) -> int:
-    return int.from_bytes(np.packbits(flags, bitorder="little").tobytes(), "little")
+    packed = np.packbits(flags, bitorder="little").tobytes()
+    return int.from_bytes(packed.ljust(8, b"\0"), "little", signed=True)
 
 
 def load(array: Array, index: int) -> Array:
@@ -26,13 +27,28 @@ def store(array: Array, index: int, vector: Array) -> None:
 
 
 def splat(value: float) -> Array:
-    """Return a vector with `value` in every lane."""
+    """Return a vector of float32 with `value` in every lane."""
     return np.full(LANES, value, np.float32)
+
+
+def splat_like(array: Array, value: float) -> Array:
+    """Return a vector of an array's type with `value` in every lane."""
+    return np.full(64 // array.itemsize, value, array.dtype)
 
 
 def splat_at(array: Array, index: int) -> Array:
     """Return a vector with the element at `index` in every lane."""
-    return splat(array.flat[int(index)])
+    return splat_like(array, array.flat[int(index)])
+
+
+def lesser(first: Array, second: Array) -> Array:
+    """Return the lesser of two vectors, lane by lane."""
+    return np.minimum(first, second)
+
+
+def matches(first: Array, second: Array) -> Array:
+    """Return 1 in the lanes where two vectors are equal, and 0 elsewhere."""
+    return (first == second).astype(first.dtype)
 
 
 def lane_sum(vector: Array) -> float:
@@ -48,8 +64,12 @@ def lanes_below(integers: Array, index: int, limit: int) -> int:
 def equal_levels(levels: Array, first: int, second: int) -> int:
     """Compare 64 elements from each of two indices: one bit each, if equal and not 0."""
     own = _lanes(levels, first, 64)
-    bits = _as_bits((own == _lanes(levels, second, 64)) & (own != 0))
-    return bits - (bits >> 63 << 64)  # signed, as when compiled
+    return _as_bits((own == _lanes(levels, second, 64)) & (own != 0))
+
+
+def true_lanes(flags: Array, index: int) -> int:
+    """Return 64 elements of a boolean array as one bit each."""
+    return _as_bits(_lanes(flags, index))
 
 
 def count_bits(bits: int) -> int:

@@ -6,6 +6,7 @@ import numpy as np
 
 from sktexture.exceptions import ImageError
 from sktexture.image import Array, Image, bounding_box
+from sktexture.kernels.spans import values_inside
 
 
 class Region:
@@ -30,7 +31,7 @@ class Region:
         self.inside: Array = np.ascontiguousarray(inside)
         self.inside.flags.writeable = False  # numba would compile again for a writable one
         whole = image.mask is None and image.padding is None
-        values = self.pixels.flatten() if whole else self.pixels[self.inside]
+        values = self.pixels.flatten() if whole else values_inside(image.pixels, box, self.inside)
         self.values: Array = values.astype(np.float64, copy=False)
         self.low, self.high = float(values.min()), float(values.max())
         if not math.isfinite(self.high - self.low):

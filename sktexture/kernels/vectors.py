@@ -1,6 +1,7 @@
-"""Vectors of 16 float32 values for numba. LLVM splits them to fit any processor's registers.
+"""Vectors of 64 bytes for numba. LLVM splits them to fit any processor's registers.
 
-Every index counts elements from the start of a C-contiguous array, and none is checked.
+A vector has the type of its array: 16 lanes of float32, 8 of float64, 32 of uint16. Every index
+counts elements from the start of a C-contiguous array, and none is checked.
 """
 
 import operator
@@ -34,31 +35,39 @@ ACCUMULATORS = 8 if _has_wide_registers() else 4
 
 
 class _VectorType(types.Type):
-    def __init__(self) -> None:
-        super().__init__("float32x16")
+    def __init__(self, dtype: Any) -> None:
+        super().__init__(f"vector of {dtype}")
+        self.dtype = dtype
 
 
-_vector = _VectorType()
+_vector = _VectorType(types.float32)
 
 
 @register_model(_VectorType)
 class _VectorModel(models.PrimitiveModel):
-    def __init__(self, manager: Any, numba_type: Any) -> None:
-        super().__init__(manager, numba_type, _FLOATS)
+    def __init__(self, manager: Any, vector: _VectorType) -> None:
+        element, lanes = manager[vector.dtype].get_value_type(), 512 // vector.dtype.bitwidth
+        super().__init__(manager, vector, ir.VectorType(element, lanes))
 
 
 def _define_operator(function: Any, instruction: str) -> None:
-    type_callable(function)(lambda _: lambda a, b: _vector if a == b == _vector else None)
-    lower_builtin(function, _vector, _vector)(
-        lambda _, builder, __, args: getattr(builder, instruction)(*args, flags=["contract"])
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        if signature.return_type.dtype in types.integer_domain:
+            return getattr(builder, instruction)(*args)
+        return getattr(builder, f"f{instruction}")(*args, flags=["contract"])
+
+    type_callable(function)(
+        lambda _: lambda a, b: a if isinstance(a, _VectorType) and a == b else None
     )
+    lower_builtin(function, _VectorType, _VectorType)(generate)
 
 
 for _function, _instruction in [
-    (operator.add, "fadd"),
-    (operator.iadd, "fadd"),
-    (operator.sub, "fsub"),
-    (operator.mul, "fmul"),
+    (operator.add, "add"),
+    (operator.iadd, "add"),
+    (operator.sub, "sub"),
+    (operator.mul, "mul"),
+    (operator.and_, "and_"),
 ]:
     _define_operator(_function, _instruction)
 
@@ -74,16 +83,20 @@ def _pointer(context: Any, builder: Any, array_type: Any, array: Any, index: Any
 
 
 def _load(builder: Any, pointer: Any, vector_type: Any = _FLOATS) -> Any:
-    return builder.load(builder.bitcast(pointer, vector_type.as_pointer()), align=4)
+    return builder.load(builder.bitcast(pointer, vector_type.as_pointer()), align=1)
 
 
 def _store(builder: Any, pointer: Any, vector: Any) -> None:
-    builder.store(vector, builder.bitcast(pointer, _FLOATS.as_pointer()), align=4)
+    builder.store(vector, builder.bitcast(pointer, vector.type.as_pointer()), align=1)
+
+
+def _indices(lanes: list[int]) -> Any:
+    return ir.VectorType(ir.IntType(32), len(lanes))(lanes)
 
 
 def _broadcast(builder: Any, scalar: Any, vector_type: Any) -> Any:
     first = builder.insert_element(vector_type(ir.Undefined), scalar, ir.IntType(32)(0))
-    return builder.shuffle_vector(first, first, _INTEGERS([0] * LANES))
+    return builder.shuffle_vector(first, first, _indices([0] * vector_type.count))
 
 
 @_intrinsic
@@ -91,9 +104,10 @@ def load(typing_context: Any, array: Any, index: Any) -> Any:
     """Return the vector that starts at `index`."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return _load(builder, _pointer(context, builder, array, *args))
+        vector_type = context.get_value_type(signature.return_type)
+        return _load(builder, _pointer(context, builder, array, *args), vector_type)
 
-    return _vector(array, types.intp), generate
+    return _VectorType(array.dtype)(array, types.intp), generate
 
 
 @_intrinsic
@@ -103,15 +117,23 @@ def store(typing_context: Any, array: Any, index: Any, vector: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
         _store(builder, _pointer(context, builder, array, *args[:2]), args[2])
 
-    return types.void(array, types.intp, _vector), generate
+    return types.void(array, types.intp, _VectorType(array.dtype)), generate
+
+
+def _splat(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    return _broadcast(builder, args[-1], context.get_value_type(signature.return_type))
 
 
 @_intrinsic
 def splat(typing_context: Any, value: Any) -> Any:
-    """Return a vector with `value` in every lane."""
-    return _vector(types.float32), lambda _, builder, __, args: _broadcast(
-        builder, args[0], _FLOATS
-    )
+    """Return a vector of float32 with `value` in every lane."""
+    return _vector(types.float32), _splat
+
+
+@_intrinsic
+def splat_like(typing_context: Any, array: Any, value: Any) -> Any:
+    """Return a vector of an array's type with `value` in every lane."""
+    return _VectorType(array.dtype)(array, array.dtype), _splat
 
 
 @_intrinsic
@@ -119,9 +141,26 @@ def splat_at(typing_context: Any, array: Any, index: Any) -> Any:
     """Return a vector with the element at `index` in every lane."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return _broadcast(builder, builder.load(_pointer(context, builder, array, *args)), _FLOATS)
+        element = builder.load(_pointer(context, builder, array, *args))
+        return _splat(context, builder, signature, [element])
 
-    return _vector(array, types.intp), generate
+    return _VectorType(array.dtype)(array, types.intp), generate
+
+
+@_intrinsic
+def lesser(typing_context: Any, first: Any, second: Any) -> Any:
+    """Return the lesser of two unsigned vectors, lane by lane."""
+    return first(first, first), lambda _, builder, __, args: builder.select(
+        builder.icmp_unsigned("<", *args), *args
+    )
+
+
+@_intrinsic
+def matches(typing_context: Any, first: Any, second: Any) -> Any:
+    """Return 1 in the lanes where two integer vectors are equal, and 0 elsewhere."""
+    return first(first, first), lambda _, builder, __, args: builder.zext(
+        builder.icmp_unsigned("==", *args), args[0].type
+    )
 
 
 @_intrinsic
@@ -157,11 +196,23 @@ def equal_levels(typing_context: Any, levels: Any, first: Any, second: Any) -> A
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         wide = ir.VectorType(ir.IntType(16), 64)
         pointers = (_pointer(context, builder, levels, args[0], index) for index in args[1:])
-        a, b = (builder.load(builder.bitcast(p, wide.as_pointer()), align=2) for p in pointers)
+        a, b = (_load(builder, pointer, wide) for pointer in pointers)
         equal, set_ = builder.icmp_unsigned("==", a, b), builder.icmp_unsigned("!=", a, wide(None))
         return builder.bitcast(builder.and_(equal, set_), ir.IntType(64))
 
     return types.int64(levels, types.intp, types.intp), generate
+
+
+@_intrinsic
+def true_lanes(typing_context: Any, flags: Any, index: Any) -> Any:
+    """Return 64 elements of a boolean array as one bit each."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        wide = ir.VectorType(ir.IntType(8), 64)
+        lanes = _load(builder, _pointer(context, builder, flags, *args), wide)
+        return builder.bitcast(builder.icmp_unsigned("!=", lanes, wide(None)), ir.IntType(64))
+
+    return types.int64(flags, types.intp), generate
 
 
 @_intrinsic

@@ -8,9 +8,7 @@ FAMILY = Family(
     name="glszm",
     title="Size zone",
     symbols=MATRIX_SYMBOLS.format(things="zones", size="size"),
-    compute=lambda roi: mean_of_defined(
-        roi.texture.zones[0] if "dzm" in roi.extractor.families_ else roi.texture.zone_sizes()
-    ),
+    compute=lambda roi: mean_of_defined(roi.texture.zones[0]),
     is_texture=True,
 )
 

@@ -11,6 +11,8 @@ import numpy as np
 from sktexture.image import Array
 from sktexture.kernels.compiling import kernel
 from sktexture.kernels.texture.entropy import entropy, entropy_from_sum, n_log_n
+from sktexture.kernels.texture.grid import measure_spans
+from sktexture.kernels.texture.pairs import MOST_DENSE_LEVELS, count_dense, count_sparse, list_cells
 
 
 class _Features(NamedTuple):
@@ -44,7 +46,7 @@ class _Features(NamedTuple):
 
 FEATURES = _Features._fields
 _N_FEATURES = len(FEATURES)
-_LONG_SPAN = 128  # from here on it pays to compute the cells with vectors first
+_CELLS_PER_PAIR = 4  # up to which it pays to count first, and then look for the cells in use
 
 
 @kernel
@@ -53,81 +55,32 @@ def cooccurrence_features(
 ) -> Array:
     """Return `FEATURES` for each part of the ROI and each row of `offsets`; NaN without pairs.
 
-    The offsets of one row are counted into one matrix.
+    The offsets of one row are counted into one matrix. There is one row, or one offset in each.
     """
-    lengths = spans[:, 1] - spans[:, 0]
-    counts = np.zeros((n_levels + 1) ** 2, np.uint32)
-    cells = np.empty(min(counts.size, lengths.sum() * offsets.shape[1]) + 1, np.uint32)
-    weights = _difference_weights(n_levels)
-    features = np.full((parts.size - 1, len(offsets), _N_FEATURES), np.nan)
+    n_cells, (n_matrices, per_matrix) = n_levels**2 + 1, offsets.shape
+    n_pixels, _ = measure_spans(spans)
+    least_dense = n_cells // (_CELLS_PER_PAIR * per_matrix)
+    least_dense = least_dense if n_levels <= MOST_DENSE_LEVELS else n_pixels + 1
+    counts = np.zeros((2 if n_pixels >= least_dense else 1, n_cells), np.uint32)
+    cells = np.empty(min(n_cells, n_pixels * per_matrix) + 1, np.uint32)
+    weights, marginals = _difference_weights(n_levels), np.empty((3, 2 * n_levels + 1), np.int64)
+    features, each = np.full((parts.size - 1, n_matrices, _N_FEATURES), np.nan), offsets.ravel()
     for part in range(parts.size - 1):
-        own = slice(parts[part], parts[part + 1])
-        dense = lengths[own].sum() * offsets.shape[1] > counts.size
-        for matrix in range(len(offsets)):
-            if dense:
-                used = _count_dense(levels, spans[own], offsets[matrix], n_levels, counts, cells)
+        own = spans[parts[part] : parts[part + 1]]
+        is_dense = measure_spans(own)[0] >= least_dense
+        for matrix in range(n_matrices):
+            table = counts[matrix % len(counts)]
+            if is_dense:
+                for k in range(matrix * per_matrix, (matrix + 1) * per_matrix):
+                    if k % 2 == 0:
+                        count_dense(levels, own, each[k : k + 2], n_levels, counts)
+                for cell in range(n_cells if per_matrix > 1 else 0):
+                    table[cell], counts[1, cell] = table[cell] + counts[1, cell], 0
+                used = list_cells(table, n_levels, cells)
             else:
-                used = _count_sparse(levels, spans[own], offsets[matrix], n_levels, counts, cells)
-            _summarise(counts, cells[:used], weights, features[part, matrix])
+                used = count_sparse(levels, own, offsets[matrix], n_levels, table, cells)
+            _summarise(table, cells[:used], weights, marginals, features[part, matrix])
     return features
-
-
-# Both ways of counting leave each unordered pair in counts[higher * (n_levels + 1) + lower],
-# list the cells used as (higher << 16) | lower, and return the length of that list.
-
-
-@kernel
-def _count_dense(
-    levels: Array, spans: Array, offsets: Array, n_levels: int, counts: Array, cells: Array
-) -> int:
-    """Count ordered pairs, then fold the matrix: best with many pairs per cell."""
-    side = n_levels + 1
-    indices = np.empty((spans[:, 1] - spans[:, 0]).max(), np.uint32)
-    for offset in offsets:
-        for span in range(len(spans)):
-            start, stop = spans[span, 0], spans[span, 1]
-            first, second = levels[start:stop], levels[start + offset : stop + offset]
-            if first.size < _LONG_SPAN:
-                for k in range(first.size):
-                    counts[np.uint64(first[k] * side + second[k])] += 1
-                continue
-            for k in range(first.size):
-                indices[k] = np.uint32(first[k]) * np.uint32(side) + second[k]
-            # Neighbours often share a cell, and each would wait for the last: go by quarters.
-            quarter = first.size // 4
-            for k in range(quarter):
-                for lane in range(4):
-                    counts[indices[np.uint64(lane * quarter + k)]] += 1
-            for k in range(4 * quarter, first.size):
-                counts[indices[np.uint64(k)]] += 1
-    used = 0
-    for higher in range(1, side):
-        for lower in range(higher + 1):
-            cell, twin = np.uint64(higher * side + lower), np.uint64(lower * side + higher)
-            if lower < higher:
-                counts[cell] += counts[twin]
-                counts[twin] = 0
-            cells[np.uint64(used)] = (higher << 16) | lower
-            used += counts[cell] != 0
-    return used
-
-
-@kernel
-def _count_sparse(
-    levels: Array, spans: Array, offsets: Array, n_levels: int, counts: Array, cells: Array
-) -> int:
-    """Note each cell as it is first used: best when most cells stay empty."""
-    used = 0
-    for offset in offsets:
-        for span in range(len(spans)):
-            for index in range(spans[span, 0], spans[span, 1]):
-                first, second = levels[np.uint64(index)], levels[np.uint64(index + offset)]
-                higher, lower = np.int64(max(first, second)), np.int64(min(first, second))
-                cell = np.uint64(higher * (n_levels + 1) + lower)
-                cells[np.uint64(used)] = (higher << 16) | lower
-                used += counts[cell] == 0
-                counts[cell] += 1
-    return used
 
 
 @kernel
@@ -144,27 +97,26 @@ def _difference_weights(n_levels: int) -> Array:
 
 
 @kernel
-def _summarise(counts: Array, cells: Array, weights: Array, out: Array) -> None:
+def _summarise(counts: Array, cells: Array, weights: Array, marginals: Array, out: Array) -> None:
     """Write the features of one matrix to `out`, and leave `counts` zero."""
     n_levels = weights.shape[1]
-    by_level = np.zeros(n_levels + 1, np.int64)
-    by_sum = np.zeros(2 * n_levels + 1, np.int64)
-    by_difference = np.zeros(n_levels, np.int64)
+    marginals[:] = 0
+    by_level, by_sum = marginals[0, : n_levels + 1], marginals[1]
+    by_difference = marginals[2, :n_levels]
     n_pairs, largest, squares, sum_n_log_n = 0, 0, 0.0, 0.0
     for cell in cells:
-        higher, lower = np.uint64(cell >> 16), np.uint64(cell & 0xFFFF)
-        index = higher * np.uint64(n_levels + 1) + lower
+        difference, lower = np.uint64(cell >> 16), np.uint64(cell & 0xFFFF)
+        index, higher = difference * np.uint64(n_levels) + lower, lower + difference
         count: Any = np.int64(counts[index])
         counts[index] = 0
-        if lower == 0:  # the neighbour lies outside the ROI
-            continue
         n_pairs += count
         by_level[higher] += count
         by_level[lower] += count
         by_sum[higher + lower] += count
-        by_difference[higher - lower] += count
+        by_difference[difference] += count
         # The symmetric matrix holds a pair twice in one diagonal cell, or once in two cells.
-        entry, copies = (2 * count, 1) if higher == lower else (count, 2)
+        on_diagonal = int(difference == 0)
+        entry, copies = count << on_diagonal, 2.0 - on_diagonal
         largest = max(largest, entry)
         squares += copies * float(entry) ** 2
         sum_n_log_n += copies * n_log_n(entry)
@@ -182,6 +134,7 @@ def _summarise(counts: Array, cells: Array, weights: Array, out: Array) -> None:
     asm = squares / float(total) ** 2
     correlation = covariance / variance if variance else 1.0
     relative_information = -information / marginal_entropy if marginal_entropy else 0.0
+    inverses = _weighted_means(by_difference, weights, n_pairs)
     found = _Features(
         joint_maximum=largest / total,
         asm=asm,
@@ -198,11 +151,11 @@ def _summarise(counts: Array, cells: Array, weights: Array, out: Array) -> None:
         difference_average=difference_mean,
         difference_variance=difference_variance,
         difference_entropy=entropy(by_difference, n_pairs),
-        inverse_difference=_weighted_sum(by_difference, weights[0]) / n_pairs,
-        inverse_difference_normalised=_weighted_sum(by_difference, weights[1]) / n_pairs,
-        homogeneity=_weighted_sum(by_difference, weights[2]) / n_pairs,
-        inverse_difference_moment_normalised=_weighted_sum(by_difference, weights[3]) / n_pairs,
-        inverse_variance=_weighted_sum(by_difference, weights[4]) / n_pairs,
+        inverse_difference=inverses[0],
+        inverse_difference_normalised=inverses[1],
+        homogeneity=inverses[2],
+        inverse_difference_moment_normalised=inverses[3],
+        inverse_variance=inverses[4],
         sum_average=sum_mean,
         sum_variance=sum_variance,
         sum_entropy=entropy(by_sum, n_pairs),
@@ -219,11 +172,14 @@ def _summarise(counts: Array, cells: Array, weights: Array, out: Array) -> None:
 
 
 @kernel
-def _weighted_sum(counts: Array, weights: Array) -> float:
-    summed = 0.0
+def _weighted_means(counts: Array, weights: Array, total: int) -> tuple[float, ...]:
+    """Return the mean of each of the five rows of `weights`."""
+    a = b = c = d = e = 0.0
     for k in range(counts.size):
-        summed += counts[k] * weights[k]
-    return summed
+        a, b = a + counts[k] * weights[0, k], b + counts[k] * weights[1, k]
+        c, d = c + counts[k] * weights[2, k], d + counts[k] * weights[3, k]
+        e += counts[k] * weights[4, k]
+    return a / total, b / total, c / total, d / total, e / total
 
 
 @kernel

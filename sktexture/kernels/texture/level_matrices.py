@@ -13,62 +13,63 @@ N_FEATURES = 17
 
 
 @kernel
-def sparse_features(levels: Array, sizes: Array, counts: Array, n_pixels: int, out: Array) -> None:
-    """Write the features of the matrix that has `counts` in the cells (`levels`, `sizes`).
+def matrix_features(matrix: Array, sizes: Array, n_pixels: int, out: Array) -> None:
+    """Write the features of ``matrix[row, level]``, whose rows count things of the `sizes`.
 
     They are in IBSI's order: eight emphases, four non-uniformities, the percentage, two variances,
     the entropy and the energy.
     """
-    by_level, by_size = np.zeros(levels.max() + 1, np.int64), np.zeros(sizes.max() + 1, np.int64)
-    total, sum_n_log_n = 0, 0.0
-    out[:] = 0
-    for k in range(counts.size):
-        count, high, large = counts[k], float(levels[k]) ** 2, float(sizes[k]) ** 2
-        low, small = 1 / high, 1 / large
-        out[0] += count * small
-        out[1] += count * large
-        out[2] += count * low
-        out[3] += count * high
-        out[4] += count * small * low
-        out[5] += count * small * high
-        out[6] += count * large * low
-        out[7] += count * large * high
-        out[16] += float(count) ** 2
-        by_level[levels[k]] += count
-        by_size[sizes[k]] += count
+    n_rows, side = matrix.shape
+    work = np.zeros(2 * side + n_rows + matrix.size + 1, np.int64)
+    levels, by_level = work[:side], work[side : 2 * side]
+    by_size, cells, used = work[2 * side : 2 * side + n_rows], work[2 * side + n_rows :], 0
+    for level in range(side):
+        levels[level] = level
+    for row in range(n_rows):
+        in_row = 0
+        for level in range(side):
+            cells[np.uint64(used)] = row << 16 | level
+            used += matrix[row, level] != 0
+            by_level[level] += matrix[row, level]
+            in_row += matrix[row, level]
+        by_size[row] = in_row
+    small = large = low = high = small_low = small_high = large_low = large_high = 0.0
+    total, squares, sum_n_log_n = 0, 0.0, 0.0
+    for cell in cells[:used]:
+        at_row, at_level = np.uint64(cell >> 16), np.uint64(cell & 0xFFFF)
+        count = np.int64(matrix[at_row, at_level])
+        of_high, of_large = float(cell & 0xFFFF) ** 2, float(sizes[at_row]) ** 2
+        of_low, of_small = 1 / of_high, 1 / of_large
+        small += count * of_small
+        large += count * of_large
+        low += count * of_low
+        high += count * of_high
+        small_low += count * of_small * of_low
+        small_high += count * of_small * of_high
+        large_low += count * of_large * of_low
+        large_high += count * of_large * of_high
+        squares += float(count) ** 2
         total += count
         sum_n_log_n += n_log_n(count)
+    level_spread, level_variance = _spread(by_level, levels, total)
+    size_spread, size_variance = _spread(by_size, sizes, total)
+    emphases = (small, large, low, high, small_low, small_high, large_low, large_high)
     for k in range(8):
-        out[k] /= total
-    out[8], out[13] = _spread(by_level, total)
-    out[10], out[14] = _spread(by_size, total)
-    out[9], out[11] = out[8] / total, out[10] / total
-    out[12] = total / n_pixels
-    out[15] = entropy_from_sum(sum_n_log_n, total)
-    out[16] /= float(total) ** 2
+        out[k] = emphases[k] / total
+    out[8], out[9] = level_spread, level_spread / total
+    out[10], out[11] = size_spread, size_spread / total
+    out[12], out[13], out[14] = total / n_pixels, level_variance, size_variance
+    out[15], out[16] = entropy_from_sum(sum_n_log_n, total), squares / float(total) ** 2
 
 
 @kernel
-def dense_features(matrix: Array, n_pixels: int, out: Array) -> None:
-    """Write the features of ``matrix[size, level]``, whose row 0 is empty."""
-    cells = np.empty((3, matrix.size + 1), np.int64)
-    used = 0
-    for size in range(1, len(matrix)):
-        for level in range(1, matrix.shape[1]):
-            cells[0, used], cells[1, used], cells[2, used] = level, size, matrix[size, level]
-            used += matrix[size, level] != 0
-    sparse_features(cells[0, :used], cells[1, :used], cells[2, :used], n_pixels, out)
-
-
-@kernel
-def _spread(marginal: Array, total: int) -> tuple[float, float]:
+def _spread(counts: Array, values: Array, total: int) -> tuple[float, float]:
     """Return a marginal's non-uniformity and variance."""
     first, squares = 0, 0.0
-    for k in range(marginal.size):
-        first += k * marginal[k]
-        squares += float(marginal[k]) ** 2
+    for k in range(counts.size):
+        first += values[k] * counts[k]
+        squares += float(counts[k]) ** 2
     mean, variance = first / total, 0.0
-    for k in range(marginal.size):
-        if marginal[k]:
-            variance += marginal[k] * (k - mean) ** 2
+    for k in range(counts.size):
+        variance += counts[k] * (values[k] - mean) ** 2
     return squares / total, variance / total

@@ -1,13 +1,11 @@
-"""Grey levels: the one way from intensities to bins, and the grid that texture kernels walk."""
+"""Grey levels: the one way from intensities to bins."""
 
-import itertools
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
 from sktexture.exceptions import SizeLimitError, SmallROIWarning, note
-from sktexture.image import Array, as_volume
+from sktexture.image import Array
 from sktexture.kernels.compiling import kernel
 from sktexture.kernels.region import Region
 
@@ -17,13 +15,7 @@ MAX_HISTOGRAM_LEVELS = 65535
 SINGLE_ERROR = 4 * float(np.finfo(np.float32).eps)
 _DOUBLE_ERROR = 1e-13
 _MOST_SLACK = 0.05
-
-Step = tuple[int, int, int]
-# (slice, row, column) steps at 0, 45, 90 and 135 degrees, anticlockwise as the image is shown.
-PLANE_STEPS: tuple[Step, ...] = ((0, 0, 1), (0, -1, 1), (0, -1, 0), (0, -1, -1))
-VOLUME_STEPS: tuple[Step, ...] = PLANE_STEPS + tuple(
-    (1, row, column) for row, column in itertools.product((-1, 0, 1), repeat=2)
-)
+_LARGEST = float(np.finfo(np.float64).max)
 
 
 class Levels(NamedTuple):
@@ -107,93 +99,8 @@ def _is_single_precision(values: Array) -> bool:
 @kernel
 def bin_values(values: Array, low: float, width: float, slack: float, n_levels: int) -> Array:
     """Return each value's level. Those beyond the bins get the first or the last."""
-    levels = np.empty(values.size, np.uint16)
+    levels, per_unit = np.empty(values.size, np.uint16), min(1 / width, _LARGEST)
     for k in range(values.size):
-        position = (values[k] - low) / width + slack
+        position = (values[k] - low) * per_unit + slack
         levels[k] = np.int32(min(max(position, 0.0), n_levels - 1.0)) + 1
     return levels
-
-
-class Grid(NamedTuple):
-    """Grey levels on a flat array with a border, so that a neighbour is one addition away.
-
-    `levels` is 0 outside the ROI. Each row of `spans` is the start and stop in it of an unbroken
-    stretch of ROI pixels, and slice `z` owns ``spans[slice_starts[z]:slice_starts[z + 1]]``.
-    """
-
-    levels: Array
-    spans: Array
-    slice_starts: Array
-    n_levels: int
-    shape: tuple[int, int, int]
-    border: tuple[int, int, int]
-
-    def offsets(self, steps: tuple[Step, ...], distance: int = 1) -> Array:
-        """Turn steps into index differences, for a distance within the grid's reach."""
-        return _offsets(steps, distance, self.shape, self.border)
-
-    def parts(self, per_slice: bool) -> Array:
-        """Return the bounds in `spans` of each slice that holds ROI, or of the whole ROI."""
-        return np.unique(self.slice_starts) if per_slice else np.array([0, len(self.spans)])
-
-
-def lay_out(inside: Array, levels: Levels, reach: int = 1) -> Grid:
-    """Place the levels on a grid in which steps of up to `reach` pixels are safe."""
-    inside = as_volume(inside)
-    depth, height, width = inside.shape
-    # A step longer than the box meets nothing, so the border need not be wider than the box.
-    border = (min(reach, depth), min(reach, height), min(reach, width))
-    shape = (depth + 2 * border[0], height + 2 * border[1], width + 2 * border[2])
-    flat = np.zeros(shape[0] * shape[1] * shape[2] + 64, np.uint16)  # vectors read past the end
-    spans, slice_starts = _place(inside, levels.of_pixels, flat, shape, border)
-    return Grid(flat, spans, slice_starts, levels.n_levels, shape, border)
-
-
-@cache
-def _step_array(steps: tuple[Step, ...]) -> Array:
-    return np.array(steps)
-
-
-def _offsets(steps: tuple[Step, ...], distance: int, shape: Step, border: Step) -> Array:
-    strides = (shape[1] * shape[2], shape[2], 1)
-    return _step_array(steps) @ [min(distance, b) * s for b, s in zip(border, strides, strict=True)]
-
-
-@kernel
-def _place(
-    inside: Array, of_pixels: Array, flat: Array, shape: Step, border: Step
-) -> tuple[Array, Array]:
-    depth, height, width = inside.shape
-    spans = np.empty((min(of_pixels.size, depth * height * (width + 1) // 2), 2), np.int64)
-    slice_starts = np.zeros(depth + 1, np.int64)
-    n_spans, placed = 0, 0
-    for z in range(depth):
-        for row in range(height):
-            origin = ((z + border[0]) * shape[1] + row + border[1]) * shape[2] + border[2]
-            line = inside[z, row]
-            start = _find(line, 0, True)
-            while start < width:
-                stop = _find(line, start, False)
-                spans[n_spans, 0], spans[n_spans, 1] = origin + start, origin + stop
-                source, target = of_pixels[placed:], flat[origin + start : origin + stop]
-                for k in range(target.size):
-                    target[k] = source[k]
-                n_spans, placed = n_spans + 1, placed + target.size
-                start = _find(line, stop, True)
-        slice_starts[z + 1] = n_spans
-    return spans[:n_spans], slice_starts
-
-
-@kernel
-def _find(line: Array, start: int, value: bool) -> int:
-    """Return the first index from `start` that holds `value`, or the line's length."""
-    while start + 32 <= line.size:  # a fixed length lets the compiler test 32 pixels at once
-        found = False
-        for k in range(32):
-            found |= line[np.uint64(start + k)] == value
-        if found:
-            break
-        start += 32
-    while start < line.size and line[np.uint64(start)] != value:
-        start += 1
-    return start

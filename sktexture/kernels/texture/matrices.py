@@ -5,13 +5,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sktexture.image import Array, as_volume
+from sktexture.image import Array
+from sktexture.kernels.compiling import kernel
 from sktexture.kernels.region import Region
 from sktexture.kernels.texture.cooccurrence import cooccurrence_features
-from sktexture.kernels.texture.levels import PLANE_STEPS, VOLUME_STEPS, Levels, lay_out
+from sktexture.kernels.texture.depths import edge_distances
+from sktexture.kernels.texture.grid import PLANE_STEPS, VOLUME_STEPS, lay_out
+from sktexture.kernels.texture.levels import Levels
 from sktexture.kernels.texture.neighbourhoods import neighbourhood_features
 from sktexture.kernels.texture.runs import run_features
-from sktexture.kernels.texture.zones import edge_distances, zone_features
+from sktexture.kernels.texture.zones import zone_features
 
 
 class Aggregation(NamedTuple):
@@ -67,18 +70,17 @@ class Texture:
         """The GLSZM and the GLDZM features. Distances are to the edge before re-segmentation."""
         return zone_features(self._grid, self._parts, self._steps, self._depths())
 
-    def zone_sizes(self) -> Array:
-        """Return the GLSZM features alone, which spares the distances."""
-        depths = np.ones(self._region.values.size, np.uint32)
-        return zone_features(self._grid, self._parts, self._steps, depths)[0]
-
     def _depths(self) -> Array:
-        inside, (outline, corner) = self._region.inside, self._region.outline()
-        distances = edge_distances(as_volume(outline), self._across).reshape(outline.shape)
-        own_box = tuple(
-            slice(start, start + n) for start, n in zip(corner, inside.shape, strict=True)
-        )
-        return distances[own_box][inside]
+        grid, region = self._grid, self._region
+        if region.image.outline is None:
+            return edge_distances(grid, self._across)
+        outline, corner = region.outline()
+        wider = lay_out(outline, Levels(np.ones(np.count_nonzero(outline), np.uint16), 1, 0))
+        distances = wider.in_box(edge_distances(wider, self._across))
+        own_box = tuple(map(slice, corner, corner + region.inside.shape))
+        depths = np.zeros(grid.levels.size, np.uint16)
+        grid.in_box(depths)[:] = distances[(..., *own_box)]
+        return depths
 
     def _matrices(self, distance: int) -> tuple[Array, Array, Array, Array, int]:
         grid = self._grid
@@ -86,9 +88,15 @@ class Texture:
         return grid.levels, grid.spans, self._parts, offsets, grid.n_levels
 
 
+@kernel
 def mean_of_defined(rows: Array) -> Array:
     """Average the matrices that have features; NaN if none has."""
-    if len(rows) == 1:
-        return rows[0]
-    defined = rows[~np.isnan(rows[:, 0])]
-    return defined.sum(axis=0) / (len(defined) or np.nan)
+    mean, count = np.zeros(rows.shape[1]), 0
+    for row in rows:
+        if not np.isnan(row[0]):
+            count += 1
+            for k in range(mean.size):
+                mean[k] += row[k]
+    for k in range(mean.size):
+        mean[k] /= count
+    return mean

@@ -4,10 +4,13 @@ import numpy as np
 
 from sktexture.image import Array
 from sktexture.kernels.compiling import kernel
-from sktexture.kernels.texture.level_matrices import N_FEATURES, dense_features
+from sktexture.kernels.texture.grid import LANES, measure_spans, stretch_end
+from sktexture.kernels.texture.level_matrices import N_FEATURES, matrix_features
+from sktexture.kernels.vectors import lesser, load, matches, splat_like, store
 
 _FLAT_COARSENESS = 1e6  # IBSI's value where the formula would divide by zero
-_STRETCH = 2048  # pixels handled at once: long enough for vectors, short enough for the cache
+# The neighbours' levels are summed in two halves, since the whole may not fit 16 bits.
+_AHEAD, _BEHIND, _PRESENT, _ALIKE = range(4)
 
 
 @kernel
@@ -15,64 +18,66 @@ def neighbourhood_features(
     levels: Array, spans: Array, parts: Array, offsets: Array, n_levels: int
 ) -> tuple[Array, Array]:
     """Return the NGTDM and the NGLDM features of each part. Each offset is taken both ways."""
-    tones, dependences = (
-        np.full((parts.size - 1, 5), np.nan),
-        np.empty((parts.size - 1, N_FEATURES)),
-    )
-    most, side = 2 * offsets.size, n_levels + 1
+    tones = np.full((parts.size - 1, 5), np.nan)
+    dependences = np.empty((parts.size - 1, N_FEATURES))
+    sizes = np.arange(1, 2 * offsets.size + 2)
     for part in range(parts.size - 1):
         # Whole numbers by neighbour count and level, so that the sums are exact.
-        differences = np.zeros((most + 1, side), np.int64)
-        lonely = np.zeros(side, np.int64)
-        dependence = np.zeros((most + 2, side), np.uint32)
-        first, n_pixels = parts[part], 0
-        while first < parts[part + 1]:
-            stop = _stretch_end(spans, first, parts[part + 1])
-            base = spans[first, 0]
-            sums, present, alike = _look_around(levels, base, spans[stop - 1, 1], offsets)
-            for span in range(first, stop):
-                for index in range(spans[span, 0], spans[span, 1]):
-                    level, k = levels[np.uint64(index)], np.uint64(index - base)
-                    differences[present[k], level] += abs(np.int64(level) * present[k] - sums[k])
-                    dependence[np.uint64(alike[k] + 1), level] += 1
-                    if present[k] == 0:
-                        lonely[level] += 1
-                n_pixels += spans[span, 1] - spans[span, 0]
-            first = stop
-        dense_features(dependence, n_pixels, dependences[part])
-        _tone_features(differences, dependence, lonely, tones[part])
+        differences = np.zeros((sizes.size, n_levels + 1), np.int64)
+        dependence = np.zeros((sizes.size, n_levels + 1), np.uint32)
+        own = spans[parts[part] : parts[part + 1]]
+        n_pixels = _tally(levels, own, offsets, differences, dependence)
+        matrix_features(dependence, sizes, n_pixels, dependences[part])
+        _tone_features(differences, dependence, tones[part])
     return tones, dependences
 
 
 @kernel
-def _stretch_end(spans: Array, first: int, limit: int) -> int:
-    """Return where the spans stop that are handled together with span `first`."""
-    stop = first + 1
-    while stop < limit and spans[stop, 1] - spans[first, 0] <= _STRETCH:
-        stop += 1
-    return stop
+def _tally(
+    levels: Array, spans: Array, offsets: Array, differences: Array, dependence: Array
+) -> int:
+    """Fill both matrices. Row 0 of `differences` counts the pixels that have no neighbour."""
+    n_pixels, room = measure_spans(spans)
+    around, first = np.empty((4, room), np.uint16), 0
+    while first < len(spans):
+        stop, base = stretch_end(spans, first, len(spans)), spans[first, 0]
+        _look_around(levels, base, spans[stop - 1, 1], offsets, around)
+        for span in range(first, stop):
+            for index in range(spans[span, 0], spans[span, 1]):
+                level, k = levels[np.uint64(index)], np.uint64(index - base)
+                present, summed = (
+                    around[_PRESENT, k],
+                    around[_AHEAD, k] + np.int64(around[_BEHIND, k]),
+                )
+                dependence[around[_ALIKE, k], level] += 1
+                differences[present, level] += abs(np.int64(level) * present - summed) + (
+                    present == 0
+                )
+        first = stop
+    return n_pixels
 
 
 @kernel
-def _look_around(
-    levels: Array, start: int, stop: int, offsets: Array
-) -> tuple[Array, Array, Array]:
-    """Return, per pixel, its ROI neighbours' sum and number, and how many share its level."""
-    own = levels[start:stop]
-    sums = np.zeros(own.size, np.int32)
-    present, alike = np.zeros(own.size, np.uint16), np.zeros(own.size, np.uint16)
-    for offset in offsets:
-        ahead, behind = levels[start + offset :], levels[start - offset :]
-        for k in range(own.size):
-            sums[k] += ahead[k] + behind[k]
-        for k in range(own.size):
-            present[k] += np.uint16(ahead[k] != 0) + np.uint16(behind[k] != 0)
-            alike[k] += np.uint16(ahead[k] == own[k]) + np.uint16(behind[k] == own[k])
-    return sums, present, alike
+def _look_around(levels: Array, start: int, stop: int, offsets: Array, around: Array) -> None:
+    """Write, per pixel, its ROI neighbours' sums and number, and how many share its level."""
+    zero, one, room = splat_like(levels, 0), splat_like(levels, 1), around.shape[1]
+    for at in range(start, stop, LANES):
+        own = load(levels, at)
+        all_ahead = all_behind = present = alike = zero
+        for offset in offsets:
+            ahead, behind = load(levels, at + offset), load(levels, at - offset)
+            all_ahead, all_behind = all_ahead + ahead, all_behind + behind
+            present = present + lesser(ahead, one) + lesser(behind, one)
+            alike = alike + matches(ahead, own) + matches(behind, own)
+        store(around, _AHEAD * room + at - start, all_ahead)
+        store(around, _BEHIND * room + at - start, all_behind)
+        store(around, _PRESENT * room + at - start, present)
+        store(around, _ALIKE * room + at - start, alike)
 
 
 @kernel
-def _tone_features(differences: Array, dependence: Array, lonely: Array, out: Array) -> None:
+def _tone_features(differences: Array, dependence: Array, out: Array) -> None:
+    lonely = differences[0]
     table = np.zeros((3, lonely.size))
     n_present, n_valid = 0, 0
     for level in range(1, lonely.size):

@@ -7,7 +7,8 @@ import numpy as np
 from sktexture.image import Array
 from sktexture.kernels.texture.cooccurrence import FEATURES, cooccurrence_features
 from sktexture.kernels.texture.intensity import shape_moments
-from sktexture.kernels.texture.levels import Grid, Step, bin_values
+from sktexture.kernels.texture.grid import Grid, Step, place
+from sktexture.kernels.texture.levels import bin_values
 from sktexture.kernels.texture.matrices import mean_of_defined
 
 STATISTICS = ("mean", "std", "skewness", "kurtosis", "p10", "p90")
@@ -35,10 +36,10 @@ class ResponseMeter:
 
     def __init__(self, grid: Grid, n_axes: int, noise: float) -> None:
         self._grid, self._noise = grid, noise
-        self._levels, self._places = grid.levels.copy(), grid.levels.nonzero()[0]
+        self._levels = grid.levels.copy()
         self._parts = grid.parts(per_slice=False)
         self._offsets = grid.offsets(tuple(STEPS.values())[:n_axes]).reshape(-1, 1)
-        self._ranks = np.rint(_QUANTILES * (self._places.size - 1)).astype(int)
+        self._ranks = np.rint(_QUANTILES * (np.count_nonzero(grid.levels) - 1)).astype(int)
 
     def describe(self, values: Array) -> Array:
         """Return `STATISTICS`, and `COOCCURRENCES` between the 1st and the 99th percentile."""
@@ -55,7 +56,7 @@ class ResponseMeter:
     def cooccurrences(self, levels: Array) -> Array:
         """Return `COOCCURRENCES` along each axis. One without pairs takes the others' mean."""
         grid = self._grid
-        self._levels[self._places] = levels
+        place(levels, grid.spans, self._levels)
         rows = cooccurrence_features(
             self._levels, grid.spans, self._parts, self._offsets, grid.n_levels
         )[0]

@@ -1,70 +1,108 @@
-"""The grey-level run length matrix (GLRLM)."""
+"""The grey-level run length matrix (GLRLM).
+
+As many pixels have place l in their run as there are runs of length l or more. Most runs are
+short, so only those of three or more are followed. The rest comes from counting pixels and pairs.
+"""
 
 import numpy as np
 
 from sktexture.image import Array
-from sktexture.kernels.compiling import kernel
-from sktexture.kernels.texture.bits import SPARE, append_marked
-from sktexture.kernels.texture.level_matrices import N_FEATURES, dense_features
-from sktexture.kernels.vectors import equal_levels
+from sktexture.kernels.compiling import inline_kernel, kernel
+from sktexture.kernels.texture.grid import mark_alike, measure_spans, stretch_end
+from sktexture.kernels.texture.level_matrices import N_FEATURES, matrix_features
+from sktexture.kernels.vectors import (
+    count_bits,
+    equal_levels,
+    lesser,
+    load,
+    lowest_bit,
+    splat_like,
+    store,
+)
 
-_STRETCH = 4096  # pixels whose runs are followed together, in the cache
+_COUNTERS = 16  # in a vector: one per direction, and the last for the pixels themselves
+_BIT_OF_COUNTER = (1 << np.arange(_COUNTERS)).astype(np.uint32)
+_TOP_BIT = -(2**63)
 
 
 @kernel
 def run_features(
     levels: Array, spans: Array, parts: Array, offsets: Array, n_levels: int, longest_side: int
 ) -> Array:
-    """Return the features for each part of the ROI and each row of `offsets`, which is one matrix.
-
-    As many pixels have place l in their run as there are runs of length l or more.
-    """
-    side = n_levels + 1
-    at_least = np.zeros((longest_side + 2, side), np.uint32)
-    counts = at_least.ravel()
-    heads = np.empty(_STRETCH + SPARE, np.uint32)
-    features = np.empty((parts.size - 1, len(offsets), N_FEATURES))
+    """Return the features for each part of the ROI and each row of `offsets`, which is one matrix."""
+    side, (n_matrices, per_matrix) = n_levels + 1, offsets.shape
+    lengths = np.arange(1, max(longest_side, 2) + 1)
+    counts = np.zeros((lengths.size + 2, side), np.uint32)
+    heads = np.empty(measure_spans(spans)[1], np.uint32)
+    features = np.empty((parts.size - 1, n_matrices, N_FEATURES))
     for part in range(parts.size - 1):
         own = spans[parts[part] : parts[part + 1]]
-        histogram = np.zeros(side, np.uint32)
-        for span in range(len(own)):
-            for level in levels[own[span, 0] : own[span, 1]]:
-                histogram[level] += 1
-        for matrix in range(len(offsets)):
-            n_pixels, longest = 0, 1
-            for offset in offsets[matrix]:
-                longest = max(
-                    longest,
-                    _count_places(levels, own[0, 0], own[-1, 1], abs(offset), heads, at_least),
-                )
+        pairs, n_pixels = _count_pairs(levels, own, offsets.ravel(), side), measure_spans(own)[0]
+        for matrix in range(n_matrices):
+            longest = 2
+            for k in range(per_matrix):
+                step = abs(offsets[matrix, k])
+                longest = max(longest, _count_places(levels, own, step, heads, counts))
                 for level in range(side):
-                    at_least[1, level] += histogram[level]
-                    n_pixels += histogram[level]
-            for length in range(longest, 1, -1):  # whatever is not further on in a run starts one
-                for level in range(side):
-                    at_least[1, level] -= at_least[length, level]
-            for cell in range(side, (longest + 1) * side):
-                counts[cell] -= counts[cell + side]
-            dense_features(at_least[: longest + 1], n_pixels, features[part, matrix])
-            counts[: (longest + 1) * side] = 0
+                    in_pairs = pairs[level, matrix * per_matrix + k]
+                    counts[1, level] += pairs[level, _COUNTERS - 1] - in_pairs
+                    counts[2, level] += in_pairs
+            _places_to_lengths(counts[: longest + 2])
+            found = counts[1 : longest + 1]
+            matrix_features(found, lengths, n_pixels * per_matrix, features[part, matrix])
+            found.reshape(-1)[:] = 0
     return features
 
 
 @kernel
-def _count_places(
-    levels: Array, start: int, stop: int, step: int, heads: Array, counts: Array
-) -> int:
-    """Count, by place and level, the pixels that continue a run. Return the furthest place."""
-    longest = 1
-    for stretch in range(start, stop, _STRETCH):
-        n_runs, place = 0, 1
-        for base in range(stretch, min(stretch + _STRETCH, stop), 64):
-            starts = equal_levels(levels, base, base + step) & ~equal_levels(
-                levels, base, base - step
-            )
+def _places_to_lengths(counts: Array) -> None:
+    """Turn pixels by place, where row 2 also holds all later places, into runs by length."""
+    for place in range(3, len(counts)):
+        for level in range(counts.shape[1]):
+            counts[2, level] -= counts[place, level]
+    for place in range(1, len(counts) - 1):
+        for level in range(counts.shape[1]):
+            counts[place, level] -= counts[place + 1, level]
+
+
+@kernel
+def _count_pairs(levels: Array, spans: Array, offsets: Array, side: int) -> Array:
+    """Count by level the pixels whose neighbour at each offset is alike, and last all pixels."""
+    # Neighbours take turns at two tables, so that no count waits for the last.
+    tables = np.zeros((2 * side + 1) * _COUNTERS, np.uint32)
+    tables = tables[
+        -np.int64(tables.ctypes.data) % 64 // 4 :
+    ]  # each vector in one line of the cache
+    alike, first = np.empty(measure_spans(spans)[1], np.uint16), 0
+    bits, one = load(_BIT_OF_COUNTER, 0), splat_like(tables, 1)
+    while first < len(spans):
+        stop, base = stretch_end(spans, first, len(spans)), spans[first, 0]
+        mark_alike(levels, base, spans[stop - 1, 1], offsets, alike)
+        for span in range(first, stop):
+            for index in range(spans[span, 0], spans[span, 1]):
+                found = splat_like(tables, alike[np.uint64(index - base)] | 1 << _COUNTERS - 1)
+                at = ((index & 1) * side + levels[np.uint64(index)]) * _COUNTERS
+                store(tables, at, load(tables, at) + lesser(found & bits, one))
+        first = stop
+    for at in range(0, side * _COUNTERS, _COUNTERS):
+        store(tables, at, load(tables, at) + load(tables, side * _COUNTERS + at))
+    return tables[: side * _COUNTERS].reshape(side, _COUNTERS)
+
+
+@kernel
+def _count_places(levels: Array, spans: Array, step: int, heads: Array, counts: Array) -> int:
+    """Count by place and level the pixels from the third of a run on. Return the furthest place."""
+    longest, first = 2, 0
+    while first < len(spans):
+        start, first = spans[first, 0], stretch_end(spans, first, len(spans))
+        n_runs, place, stop = 0, 2, spans[first - 1, 1]
+        for base in range(start, stop, 64):
+            starts = equal_levels(levels, base, base + step)
+            starts &= equal_levels(levels, base, base + 2 * step)
+            starts &= ~equal_levels(levels, base, base - step)
             if stop - base < 64:
                 starts &= (1 << int(stop - base)) - 1
-            n_runs = append_marked(heads, n_runs, base, starts)
+            n_runs = _append_marked(heads, n_runs, base, starts)
         while n_runs:  # all runs advance by a pixel, and those that end leave the list
             place, n_going_on = place + 1, 0
             row, ahead = np.uint64(place), np.uint64(place * step)
@@ -77,3 +115,19 @@ def _count_places(
             n_runs = n_going_on
         longest = max(longest, place)
     return longest
+
+
+@inline_kernel
+def _append_marked(indices: Array, used: int, base: int, bits: int) -> int:
+    """Append `base` plus each set bit's position, and return the list's new length.
+
+    Writing six at a time, needed or not, is quicker than a loop whose end cannot be foreseen.
+    """
+    length = used + count_bits(bits)
+    while True:
+        for k in range(6):
+            indices[np.uint64(used + k)] = base + lowest_bit(bits | _TOP_BIT)
+            bits &= bits - 1
+        used += 6
+        if used >= length:
+            return length

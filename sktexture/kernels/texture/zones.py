@@ -1,4 +1,8 @@
-"""Zones of connected pixels with one grey level: their sizes (GLSZM) and depths (GLDZM)."""
+"""Zones of connected pixels with one grey level: their sizes (GLSZM) and depths (GLDZM).
+
+One pass gives each pixel the label of an earlier neighbour of its level, or a new one. Labels are
+joined only at the few pixels whose earlier neighbours of that level do not touch one another.
+"""
 
 from functools import cache
 
@@ -6,158 +10,131 @@ import numpy as np
 
 from sktexture.image import Array
 from sktexture.kernels.compiling import kernel
-from sktexture.kernels.texture.bits import SPARE, append_marked
-from sktexture.kernels.texture.level_matrices import N_FEATURES, sparse_features
-from sktexture.kernels.texture.levels import Grid, Step
-from sktexture.kernels.vectors import equal_levels
+from sktexture.kernels.texture.grid import Grid, Step, mark_alike, measure_spans, stretch_end
+from sktexture.kernels.texture.level_matrices import N_FEATURES, matrix_features
+from sktexture.kernels.vectors import lowest_bit
 
-_STRETCH = 4096  # pixels that are linked in all directions while they are in the cache
+_PARENT, _LEVEL, _SIZE, _DEPTH = range(4)  # what is kept of each label
 
 
 def zone_features(
     grid: Grid, parts: Array, steps: tuple[Step, ...], depths: Array
 ) -> tuple[Array, Array]:
-    """Return each part's size and distance features, given each ROI pixel's depth."""
-    features = np.empty((parts.size - 1, 2, N_FEATURES))
-    neighbours, detours = _detours(steps)
-    parent = _link(grid.levels, grid.spans, grid.offsets(neighbours), detours)
-    zones, zone_starts = _find_zones(grid.levels, grid.spans, parts, parent, depths)
-    del parent  # it has the size of the box
+    """Return each part's size and distance features. `depths` is laid out like the levels."""
+    earlier, untouched = _earlier_neighbours(steps)
+    offsets, labels = grid.offsets(earlier), np.empty(grid.levels.size, np.uint32)
+    features = np.empty((2, parts.size - 1, N_FEATURES))
     for part in range(parts.size - 1):
-        own = zones[:, zone_starts[part] : zone_starts[part + 1]]
-        cells = np.left_shift(own[1:], 16, dtype=np.int64)
-        cells |= own[0]
-        cells.sort()
-        _sorted_cell_features(cells, int(own[1].sum()), features[part])
-    return features[:, 0], features[:, 1]
-
-
-@kernel
-def _sorted_cell_features(cells: Array, n_pixels: int, out: Array) -> None:
-    """Write the features of each row of zones, given as sorted (measure << 16) | level."""
-    matrix = np.empty((3, cells.shape[1]), np.int64)
-    for row in range(len(cells)):
-        used = 0
-        for k in range(cells.shape[1]):
-            if k == 0 or cells[row, k] != cells[row, k - 1]:
-                matrix[0, used], matrix[1, used] = cells[row, k] & 0xFFFF, cells[row, k] >> 16
-                matrix[2, used], used = 0, used + 1
-            matrix[2, used - 1] += 1
-        sparse_features(matrix[0, :used], matrix[1, :used], matrix[2, :used], n_pixels, out[row])
-
-
-@kernel
-def _find_zones(
-    levels: Array, spans: Array, parts: Array, parent: Array, depths: Array
-) -> tuple[Array, Array]:
-    """Return each zone's level, size and least depth, and where each part's zones start."""
-    zones, zone_starts = np.empty((3, depths.size), np.uint32), np.zeros(parts.size, np.int64)
-    n_zones, pixel = 0, 0
-    for part in range(parts.size - 1):
-        for span in range(parts[part], parts[part + 1]):
-            for index in range(spans[span, 0], spans[span, 1]):
-                # A parent always comes earlier, and by now holds its zone's number.
-                here = np.uint64(index)
-                is_first = parent[here] == index
-                zones[0, n_zones], zones[1, n_zones], zones[2, n_zones] = (
-                    levels[here],
-                    0,
-                    depths[pixel],
-                )
-                zone = np.uint32(n_zones) if is_first else parent[parent[here]]
-                parent[here] = zone
-                zones[1, zone] += 1
-                zones[2, zone] = min(zones[2, zone], depths[pixel])
-                n_zones, pixel = n_zones + is_first, pixel + 1
-        zone_starts[part + 1] = n_zones
-    return zones, zone_starts
+        spans = grid.spans[parts[part] : parts[part + 1]]
+        pieces = _label(grid.levels, depths, spans, offsets, untouched, labels)
+        _describe(pieces, grid.n_levels, features[0, part], features[1, part])
+    return features[0], features[1]
 
 
 @cache
-def _detours(steps: tuple[Step, ...]) -> tuple[tuple[Step, ...], Array]:
-    """Return all neighbours, the earlier ones first, and for each of those three ways round.
+def _earlier_neighbours(steps: tuple[Step, ...]) -> tuple[tuple[Step, ...], Array]:
+    """Return the neighbours that come before a pixel, then the pixel itself, and a table.
 
-    A way round is two neighbours. If both have the pixel's level, shorter or earlier links join
-    the same pixels, and the direct link can be left out. Index ``len(neighbours)`` is no way.
+    A set of those neighbours has a bit for each. The table gives what is left of a set without
+    its first member, and without all that are connected to that one within the set.
     """
-    earlier = sorted((min(s, (-s[0], -s[1], -s[2])) for s in steps), reverse=True)
-    neighbours = (*earlier, *((-z, -y, -x) for z, y, x in earlier))
-    index = {step: k for k, step in enumerate(neighbours)}
-    detours, units = np.full((len(earlier), 3, 2), len(neighbours)), np.eye(3, dtype=int)
-    for k, step in enumerate(earlier):
-        axes = np.flatnonzero(step).tolist()
-        if len(axes) > 1:  # a diagonal: by way of one of its sides
-            for axis in axes:
-                detours[k, axis] = index[tuple(step * units[axis])]
-        else:  # along an axis: by way of the parallel link just before
-            for axis in range(axes[0] + 1, 3):
-                detours[k, axis] = index[tuple(-units[axis])], index[tuple(step - units[axis])]
-    return neighbours, detours
+    earlier = sorted(min(step, (-step[0], -step[1], -step[2])) for step in steps)
+    earlier.sort(key=lambda step: (step[1:] != (0, 0), step[2] != 0))  # best connected first
+    sets, touched = np.arange(2 ** len(steps)), np.zeros(1, int)
+    for step in earlier:
+        near = np.abs(np.subtract(earlier, step)).max(axis=1) <= 1
+        touched = np.concatenate([touched, touched | near @ 2 ** np.arange(len(steps))])
+    connected = sets & -sets
+    for _ in steps:
+        connected = touched[connected] & sets
+    return (*earlier, (0, 0, 0)), (sets & ~connected).astype(np.uint16)
 
 
 @kernel
-def _link(levels: Array, spans: Array, offsets: Array, detours: Array) -> Array:
-    """Return a forest in which each pixel points to an earlier one of its zone, or to itself."""
-    parent = np.arange(levels.size, dtype=np.uint32)
-    alike = np.zeros((offsets.size + 1, _STRETCH // 64), np.int64)
-    linked = np.empty(_STRETCH + SPARE, np.uint32)
-    start, stop = spans[0, 0], spans[-1, 1]
-    for stretch in range(start, stop, _STRETCH):
-        n_blocks = (min(_STRETCH, stop - stretch) + 63) // 64
-        for k in range(offsets.size):
-            for block in range(n_blocks):
-                base = stretch + 64 * block
-                alike[k, block] = equal_levels(levels, base, base + offsets[k])
-        for k in range(len(detours)):
-            n_links, back = 0, np.uint64(-offsets[k])
-            for block in range(n_blocks):
-                bits = alike[k, block]
-                for way in range(3):
-                    first, second = np.uint64(detours[k, way, 0]), np.uint64(detours[k, way, 1])
-                    bits &= ~(alike[first, block] & alike[second, block])
-                n_links = append_marked(linked, n_links, stretch + 64 * block, bits)
-            if k == 0:  # along the row, while the stretch has no other links
-                for link in range(n_links):
-                    parent[linked[link]] = parent[linked[link] - back]
-                continue
-            for link in range(n_links):
-                a, b = linked[link], linked[link] - back
-                own, other = parent[parent[parent[a]]], parent[parent[parent[b]]]
-                while (parent[own] != own) | (parent[other] != other):  # seldom: trees are flat
-                    parent[own], parent[other] = parent[parent[own]], parent[parent[other]]
-                    own, other = parent[own], parent[other]
-                root = min(own, other)
-                parent[max(own, other)], parent[a], parent[b] = root, root, root
-    return parent
+def _label(
+    levels: Array, depths: Array, spans: Array, offsets: Array, untouched: Array, labels: Array
+) -> Array:
+    """Return each label's parent, which is itself or earlier, and its level, size and depth."""
+    n_pixels, room = measure_spans(spans)
+    pieces = np.empty((n_pixels + 1, 4), np.uint32)
+    alike, joins = np.empty(room, np.uint16), np.empty(4 * room, np.int64)
+    n_labels, first, itself = 0, 0, 1 << (offsets.size - 1)
+    while first < len(spans):
+        stop, base, n_joins = stretch_end(spans, first, len(spans)), spans[first, 0], 0
+        mark_alike(levels, base, spans[stop - 1, 1], offsets[:-1], alike)
+        for span in range(first, stop):
+            for index in range(spans[span, 0], spans[span, 1]):
+                here, found = np.uint64(index), alike[np.uint64(index - base)]
+                labels[here] = n_labels  # what a pixel with no such neighbour reads back
+                back = offsets[np.uint64(lowest_bit(found | itself))]
+                labels[here] = labels[np.uint64(index + back)]
+                new = np.uint64(n_labels)
+                pieces[new, _PARENT], pieces[new, _LEVEL] = n_labels, levels[here]
+                pieces[new, _SIZE], pieces[new, _DEPTH] = 0, depths[here]
+                n_labels += found == 0
+                joins[np.uint64(n_joins)] = index << 16 | untouched[found]
+                n_joins += untouched[found] != 0
+        for span in range(first, stop):
+            for index in range(spans[span, 0], spans[span, 1]):
+                label = labels[np.uint64(index)]
+                pieces[label, _SIZE] += 1
+                pieces[label, _DEPTH] = min(pieces[label, _DEPTH], depths[np.uint64(index)])
+        _join(joins, n_joins, offsets, untouched, labels, pieces)
+        first = stop
+    return pieces[:n_labels]
 
 
 @kernel
-def edge_distances(inside: Array, across_slices: bool) -> Array:
-    """Return the number of steps along the axes from each pixel to the nearest outside one."""
-    depth, height, width = inside.shape
-    distances = np.zeros((depth + 2, height + 2, width + 2), np.uint32)
-    for z in range(depth):
-        for row in range(height):
-            line, source, run = distances[z + 1, row + 1], inside[z, row], 0
-            for column in range(width):
-                run = (run + 1) * source[column]
-                line[column + 1] = run
-            run = 0
-            for column in range(width, 0, -1):
-                run = min(run + 1, int(line[column]))
-                line[column] = run
-    for z in range(1, depth + 1):
-        _sweep(distances[z])
-    if across_slices:
-        _sweep(distances.reshape(depth + 2, -1))
-    return distances[1:-1, 1:-1, 1:-1]
+def _join(
+    joins: Array, n_joins: int, offsets: Array, untouched: Array, labels: Array, pieces: Array
+) -> None:
+    """Join the label of each listed pixel with those of its listed neighbours."""
+    parent, done = pieces[:, _PARENT], 0
+    while done < n_joins:
+        index, others = joins[np.uint64(done)] >> 16, joins[np.uint64(done)] & 0xFFFF
+        a = labels[np.uint64(index)]
+        b = labels[np.uint64(index + offsets[np.uint64(lowest_bit(others))])]
+        own, other = parent[parent[parent[a]]], parent[parent[parent[b]]]
+        while (parent[own] != own) | (parent[other] != other):  # seldom: trees are flat
+            parent[own], parent[other] = parent[parent[own]], parent[parent[other]]
+            own, other = parent[own], parent[other]
+        root = min(own, other)
+        parent[max(own, other)], parent[a], parent[b] = root, root, root
+        others = untouched[np.uint64(others)]
+        joins[np.uint64(n_joins)] = index << 16 | others
+        n_joins, done = n_joins + (others != 0), done + 1
 
 
 @kernel
-def _sweep(lines: Array) -> None:
-    for forward in (True, False):
-        for k in range(1, len(lines) - 1):
-            own = k if forward else len(lines) - 1 - k
-            line, before = lines[own], lines[own - 1 if forward else own + 1]
-            for column in range(line.size):
-                line[column] = min(line[column], np.uint32(before[column] + 1))
+def _describe(pieces: Array, n_levels: int, of_sizes: Array, of_depths: Array) -> None:
+    """Add up the labels of each zone, and write the features of the zones."""
+    roots, n_zones, n_pixels = np.empty(len(pieces), np.uint32), 0, 0
+    for label in range(len(pieces) - 1, -1, -1):
+        parent, size = pieces[label, _PARENT], pieces[label, _SIZE]
+        is_root = parent == label
+        pieces[parent, _SIZE] += size * (not is_root)
+        pieces[parent, _DEPTH] = min(pieces[parent, _DEPTH], pieces[label, _DEPTH])
+        roots[np.uint64(n_zones)] = label
+        n_zones, n_pixels = n_zones + is_root, n_pixels + size * is_root
+    _zone_matrix_features(pieces, roots[:n_zones], _SIZE, n_levels, n_pixels, of_sizes)
+    _zone_matrix_features(pieces, roots[:n_zones], _DEPTH, n_levels, n_pixels, of_depths)
+
+
+@kernel
+def _zone_matrix_features(
+    pieces: Array, roots: Array, measure: int, n_levels: int, n_pixels: int, out: Array
+) -> None:
+    """Count the zones by level and by one measure, with a row for each value that occurs."""
+    largest = 0
+    for root in roots:
+        largest = max(largest, pieces[root, measure])
+    row_of, values, n_rows = np.zeros(largest + 1, np.uint32), np.empty(roots.size + 1, np.int64), 0
+    for root in roots:
+        row_of[pieces[root, measure]] = 1
+    for value in range(largest + 1):
+        values[np.uint64(n_rows)], occurs = value, row_of[value]
+        row_of[value], n_rows = n_rows, n_rows + occurs
+    matrix = np.zeros((n_rows, n_levels + 1), np.uint32)
+    for root in roots:
+        matrix[row_of[pieces[root, measure]], pieces[root, _LEVEL]] += 1
+    matrix_features(matrix, values, n_pixels, out)
