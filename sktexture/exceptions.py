@@ -1,8 +1,7 @@
 """The library's errors and warnings, and the way a warning gets out of a worker."""
 
 import warnings
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from contextvars import ContextVar
 from typing import NamedTuple, Self
 
@@ -156,12 +155,13 @@ def pass_on(notes: Iterable[Note]) -> bool:
     return held is not None
 
 
-@contextmanager
-def hold_notes() -> Iterator[list[Note]]:
-    """Collect this thread's notes; `warnings.catch_warnings` is not thread-safe."""
-    held: list[Note] = []
-    token = _held_notes.set(held)
-    try:
-        yield held
-    finally:
-        _held_notes.reset(token)
+class hold_notes:  # noqa: N801  # a generator would cost each image a microsecond more
+    """Collect this thread's notes in a list; `warnings.catch_warnings` is not thread-safe."""
+
+    def __enter__(self) -> list[Note]:
+        held: list[Note] = []
+        self._token = _held_notes.set(held)
+        return held
+
+    def __exit__(self, *error: object) -> None:
+        _held_notes.reset(self._token)

@@ -1,6 +1,6 @@
 """What a family of features declares, and the prepared ROI that it is computed from."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from functools import cache, cached_property
 from importlib import import_module
 from typing import TYPE_CHECKING, NamedTuple
@@ -16,6 +16,8 @@ from sktexture.kernels.texture.matrices import AGGREGATIONS, Texture
 if TYPE_CHECKING:
     from sktexture.features.ibsi import IBSIExtractor
 
+# A family's features in the catalogue's order, or by tag without the prefix.
+Values = Array | Sequence[float] | dict[str, float]
 MATRIX_SYMBOLS = (
     "$p_{{ij}}$ is the share of the $M$ {things} that have level $i$ and {size} $j$, with "
     r"marginals $p_i$ and $p_j$ and means $\mu_i$ and $\mu_j$. $N$ counts the pixels, once per "
@@ -51,8 +53,7 @@ class Family(NamedTuple):
     name: str  # `families` takes this as well as the prefix
     title: str
     symbols: str  # what the catalogue's formulas mean, for the manual
-    # The values in the catalogue's order, or by tag without the prefix.
-    compute: Callable[[PreparedROI], Array | Sequence[float] | Mapping[str, float]]
+    compute: Callable[[PreparedROI], Values]
     is_texture: bool = False  # its columns end in the aggregation's scope, such as "_3D"
     has_directions: bool = False  # and then in "_avg" or "_comb"
     in_millimetres: bool = False  # it needs a volume with a spacing

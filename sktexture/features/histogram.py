@@ -14,6 +14,7 @@ from sktexture.kernels.region import Region
 from sktexture.kernels.texture.intensity import (
     WHY_UNDEFINED,
     histogram_statistics,
+    level_counts,
     level_spread,
     order_statistics,
     shape_moments,
@@ -98,7 +99,8 @@ class HistogramStats(GreyLevelExtractor):
     def measure(self, region: Region) -> Array:
         levels = self._quantise(region)
         mean, variance, skewness, _ = shape_moments(region.values)
-        energy, entropy = level_spread(levels.of_pixels, levels.n_levels)
+        counts = level_counts(levels.of_pixels, levels.n_levels)
+        energy, entropy = level_spread(counts, region.values.size)
         found = {
             "mean": mean,
             "std": variance**0.5,
@@ -111,7 +113,7 @@ class HistogramStats(GreyLevelExtractor):
             return np.array([found[feature] for feature in self._features])
         for family, by_tag in [
             ("stat", order_statistics(np.sort(region.values))),
-            ("ih", histogram_statistics(levels.of_pixels, levels.n_levels)),
+            ("ih", histogram_statistics(counts)),
         ]:
             for name, tag in zip(own_names(family), tags(family), strict=True):
                 found.setdefault(name, by_tag[tag.removeprefix(f"{family}_")])

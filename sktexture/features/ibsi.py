@@ -1,6 +1,6 @@
 """The whole IBSI feature set, from an ROI that is prepared once."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -8,17 +8,16 @@ import numpy as np
 from sktexture.core.parameters import check_count, check_option, check_options, check_positive
 from sktexture.exceptions import UndefinedFeatureWarning, note
 from sktexture.features.catalogue import tags
-from sktexture.features.family import PreparedROI, all_families
+from sktexture.features.family import PreparedROI, Values, all_families
 from sktexture.features.grey_levels import GreyLevelExtractor, check_range
 from sktexture.features.profiles import is_measurable, most_are, profile_of
 from sktexture.image import Array, Image
 from sktexture.kernels.region import Region
-from sktexture.kernels.shape.spatial import voxel_basis
+from sktexture.kernels.shape.peaks import sphere_reach
 from sktexture.kernels.texture.levels import MAX_HISTOGRAM_LEVELS
 from sktexture.kernels.texture.matrices import AGGREGATIONS
 
 _ARBITRARY_UNIT_LEVELS = 1000  # IBSI's recommendation
-_PEAK_REACH = 6.21  # mm: the radius of local intensity's sphere of 1 cm^3
 
 
 class IBSIExtractor(GreyLevelExtractor):
@@ -158,11 +157,24 @@ class IBSIExtractor(GreyLevelExtractor):
         asked = _named_families("all" if self.families is None else self.families)
         if "loc" not in getattr(self, "families_", asked) or not is_measurable(image):
             return np.zeros(image.pixels.ndim)
-        return np.ceil(_PEAK_REACH * np.linalg.norm(np.linalg.inv(voxel_basis(image)), axis=0))
+        return np.ceil(sphere_reach(image))
 
     def measure(self, region: Region) -> Array:
-        roi = PreparedROI(self, region)
-        return np.concatenate([_family_values(prefix, roi) for prefix in self.families_])
+        roi, families = PreparedROI(self, region), all_families()
+        prefixes = self.families_
+        if not is_measurable(region.image) and any(families[p].in_millimetres for p in prefixes):
+            note(
+                UndefinedFeatureWarning,
+                "Morphology and local intensity are NaN: they need a volume with a spacing.",
+            )
+            prefixes = tuple(p for p in prefixes if not families[p].in_millimetres)
+        found = {prefix: _in_order(families[prefix].compute(roi), prefix) for prefix in prefixes}
+        row = np.concatenate(
+            [found[p] if p in found else [np.nan] * len(tags(p)) for p in self.families_]
+        )
+        if np.isnan(row).any():
+            _note_undefined(found)
+        return row
 
 
 def _named_families(asked: str | Sequence[str]) -> tuple[str, ...]:
@@ -175,22 +187,17 @@ def _named_families(asked: str | Sequence[str]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(prefix for name in names for prefix in meanings[name]))
 
 
-def _family_values(prefix: str, roi: PreparedROI) -> Array:
-    family, own_tags = all_families()[prefix], tags(prefix)
-    if family.in_millimetres and not is_measurable(roi.region.image):
-        note(
-            UndefinedFeatureWarning,
-            "Morphology and local intensity are NaN: they need a volume with a spacing.",
-        )
-        return np.full(len(own_tags), np.nan)
-    found = family.compute(roi)
-    if isinstance(found, Mapping):
-        found = [found[tag.removeprefix(f"{prefix}_")] for tag in own_tags]
-    values = np.asarray(found, np.float64)[: len(own_tags)]
-    if (undefined := np.isnan(values).nonzero()[0]).size:
-        note(
-            UndefinedFeatureWarning,
-            f"Some '{prefix}' features are NaN, as {family.why_undefined}.",
-            f"{own_tags[undefined[0]]} and {undefined.size - 1} more",
-        )
-    return values
+def _in_order(found: Values, prefix: str) -> Array | Sequence[float]:
+    if isinstance(found, dict):
+        return [found[tag[len(prefix) + 1 :]] for tag in tags(prefix)]
+    return found[: len(tags(prefix))]
+
+
+def _note_undefined(found: dict[str, Array | Sequence[float]]) -> None:
+    for prefix, values in found.items():
+        if (undefined := np.isnan(values).nonzero()[0]).size:
+            note(
+                UndefinedFeatureWarning,
+                f"Some '{prefix}' features are NaN, as {all_families()[prefix].why_undefined}.",
+                f"{tags(prefix)[undefined[0]]} and {undefined.size - 1} more",
+            )

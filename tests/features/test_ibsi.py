@@ -19,7 +19,7 @@ from sktexture import Geometry, IBSIExtractor, Image
 from sktexture.exceptions import UndefinedFeatureWarning
 from sktexture.features import catalogue as table_of_features
 from sktexture.features.family import Family, all_families
-from sktexture.kernels.shape import spatial
+from sktexture.kernels.shape import autocorrelation, peaks
 
 REFERENCE = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks/ibsi_reference.py"))
 NEIGHBOURS = [step for step in itertools.product((-1, 0, 1), repeat=3) if any(step)]
@@ -137,9 +137,9 @@ def test_2d_aggregation_is_the_mean_of_the_slices(volume):
 @pytest.mark.parametrize("pairs_per_voxel", [0, 1e9])
 @pytest.mark.parametrize("tilt", [0, 0.28])
 def test_distances_in_mm_equal_brute_force(tilt, pairs_per_voxel, volume, monkeypatch):
-    monkeypatch.setattr(spatial, "_PAIRS_PER_FFT_VOXEL", pairs_per_voxel)
-    for in_pieces in ("_SLAB_VOXELS", "_SPECTRUM_AT_ONCE", "_PLANES_AT_ONCE"):
-        monkeypatch.setattr(spatial, in_pieces, 2)
+    monkeypatch.setattr(autocorrelation, "_PAIRS_PER_FFT_VOXEL", pairs_per_voxel)
+    monkeypatch.setattr(autocorrelation, "_PLANES_AT_ONCE", 8)
+    monkeypatch.setattr(peaks, "_SLAB_VOXELS", 2)
     directions = ((0, 0, 1), (0, (1 - tilt**2) ** 0.5, tilt), (1, 0, 0))
     image = volume.replace(geometry=Geometry((0, 0, 0), directions))
     steps = np.array(directions) * np.array(image.spacing)[:, None]

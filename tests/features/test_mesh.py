@@ -3,7 +3,7 @@ import pytest
 from skimage.measure import marching_cubes, mesh_surface_area
 
 from sktexture import Image, LocalIntensityExtractor
-from sktexture.kernels.shape import spatial
+from sktexture.kernels.shape import peaks
 from sktexture.kernels.shape.mesh import measure_surface
 
 
@@ -25,5 +25,5 @@ def test_peaks_do_not_depend_on_the_slabs(monkeypatch):
     mask[8:20] = False
     images = [Image(rng.normal(size=mask.shape), mask, (4, 2, 1)) for _ in range(5)]
     whole = LocalIntensityExtractor().fit_transform(images)
-    monkeypatch.setattr(spatial, "_SLAB_VOXELS", 1)
+    monkeypatch.setattr(peaks, "_SLAB_VOXELS", 1)
     np.testing.assert_allclose(LocalIntensityExtractor().fit_transform(images), whole)

@@ -1,7 +1,7 @@
 """IBSI's intensity histogram features."""
 
 from sktexture.features.family import Family
-from sktexture.kernels.texture.intensity import WHY_UNDEFINED, histogram_statistics
+from sktexture.kernels.texture.intensity import WHY_UNDEFINED, histogram_statistics, level_counts
 
 FAMILY = Family(
     name="histogram",
@@ -10,6 +10,6 @@ FAMILY = Family(
         "Here $x$ is the grey level. Level $i$ has count $n_i$, share $p_i$ and gradient $g_i "
         "= (n_{i+1} - n_{i-1}) / 2$, one-sided at the ends."
     ),
-    compute=lambda roi: histogram_statistics(roi.levels.of_pixels, roi.levels.n_levels),
+    compute=lambda roi: histogram_statistics(level_counts(*roi.levels[:2])),
     why_undefined=WHY_UNDEFINED,
 )

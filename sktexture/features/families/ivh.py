@@ -28,7 +28,7 @@ def _compute(roi: PreparedROI) -> list[float]:
         first, n_steps = low + step / 2, max(int(np.ceil((high - low) / step - slack)), 1)
     else:
         first, n_steps = low, int(high - low + slack) + 1
-    positions = np.floor((roi.ordered - low) / step + slack).clip(0, n_steps - 1)
+    positions = np.minimum(np.maximum(np.floor((roi.ordered - low) / step + slack), 0), n_steps - 1)
     return volume_histogram(positions, first, step, n_steps)
 
 

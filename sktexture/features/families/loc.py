@@ -2,7 +2,7 @@
 
 from sktexture.features.family import Family
 from sktexture.features.one_family import OneFamilyExtractor
-from sktexture.kernels.shape.spatial import intensity_peaks
+from sktexture.kernels.shape.peaks import intensity_peaks
 
 FAMILY = Family(
     name="local_intensity",

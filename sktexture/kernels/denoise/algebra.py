@@ -7,8 +7,8 @@ import numpy as np
 
 from sktexture.image import Array
 from sktexture.kernels.compiling import inline_kernel, kernel
+from sktexture.kernels.products import aligned_zeros
 from sktexture.kernels.vectors import (
-    ACCUMULATORS,
     LANES,
     lane_sum,
     load,
@@ -29,39 +29,7 @@ def padded(size: int) -> int:
 def matrix(n_rows: int, n_columns: int) -> Array:
     """Return zeros of `padded` shape that start on a cache line and have a vector to spare."""
     shape = (padded(n_rows), padded(n_columns))
-    memory = np.zeros(shape[0] * shape[1] + 2 * LANES, np.float32)
-    start = LANES - np.int64(memory.ctypes.data) // 4 % LANES
-    return memory[start : start + shape[0] * shape[1]].reshape(shape)
-
-
-@kernel
-def multiply(a: Array, b: Array, out: Array, n_rows: int, depth: int, scale: float) -> None:
-    """Set the first `n_rows` of `out` to ``scale * a[:, :depth] @ b[:depth]``."""
-    stride, width, factor = a.shape[1], b.shape[1], splat(scale)
-    for row in range(0, n_rows, ACCUMULATORS):
-        for column in range(0, width, LANES):
-            s0 = s1 = s2 = s3 = s4 = s5 = s6 = s7 = splat(0)
-            for k in range(depth):
-                shared, at = load(b, k * width + column), row * stride + k
-                s0 += splat_at(a, at) * shared
-                s1 += splat_at(a, at + stride) * shared
-                s2 += splat_at(a, at + 2 * stride) * shared
-                s3 += splat_at(a, at + 3 * stride) * shared
-                if ACCUMULATORS == 8:
-                    s4 += splat_at(a, at + 4 * stride) * shared
-                    s5 += splat_at(a, at + 5 * stride) * shared
-                    s6 += splat_at(a, at + 6 * stride) * shared
-                    s7 += splat_at(a, at + 7 * stride) * shared
-            to = row * width + column
-            store(out, to, s0 * factor)
-            store(out, to + width, s1 * factor)
-            store(out, to + 2 * width, s2 * factor)
-            store(out, to + 3 * width, s3 * factor)
-            if ACCUMULATORS == 8:
-                store(out, to + 4 * width, s4 * factor)
-                store(out, to + 5 * width, s5 * factor)
-                store(out, to + 6 * width, s6 * factor)
-                store(out, to + 7 * width, s7 * factor)
+    return aligned_zeros(shape[0] * shape[1], np.float32).reshape(shape)
 
 
 @kernel

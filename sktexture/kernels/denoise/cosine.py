@@ -9,8 +9,9 @@ from scipy import fft
 
 from sktexture.image import Array
 from sktexture.kernels.compiling import inline_kernel, kernel, vector_kernel
-from sktexture.kernels.denoise.algebra import matrix, multiply
+from sktexture.kernels.denoise.algebra import matrix
 from sktexture.kernels.denoise.groups import blending_window, spread_corners
+from sktexture.kernels.products import multiply
 from sktexture.kernels.vectors import LANES, load, splat, store
 
 BLOCK = LANES

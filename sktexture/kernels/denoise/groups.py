@@ -11,12 +11,12 @@ from sktexture.kernels.denoise.algebra import (
     combine,
     invert,
     matrix,
-    multiply,
     padded,
     sum_of_squares,
     transpose,
 )
 from sktexture.kernels.denoise.matching import block_distances, sample_offsets, select_nearest
+from sktexture.kernels.products import multiply
 from sktexture.kernels.vectors import LANES, lane_sum, load, splat, splat_at, store
 
 # float32 cannot invert a matrix whose eigenvalues lie further apart than this.

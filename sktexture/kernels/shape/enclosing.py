@@ -1,5 +1,7 @@
 """The smallest box and ellipsoid around points. Both are approximate, and IBSI gives no values."""
 
+import math
+
 import numpy as np
 from scipy.spatial import ConvexHull
 
@@ -12,11 +14,35 @@ _FACES_TRIED = 3
 
 def oriented_box(corners: Array, principal_axes: Array, hull: ConvexHull) -> Array:
     """Return the sides of the smallest box found by turning several first guesses."""
-    a, b, c = hull.points[hull.simplices].transpose(1, 0, 2)
-    largest = np.argsort(np.square(np.cross(b - a, c - a)).sum(axis=1))[-_FACES_TRIED:]
-    on_faces = np.linalg.svd(hull.equations[largest, None, :3])[2]
+    on_faces = _face_frames(hull.points, hull.simplices, hull.equations)
     boxes = [_turn_to_fit(frame @ corners) for frame in (np.eye(3), principal_axes.T, *on_faces)]
-    return min(boxes, key=np.prod)
+    return min(boxes, key=lambda sides: math.prod(sides.tolist()))
+
+
+@kernel
+def _face_frames(points: Array, triangles: Array, planes: Array) -> Array:
+    """Return, for each of the largest faces, its normal and two directions within it."""
+    areas, face, sides = np.zeros(len(triangles)), 0, np.empty((2, 3))
+    for k in range(len(triangles)):
+        for axis in range(3):
+            if planes[k, axis] != planes[face, axis]:  # the triangles of a face come together
+                face = k
+            for end in range(2):
+                sides[end, axis] = points[triangles[k, end], axis] - points[triangles[k, 2], axis]
+        for axis in range(3):
+            u, v = (axis + 1) % 3, (axis + 2) % 3
+            areas[face] += abs(planes[k, axis] * (sides[0, u] * sides[1, v] - sides[0, v] * sides[1, u]))
+    frames = np.empty((_FACES_TRIED, 3, 3))
+    for frame in frames:
+        face = areas.argmax()
+        areas[face] = 0
+        # The reflection that takes the first axis to the normal.
+        normal = planes[face, 0], planes[face, 1], planes[face, 2]
+        mirror = (normal[0] + math.copysign(1, normal[0]), normal[1], normal[2])
+        for i in range(3):
+            for j in range(3):
+                frame[i, j] = (i == j) - mirror[i] * mirror[j] / abs(mirror[0])
+    return frames
 
 
 @kernel
@@ -52,10 +78,12 @@ def _area(u: Array, v: Array, angle: float) -> float:
 
 def enclosing_ellipsoid(corners: Array) -> Array:
     """Return the semi-axes of the smallest ellipsoid around the points, by Khachiyan's method."""
-    lifted = np.vstack([corners - corners.mean(axis=1, keepdims=True), np.ones(corners.shape[1])])
+    lifted = np.ones((4, corners.shape[1]))
+    lifted[:3] = corners - corners[:, :1]
     inverse = np.linalg.inv(lifted @ lifted.T / lifted.shape[1])
     weights = _khachiyan(lifted, inverse, (lifted * (inverse @ lifted)).sum(axis=0))
-    return np.sqrt(3 * np.linalg.eigvalsh(np.cov(corners, aweights=weights, bias=True)))[::-1]
+    centred = corners - (corners @ weights)[:, None]
+    return np.sqrt(3 * np.linalg.eigvalsh(centred * weights @ centred.T))[::-1]
 
 
 @vector_kernel
@@ -63,7 +91,10 @@ def _khachiyan(lifted: Array, inverse: Array, distances: Array) -> Array:
     """Move weight to the furthest point until the step is small, updating the inverse in place."""
     weights, pull = np.full(distances.size, 1 / distances.size), np.empty(4)
     while True:
-        far = distances.argmax()
+        far, furthest = 0, 0.0
+        for k in range(distances.size):
+            if distances[k] > furthest:
+                far, furthest = k, distances[k]
         step = (distances[far] - 4) / (4 * (distances[far] - 1))
         if not step > _TOLERANCE:
             return weights

@@ -28,17 +28,12 @@ class _Cells(NamedTuple):
 def measure_surface(mask: Array, basis: Array) -> tuple[float, float, Array]:
     """Return the volume and area in mm, and the vertices as indices in the mask padded by 1."""
     cells = _cells()
-    kinds = _cell_kinds(np.pad(mask, 1).view(np.uint8))
-    on_surface = np.flatnonzero(kinds)
-    counts, position_sums, vertices = _tally(kinds, on_surface, cells.new_vertices, cells.n_new)
-    counts, scale = counts[cells.kinds], abs(np.linalg.det(basis))
-    corner_sums = position_sums[cells.kinds] + counts[:, None] * cells.first_corners
-    areas = np.linalg.norm(cells.normals @ np.linalg.inv(basis).T, axis=1)
-    return (
-        scale * abs((corner_sums * cells.normals).sum()) / 6,
-        scale * counts @ areas / 2,
-        vertices,
-    )
+    padded = np.zeros([side + 2 for side in mask.shape], np.uint8)
+    padded[1:-1, 1:-1, 1:-1] = mask
+    by_kind, vertices = _tally(*_cell_kinds(padded), cells.new_vertices, cells.n_new)
+    volume, area = _measure(by_kind, *cells[:3], np.linalg.inv(basis))
+    scale = abs(np.linalg.det(basis))
+    return scale * volume, scale * area, vertices
 
 
 @cache
@@ -52,39 +47,57 @@ def _cells() -> _Cells:
         new = vertices[vertices.all(axis=1)]
         new_vertices[kind, : len(new)], n_new[kind] = new, len(new)
     a, b, c = np.concatenate(triangles, dtype=np.float64).transpose(1, 0, 2)
-    return _Cells(np.array(kinds), a, np.cross(b - a, c - a), new_vertices, n_new)
+    return _Cells(np.array(kinds), a.copy(), np.cross(b - a, c - a), new_vertices, n_new)
 
 
 @kernel
-def _cell_kinds(padded: Array) -> Array:
-    """Return each cell's voxels as the bits of a number, but 0 if all are inside."""
-    depth, height, width = padded.shape
-    kinds = np.empty((depth - 1, height - 1, width - 1), np.uint8)
-    for z in range(depth - 1):
-        for y in range(height - 1):
-            for x in range(width - 1):
-                kind = 0
-                for bit in range(8):
-                    kind |= (padded[z + (bit >> 2), y + (bit >> 1 & 1), x + (bit & 1)] != 0) << bit
-                kinds[z, y, x] = 0 if kind == _KINDS - 1 else kind
-    return kinds
+def _cell_kinds(padded: Array) -> tuple[Array, int]:
+    """Return each cell's voxels as the bits of a number, or 0 if all are inside; and the others' count."""
+    _, height, width = padded.shape
+    flat, kinds = padded.reshape(-1), np.zeros(padded.size, np.uint8)
+    for bit in range(8):
+        corner = flat[((bit >> 2) * height + (bit >> 1 & 1)) * width + (bit & 1) :]
+        value = np.uint8(1 << bit)
+        for k in range(corner.size):
+            kinds[k] |= value if corner[k] else 0
+    on_surface = 0
+    for k in range(kinds.size):
+        kinds[k] = 0 if kinds[k] == _KINDS - 1 else kinds[k]
+        on_surface += kinds[k] != 0
+    return kinds.reshape(padded.shape), on_surface
 
 
 @kernel
-def _tally(
-    kinds: Array, on_surface: Array, new_vertices: Array, n_new: Array
-) -> tuple[Array, Array, Array]:
-    """Return by kind the cells' number and summed position, and list the vertices."""
-    counts, position_sums = np.zeros(_KINDS), np.zeros((_KINDS, 3))
-    vertices, used = np.empty((_MOST_NEW_VERTICES * on_surface.size, 3)), 0
-    _, height, width = kinds.shape
-    for index in on_surface:
-        position = (index // (height * width), index // width % height, index % width)
-        kind = kinds[position]
-        counts[kind] += 1
-        for axis in range(3):
-            position_sums[kind, axis] += position[axis]
-            for k in range(n_new[kind]):
-                vertices[used + k, axis] = position[axis] + new_vertices[kind, k, axis]
-        used += n_new[kind]
-    return counts, position_sums, vertices[:used]
+def _tally(kinds: Array, on_surface: int, new_vertices: Array, n_new: Array) -> tuple[Array, Array]:
+    """Return by kind the cells' summed position and their number, and list the vertices."""
+    by_kind, vertices, used = np.zeros((_KINDS, 4)), np.empty((_MOST_NEW_VERTICES * on_surface, 3)), 0
+    for z in range(kinds.shape[0]):
+        for y in range(kinds.shape[1]):
+            for x in range(kinds.shape[2]):
+                kind = kinds[z, y, x]
+                if kind:
+                    by_kind[kind, 3] += 1
+                    for axis, position in enumerate((z, y, x)):
+                        by_kind[kind, axis] += position
+                        for k in range(_MOST_NEW_VERTICES):
+                            vertices[np.uint64(used + k), axis] = position + new_vertices[kind, k, axis]
+                    used += n_new[kind]
+    return by_kind, vertices[:used]
+
+
+@kernel
+def _measure(
+    by_kind: Array, kinds: Array, first_corners: Array, normals: Array, inverse: Array
+) -> tuple[float, float]:
+    """Return the volume and the area, both in units of a voxel's volume."""
+    volume, area = 0.0, 0.0
+    for triangle, kind in enumerate(kinds):
+        count, square = by_kind[kind, 3], 0.0
+        for i in range(3):
+            volume += (by_kind[kind, i] + count * first_corners[triangle, i]) * normals[triangle, i]
+            component = 0.0
+            for j in range(3):
+                component += inverse[i, j] * normals[triangle, j]
+            square += component**2
+        area += count * np.sqrt(square)
+    return abs(volume) / 6, area / 2

@@ -3,14 +3,15 @@
 import math
 
 import numpy as np
-from scipy.spatial import ConvexHull
 
 from sktexture.image import Array
 from sktexture.kernels.compiling import kernel, vector_kernel
 from sktexture.kernels.region import Region
+from sktexture.kernels.shape.autocorrelation import autocorrelation
 from sktexture.kernels.shape.enclosing import enclosing_ellipsoid, oriented_box
+from sktexture.kernels.shape.hull import convex_hull
 from sktexture.kernels.shape.mesh import measure_surface
-from sktexture.kernels.shape.spatial import autocorrelation, voxel_basis
+from sktexture.kernels.shape.space import voxel_basis
 
 
 def morphology_features(region: Region) -> list[float]:
@@ -18,15 +19,13 @@ def morphology_features(region: Region) -> list[float]:
     outline, corner = region.outline()
     basis = voxel_basis(region.image)
     volume, area, vertices = measure_surface(outline, basis)
-    hull = ConvexHull(
-        vertices[_hull_candidates((2 * vertices).astype(np.int64, order="C"))] @ basis
-    )
+    hull = convex_hull(vertices, outline.shape, basis)
     corners = np.ascontiguousarray(hull.points[hull.vertices].T)
 
     count, centre, covariance = _position_moments(outline)
     variances, axes = np.linalg.eigh(basis.T @ covariance @ basis)
     variances = np.where(variances > 1e-12 * variances[-1], variances, 0)
-    least, minor, major = 4 * np.sqrt(variances)
+    least, minor, major = (4 * np.sqrt(variances)).tolist()
     shift = np.nan
     if total := region.values.sum():
         weighted = _weighted_position(region.inside, region.values)
@@ -40,7 +39,7 @@ def morphology_features(region: Region) -> list[float]:
     sphericity = (36 * np.pi * volume**2) ** (1 / 3) / area
     return [
         volume,
-        count * np.linalg.det(basis),
+        count * basis.diagonal().prod(),
         area,
         area / volume,
         volume / (np.pi**0.5 * area**1.5),
@@ -55,18 +54,19 @@ def morphology_features(region: Region) -> list[float]:
         least,
         minor / major if major else np.nan,
         least / major if major else np.nan,
-        *densities(*_box_measures(np.ptp(corners, axis=1))),
+        *densities(*_box_measures(corners.max(axis=1) - corners.min(axis=1))),
         *densities(*_box_measures(oriented_box(corners, axes, hull))),
         *densities(*_ellipsoid_measures(major / 2, minor / 2, least / 2)),
-        *densities(*_ellipsoid_measures(*enclosing_ellipsoid(corners))),
+        *densities(*_ellipsoid_measures(*enclosing_ellipsoid(corners).tolist())),
         *densities(hull.volume, hull.area),
-        volume * region.values.mean(),
+        volume * total / region.values.size,
         *autocorrelation(region),
     ]
 
 
 def _box_measures(sides: Array) -> tuple[float, float]:
-    return sides.prod(), 2 * sides @ sides[[2, 0, 1]]
+    a, b, c = sides.tolist()
+    return a * b * c, 2 * (a * b + b * c + c * a)
 
 
 def _ellipsoid_measures(a: float, b: float, c: float) -> tuple[float, float]:
@@ -87,17 +87,28 @@ def _ellipsoid_measures(a: float, b: float, c: float) -> tuple[float, float]:
     return 4 / 3 * np.pi * a * b * c, 4 * np.pi * a * b * series
 
 
+@kernel
 def _position_moments(mask: Array) -> tuple[int, Array, Array]:
-    """Return the count, mean and sample covariance of the indices, from the mask's projections."""
-    planes = {(1, 2): mask.sum(axis=0), (0, 2): mask.sum(axis=1), (0, 1): mask.sum(axis=2)}
-    lines = [planes[0, 1].sum(axis=1), planes[0, 1].sum(axis=0), planes[0, 2].sum(axis=0)]
-    count = int(lines[0].sum())
-    centre = np.array([line @ np.arange(line.size) for line in lines]) / count
-    offsets = [np.arange(line.size) - middle for line, middle in zip(lines, centre, strict=True)]
-    scatter = np.diag([line @ offset**2 for line, offset in zip(lines, offsets, strict=True)])
-    for (a, b), plane in planes.items():
-        scatter[a, b] = scatter[b, a] = offsets[a] @ plane @ offsets[b]
-    return count, centre, scatter / max(count - 1, 1)
+    """Return the count, mean and sample covariance of the indices."""
+    sums = np.zeros((4, 4), np.int64)  # of the products of slice, row, column and 1
+    for z in range(mask.shape[0]):
+        for y in range(mask.shape[1]):
+            count, first, second = 0, 0, 0
+            for x in range(mask.shape[2]):
+                count, first = count + mask[z, y, x], first + x * mask[z, y, x]
+                second += x * x * mask[z, y, x]
+            of_row = (z * count, y * count, first, count)
+            for k in range(4):
+                sums[0, k], sums[1, k] = sums[0, k] + z * of_row[k], sums[1, k] + y * of_row[k]
+                sums[3, k] += of_row[k]
+            sums[2, 2] += second
+    count, centre, covariance = sums[3, 3], np.empty(3), np.empty((3, 3))
+    for a in range(3):
+        centre[a] = sums[3, a] / count
+        for b in range(a + 1):
+            scatter = sums[b, a] - centre[a] * sums[3, b]
+            covariance[a, b] = covariance[b, a] = scatter / max(count - 1, 1)
+    return count, centre, covariance
 
 
 @kernel
@@ -113,22 +124,6 @@ def _weighted_position(inside: Array, values: Array) -> tuple[float, float, floa
             of_slices, of_rows = of_slices + z * total, of_rows + y * total
             of_columns += moment
     return of_slices, of_rows, of_columns
-
-
-@kernel
-def _hull_candidates(lattice: Array) -> Array:
-    """Mark the points that are the first or last of their line along every axis."""
-    keep = np.ones(len(lattice), np.bool_)
-    for axis in range(3):
-        along, u, v = lattice[:, axis], lattice[:, (axis + 1) % 3], lattice[:, (axis + 2) % 3]
-        shape = (u.max() + 1, v.max() + 1)
-        first, last = np.full(shape, 2**30, np.int32), np.zeros(shape, np.int32)
-        for k in range(along.size):
-            first[u[k], v[k]] = min(first[u[k], v[k]], along[k])
-            last[u[k], v[k]] = max(last[u[k], v[k]], along[k])
-        for k in range(along.size):
-            keep[k] &= along[k] == first[u[k], v[k]] or along[k] == last[u[k], v[k]]
-    return keep
 
 
 @vector_kernel

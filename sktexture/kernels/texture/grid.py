@@ -40,7 +40,13 @@ class Grid(NamedTuple):
 
     def offsets(self, steps: tuple[Step, ...], distance: int = 1) -> Array:
         """Turn steps into index differences, for a distance within the grid's reach."""
-        return _offsets(_step_array(steps), distance, self.shape, self.border)
+        (_, height, width), (slices, rows, columns) = self.shape, self.border
+        strides = (
+            min(distance, slices) * height * width,
+            min(distance, rows) * width,
+            min(distance, columns),
+        )
+        return _step_array(steps).dot(strides)
 
     def parts(self, per_slice: bool) -> Array:
         """Return the bounds in `spans` of each slice that holds ROI, or of the whole ROI."""
@@ -71,15 +77,6 @@ def lay_out(inside: Array, levels: Levels, reach: int = 1) -> Grid:
 @cache
 def _step_array(steps: tuple[Step, ...]) -> Array:
     return np.array(steps)
-
-
-@kernel
-def _offsets(steps: Array, distance: int, shape: Step, border: Step) -> Array:
-    offsets = np.zeros(len(steps), np.int64)
-    for k in range(len(steps)):
-        for axis in range(3):
-            offsets[k] = offsets[k] * shape[axis] + steps[k, axis] * min(distance, border[axis])
-    return offsets
 
 
 @kernel

@@ -1,5 +1,7 @@
 """First-order statistics of the ROI's intensities and grey levels."""
 
+import math
+
 import numpy as np
 
 from sktexture.image import Array
@@ -33,20 +35,29 @@ def shape_moments(values: Array) -> tuple[float, float, float, float]:
 
 
 @kernel
-def level_spread(levels: Array, n_levels: int) -> tuple[float, float]:
-    """Return the sum of squared probabilities, and the entropy in bits, of the grey levels."""
+def level_counts(levels: Array, n_levels: int) -> Array:
+    """Return the number of pixels of each grey level, from level 1."""
     counts = np.zeros(n_levels + 1, np.int64)
     for level in levels:
         counts[level] += 1
-    return (counts * counts).sum() / levels.size**2, entropy(counts, levels.size)
+    return counts[1:]
+
+
+def level_spread(counts: Array, total: int) -> tuple[float, float]:
+    """Return the sum of squared probabilities, and the entropy in bits, of the grey levels."""
+    return int(counts @ counts) / total**2, entropy(counts, total)
 
 
 def order_statistics(ordered: Array) -> dict[str, float]:
     """Return IBSI's statistics of sorted values, under their tags. A ratio to 0 is NaN."""
+
+    def percentile(share: float) -> float:
+        at = share * (ordered.size - 1)
+        below = ordered.item(int(at))
+        return below + at % 1 * (ordered.item(math.ceil(at)) - below)
+
     mean, variance, skewness, kurtosis = shape_moments(ordered)
-    at = np.array([0.1, 0.25, 0.5, 0.75, 0.9]) * (ordered.size - 1)
-    below, above = ordered[at.astype(int)], ordered[np.ceil(at).astype(int)]
-    p10, p25, median, p75, p90 = (below + (at % 1) * (above - below)).tolist()
+    lowest, p10, p25, median, p75, p90, highest = map(percentile, (0, 0.1, 0.25, 0.5, 0.75, 0.9, 1))
     central = ordered[ordered.searchsorted(p10) : ordered.searchsorted(p90, "right")]
     return {
         "mean": mean,
@@ -54,19 +65,19 @@ def order_statistics(ordered: Array) -> dict[str, float]:
         "skew": skewness,
         "kurt": kurtosis,
         "median": median,
-        "min": ordered[0],
+        "min": lowest,
         "p10": p10,
         "p90": p90,
-        "max": ordered[-1],
+        "max": highest,
         "iqr": p75 - p25,
-        "range": ordered[-1] - ordered[0],
+        "range": highest - lowest,
         "mad": _mean_distance(ordered, mean),
-        "rmad": _mean_distance(central, central.mean()) if central.size else np.nan,
+        "rmad": _mean_distance(central, central.sum() / central.size) if central.size else np.nan,
         "medad": _mean_distance(ordered, median),
         "cov": variance**0.5 / mean if mean else np.nan,
         "qcod": (p75 - p25) / (p75 + p25) if p75 + p25 else np.nan,
-        "energy": ordered.size * (variance + mean**2),
-        "rms": (variance + mean**2) ** 0.5,
+        "energy": ordered.size * (variance + mean * mean),
+        "rms": (variance + mean * mean) ** 0.5,
     }
 
 
@@ -78,20 +89,24 @@ def _mean_distance(values: Array, centre: float) -> float:
     return summed / values.size
 
 
-def histogram_statistics(levels: Array, n_levels: int) -> dict[str, float]:
+def histogram_statistics(counts: Array) -> dict[str, float]:
     """Return IBSI's features of the grey levels' histogram, under their tags."""
-    counts = np.bincount(levels, minlength=n_levels + 1)[1:]
-    found = order_statistics(np.repeat(np.arange(1.0, n_levels + 1), counts))
-    modes = np.flatnonzero(counts == counts.max()) + 1
-    gradient = np.array(np.gradient(counts)) if n_levels > 1 else np.zeros(1)
+    ordered = np.arange(1.0, counts.size + 1).repeat(counts)
+    found, (uniformity, bits) = order_statistics(ordered), level_spread(counts, ordered.size)
+    modes = (counts == counts[counts.argmax()]).nonzero()[0] + 1
+    gradient = np.zeros(counts.size)
+    if counts.size > 1:
+        gradient[1:-1] = (counts[2:] - counts[:-2]) / 2
+        gradient[0], gradient[-1] = counts[1] - counts[0], counts[-1] - counts[-2]
+    steepest_rise, steepest_fall = int(gradient.argmax()), int(gradient.argmin())
     return found | {
-        "mode": modes[np.abs(modes - found["mean"]).argmin()],
-        "entropy": entropy(counts, levels.size),
-        "uniformity": np.sum((counts / levels.size) ** 2),
-        "max_grad": gradient.max(),
-        "max_grad_g": gradient.argmax() + 1.0,
-        "min_grad": gradient.min(),
-        "min_grad_g": gradient.argmin() + 1.0,
+        "mode": min(modes.tolist(), key=lambda mode: abs(mode - found["mean"])),
+        "entropy": bits,
+        "uniformity": uniformity,
+        "max_grad": gradient[steepest_rise],
+        "max_grad_g": steepest_rise + 1,
+        "min_grad": gradient[steepest_fall],
+        "min_grad_g": steepest_fall + 1,
     }
 
 
@@ -103,14 +118,14 @@ def volume_histogram(ordered: Array, first: float, step: float, n_steps: int) ->
     last = n_steps - 1
 
     def volume_from(position: float) -> float:
-        return 1 - ordered.searchsorted(np.ceil(position - 1e-9)) / ordered.size
+        return 1 - ordered.searchsorted(float(math.ceil(position - 1e-9))) / ordered.size
 
     def intensity_within(tenths: int) -> float:
         """Return the lowest intensity that at most this share of the volume reaches."""
-        return first + step * min(ordered[-(ordered.size * tenths // 10) - 1] + 1, last)
+        return first + step * min(ordered.item(-(ordered.size * tenths // 10) - 1) + 1, last)
 
     v10, v90 = volume_from(0.1 * last), volume_from(0.9 * last)
     i10, i90 = intensity_within(1), intensity_within(9)
     # The volumes of all steps sum to the mean position plus 1. The trapezoid halves both ends.
-    area = (ordered.mean() + (1 - volume_from(last)) / 2) / last if last else 0.0
+    area = (ordered.sum() / ordered.size + (1 - volume_from(last)) / 2) / last if last else 0.0
     return [v10, v90, i10, i90, v10 - v90, i10 - i90, area]

@@ -65,8 +65,8 @@ def quantise(
     if bin_width is None:
         return Levels(bin_values(region.values, low, width, slack, levels), levels, span)
     # Bins above the ROI's maximum are empty, and are not counted.
-    needed = np.floor((min(max(region.high, low), high) - low) / width + slack) + 1
-    if needed > most:
+    needed = ((min(max(region.high, low), high) - low) / width + slack) // 1 + 1
+    if not needed <= most:
         raise SizeLimitError(
             f"bin_width={bin_width} gives {needed:.0f} grey levels from {low:g} to {high:g}, "
             f"over the limit of {most}. Use a wider bin."

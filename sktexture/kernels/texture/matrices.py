@@ -46,6 +46,7 @@ class Texture:
         self._steps = VOLUME_STEPS if self._across else PLANE_STEPS
         self._grid = lay_out(region.inside, levels, reach)
         self._parts = self._grid.parts(aggregation.per_slice)
+        self._offsets = self._grid.offsets(self._steps)
 
     def cooccurrence(self, distance: int = 1) -> Array:
         """Return the GLCM features; NaN for a matrix without pairs."""
@@ -62,7 +63,7 @@ class Texture:
         """The NGTDM features, NaN where no pixel has a neighbour, and the NGLDM features."""
         grid = self._grid
         return neighbourhood_features(
-            grid.levels, grid.spans, self._parts, grid.offsets(self._steps), grid.n_levels
+            grid.levels, grid.spans, self._parts, self._offsets, grid.n_levels
         )
 
     @cached_property
@@ -84,8 +85,9 @@ class Texture:
 
     def _matrices(self, distance: int) -> tuple[Array, Array, Array, Array, int]:
         grid = self._grid
-        offsets = grid.offsets(self._steps, distance).reshape((1, -1) if self._merge else (-1, 1))
-        return grid.levels, grid.spans, self._parts, offsets, grid.n_levels
+        offsets = self._offsets if distance == 1 else grid.offsets(self._steps, distance)
+        by_matrix = offsets[None] if self._merge else offsets[:, None]
+        return grid.levels, grid.spans, self._parts, by_matrix, grid.n_levels
 
 
 @kernel

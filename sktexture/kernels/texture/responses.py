@@ -6,8 +6,8 @@ import numpy as np
 
 from sktexture.image import Array
 from sktexture.kernels.texture.cooccurrence import FEATURES, cooccurrence_features
-from sktexture.kernels.texture.intensity import shape_moments
 from sktexture.kernels.texture.grid import Grid, Step, place
+from sktexture.kernels.texture.intensity import shape_moments
 from sktexture.kernels.texture.levels import bin_values
 from sktexture.kernels.texture.matrices import mean_of_defined
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from sktexture.image import Array
 from sktexture.kernels.compiling import inline_kernel, kernel
+from sktexture.kernels.products import aligned_zeros
 from sktexture.kernels.texture.grid import mark_alike, measure_spans, stretch_end
 from sktexture.kernels.texture.level_matrices import N_FEATURES, matrix_features
 from sktexture.kernels.vectors import (
@@ -69,10 +70,7 @@ def _places_to_lengths(counts: Array) -> None:
 def _count_pairs(levels: Array, spans: Array, offsets: Array, side: int) -> Array:
     """Count by level the pixels whose neighbour at each offset is alike, and last all pixels."""
     # Neighbours take turns at two tables, so that no count waits for the last.
-    tables = np.zeros((2 * side + 1) * _COUNTERS, np.uint32)
-    tables = tables[
-        -np.int64(tables.ctypes.data) % 64 // 4 :
-    ]  # each vector in one line of the cache
+    tables = aligned_zeros(2 * side * _COUNTERS, np.uint32)
     alike, first = np.empty(measure_spans(spans)[1], np.uint16), 0
     bits, one = load(_BIT_OF_COUNTER, 0), splat_like(tables, 1)
     while first < len(spans):
