@@ -155,7 +155,7 @@ def pass_on(notes: Iterable[Note]) -> bool:
     return held is not None
 
 
-class hold_notes:  # noqa: N801  # a generator would cost each image a microsecond more
+class hold_notes:  # a generator would cost each image a microsecond more
     """Collect this thread's notes in a list; `warnings.catch_warnings` is not thread-safe."""
 
     def __enter__(self) -> list[Note]:

@@ -5,6 +5,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -174,8 +175,7 @@ class Image:
             checked = self._checked_fields()
         except ImageError as error:
             raise error.about(self.name or "Image") from None
-        for field, value in checked.items():
-            object.__setattr__(self, field, value)
+        vars(self).update(checked)
 
     def _checked_fields(self) -> dict[str, Any]:
         pixels = _checked_pixels(self.pixels)
@@ -230,7 +230,12 @@ class Image:
         """Return a copy with the given fields changed. A new mask drops the old outline."""
         if "mask" in changes:
             changes.setdefault("outline", None)
-        return _rebuild(self.load()._fields() | changes)
+        image = self.load()
+        changed = _rebuild(image._fields() | changes)
+        same_roi = changed.mask is image.mask and changed.padding is image.padding
+        if same_roi and "roi_box" in vars(image) and changed.pixels.shape == image.pixels.shape:
+            vars(changed)["roi_box"] = image.roi_box
+        return changed
 
     def crop(self, box: Box) -> "Image":
         """Return the part inside `box`, one slice per axis, at its place in the patient."""
@@ -328,7 +333,7 @@ class Image:
         return _rebuild(fields | arrays | changes)
 
     def _fields(self) -> dict[str, Any]:
-        fields = {field.name: getattr(self, field.name) for field in dataclasses.fields(Image)}
+        fields = dict(zip(FIELDS, _field_values(self), strict=True))
         # An axis that is 0 only for want of a better one stays open, for a later spacing to settle.
         return fields if vars(self)["_slice_axis_is_known"] else fields | {"slice_axis": None}
 
@@ -343,6 +348,10 @@ class Image:
         if self.spacing is not None:
             parts.append(f"spacing {' x '.join(f'{step:.4g}' for step in self.spacing)} mm")
         return f"Image({', '.join(parts)})"
+
+
+FIELDS = tuple(field.name for field in dataclasses.fields(Image))
+_field_values = attrgetter(*FIELDS)
 
 
 class LazyImage(Image):
@@ -371,7 +380,7 @@ def _read_on_use(field: str) -> property:
     return property(lambda image: getattr(image.load(), field))
 
 
-for _field in {field.name for field in dataclasses.fields(Image)} - {"name"} | {"roi_box"}:
+for _field in {*FIELDS, "roi_box"} - {"name"}:
     setattr(LazyImage, _field, _read_on_use(_field))
 
 
@@ -425,9 +434,10 @@ def _checked_mask(mask: ArrayLike | None, shape: tuple[int, ...], what: str) -> 
 def _checked_spacing(spacing: ArrayLike | None, ndim: int) -> tuple[float, ...] | None:
     if spacing is None:
         return None
-    steps = np.asarray(spacing, dtype=float)
-    if steps.shape not in ((), (ndim,)) or not (np.isfinite(steps) & (steps > 0)).all():
+    given = np.asarray(spacing, dtype=float)
+    steps = given.ravel().tolist()
+    if given.shape not in ((), (ndim,)) or not all(0 < step < math.inf for step in steps):
         raise ImageError(
             f"spacing is {spacing!r}. Give {ndim} positive sizes in mm, or None if it is unknown."
         )
-    return tuple(np.broadcast_to(steps, ndim).tolist())
+    return tuple(steps * (ndim // len(steps)))

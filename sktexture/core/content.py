@@ -1,6 +1,5 @@
 """A key for what an image holds, found without decoding its files."""
 
-import dataclasses
 import hashlib
 import os
 import stat
@@ -8,25 +7,28 @@ import time
 from functools import lru_cache
 from operator import attrgetter
 from pathlib import Path
-from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
+import xxhash
 
 from sktexture.exceptions import ReadError, hold_notes
-from sktexture.image import Array, Image
+from sktexture.image import FIELDS, Array, Box, Image
 from sktexture.io import FileImage
 from sktexture.io.suffixes import is_in_two_files
 from sktexture.io.tree import walk
 
-_all_fields = attrgetter(*(f.name for f in dataclasses.fields(Image) if f.name != "name"))
+_all_fields = attrgetter(*(field for field in FIELDS if field != "name"))
+_DESCRIPTIONS: WeakKeyDictionary[Image, bytes] = WeakKeyDictionary()
 _PIXELS_AT_ONCE = 2**20
+_SMALL = 2**15  # pixels: hashed whole, which is quicker than cutting a box out
 # Clocks of file systems are coarse, so a recent file can change again under the same times.
 _SETTLED_NS = 3 * 10**9
 
 
 def digest(*parts: object) -> str:
     """Hash short descriptions to 32 hexadecimal digits."""
-    return hashlib.sha256(repr(parts).encode(errors="backslashreplace")).hexdigest()[:32]
+    return xxhash.xxh3_128_hexdigest(repr(parts).encode(errors="backslashreplace"))
 
 
 def content_key(image: Image) -> str:
@@ -40,23 +42,35 @@ def content_key(image: Image) -> str:
                 return digest(fields | {r: _path_digest(p, series[r]) for r, p in paths.items()})
             except (OSError, ReadError):
                 pass  # loading it will name the cause
-    content, described = hashlib.sha256(), []
-    for value in _all_fields(image.load()):
-        if isinstance(value, np.ndarray):
-            _add_pixels(content, value)
-            value = value.shape, value.dtype.str
-        described.append(value)
-    content.update(repr(described).encode(errors="backslashreplace"))
+    return loaded_key(image.load())
+
+
+def loaded_key(image: Image, box: Box | None = None) -> str:
+    """Return `content_key` of a loaded image. What lies outside `box` need not count."""
+    # The caller may have changed the pixels since, but nothing else.
+    if (described := _DESCRIPTIONS.get(image)) is None:
+        values = [
+            (v.shape, v.dtype.str) if isinstance(v, np.ndarray) else v for v in _all_fields(image)
+        ]
+        described = _DESCRIPTIONS[image] = digest(values).encode()
+    content = xxhash.xxh3_128(described)
+    if image.pixels.size < _SMALL:
+        box = None
+    elif box is not None:
+        content.update(repr(box).encode())
+    for array in (image.pixels, image.mask, image.padding, image.outline):
+        if array is not None:
+            _add_pixels(content, array if box is None else array[box])
     return content.hexdigest()
 
 
-def _add_pixels(content: Any, array: Array) -> None:
+def _add_pixels(content: xxhash.xxh3_128, array: Array) -> None:
     if array.flags.c_contiguous:
-        content.update(array)
+        content.update(array)  # type: ignore[arg-type]  # a buffer, though not typed so
         return
     step = max(_PIXELS_AT_ONCE * len(array) // array.size, 1)
     for start in range(0, len(array), step):
-        content.update(np.ascontiguousarray(array[start : start + step]))
+        content.update(array[start : start + step].tobytes())
 
 
 def _files_read(folder: Path, series: int | str | None) -> list[Path]:
@@ -86,7 +100,7 @@ def _path_digest(path: str, series: int | str | None = None) -> object:
 
 def _file_digest(path: str) -> bytes:
     with open(path, "rb") as file:
-        return hashlib.file_digest(file, "sha256").digest()
+        return hashlib.file_digest(file, xxhash.xxh3_128).digest()
 
 
 @lru_cache(maxsize=50_000)

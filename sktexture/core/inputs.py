@@ -37,8 +37,10 @@ def read_batch(estimator: BaseEstimator, X: Any, *, reset: bool) -> Batch:
         return _read_table(estimator, X, reset)
     if reset:
         name = X.columns[0] if isinstance(X, pd.DataFrame) else getattr(X, "name", None)
-        named = pd.DataFrame(columns=[name]) if isinstance(name, str) else np.empty((1, 1))
-        validate_data(estimator, named, skip_check_array=True)
+        vars(estimator).pop("feature_names_in_", None)
+        if isinstance(name, str):
+            estimator.feature_names_in_ = np.array([name], dtype=object)
+        estimator.n_features_in_ = 1
     return Batch(_to_images(items))
 
 
@@ -219,10 +221,10 @@ def _image_items(X: Any) -> Collection[Any] | None:
     """Return the items of X, or None if X is (meant as) a table of numbers."""
     if isinstance(X, Image | str | os.PathLike):
         raise ImageError("X is a single image or path, not a batch: for one image pass [X].")
-    if sparse.issparse(X):
-        return None
     if isinstance(X, list | tuple):
         return X if not X or any(_is_image(item) for item in X) else None
+    if sparse.issparse(X):
+        return None
     array = X.to_numpy() if isinstance(X, pd.DataFrame | pd.Series) else np.asanyarray(X)
     if array.dtype.kind in "OUT" and any(_is_image(item) for item in array.flat):
         if array.ndim > 1 and array.shape[1:] != (1,):

@@ -27,6 +27,8 @@ from sktexture.exceptions import (
 from sktexture.image import Image, LazyImage
 
 Result = TypeVar("Result")
+Case = tuple[int, Image]  # with its place in the batch, by which errors name it
+Outcome = tuple[Any, list[Note]]  # a case's result, and the warnings that came with it
 _CASES_NAMED = 5
 _MOST_PER_TASK = 8
 _WORTH_SPREADING = 256  # images for which a task on a cluster calls on the other workers
@@ -34,8 +36,9 @@ _WORTH_SPREADING = 256  # images for which a task on a cluster calls on the othe
 
 def on_a_cluster() -> bool:
     """Whether joblib hands its work to Dask."""
-    client = getattr(get_active_backend()[0], "client", None)
-    return "distributed" in sys.modules and isinstance(client, sys.modules["distributed"].Client)
+    return "distributed" in sys.modules and isinstance(
+        getattr(get_active_backend()[0], "client", None), sys.modules["distributed"].Client
+    )
 
 
 def _in_a_cluster_task() -> bool:
@@ -83,9 +86,15 @@ def map_images(
     progress: str | None = None,
 ) -> list[Result]:
     """Return `function(image)` for each image, in order. `progress` labels a progress bar."""
-    n_workers = _workers(n_jobs, images)
-    cases = list(enumerate(images))
-    outcomes: Iterable[tuple[Result, list[Note]]]
+    return results_of(outcomes_of(function, list(enumerate(images)), n_jobs, progress), images)
+
+
+def outcomes_of(
+    function: Callable[[Image], Any], cases: list[Case], n_jobs: int | None, progress: str | None
+) -> Iterable[Outcome]:
+    """Yield the outcome of each case, in order."""
+    n_workers = _workers(n_jobs, cases)
+    outcomes: Iterable[Outcome]
     if not n_workers:
         outcomes = (_run_case(function, *case) for case in cases)
     else:
@@ -93,8 +102,11 @@ def map_images(
         starts = range(0, len(cases), size)
         tasks = (partial(_run_cases, function, cases[start : start + size]) for start in starts)
         outcomes = chain.from_iterable(run_in_order(tasks, n_workers, prefer="threads"))
-    if progress:
-        outcomes = tqdm(outcomes, desc=progress, total=len(images), unit="image")
+    return tqdm(outcomes, desc=progress, total=len(cases), unit="image") if progress else outcomes
+
+
+def results_of(outcomes: Iterable[Outcome], images: list[Image]) -> list[Any]:
+    """Return the images' results, and raise each kind of their warnings once."""
     results, notes = zip(*outcomes, strict=True)
     if any(notes) and not pass_on(chain.from_iterable(notes)):
         _warn_once_per_kind(notes, images)
@@ -120,24 +132,20 @@ def attempt(function: Callable[[Image], Any], image: Image) -> Attempt:
     return Attempt(result, None, notes)
 
 
-def _workers(n_jobs: int | None, images: list[Image]) -> int:
+def _workers(n_jobs: int | None, cases: list[Case]) -> int:
     """Return the number of workers, or 0 to do the work in this thread."""
     if n_jobs != 1 and on_a_cluster():
-        worthwhile = len(images) >= _WORTH_SPREADING and isinstance(images[0], LazyImage)
+        worthwhile = len(cases) >= _WORTH_SPREADING and isinstance(cases[0][1], LazyImage)
         return 0 if _in_a_cluster_task() and not worthwhile else effective_n_jobs(n_jobs)
-    n_threads = usable_threads(n_jobs)
-    return 0 if 1 in (n_threads, len(images)) else n_threads
+    n_threads = 1 if len(cases) == 1 else usable_threads(n_jobs)
+    return 0 if n_threads == 1 else n_threads
 
 
-def _run_cases(
-    function: Callable[[Image], Result], cases: list[tuple[int, Image]]
-) -> list[tuple[Result, list[Note]]]:
+def _run_cases(function: Callable[[Image], Any], cases: list[Case]) -> list[Outcome]:
     return [_run_case(function, *case) for case in cases]
 
 
-def _run_case(
-    function: Callable[[Image], Result], index: int, image: Image
-) -> tuple[Result, list[Note]]:
+def _run_case(function: Callable[[Image], Any], index: int, image: Image) -> Outcome:
     try:
         with hold_notes() as notes:
             return function(image), notes
@@ -164,4 +172,4 @@ def _warn_once_per_kind(notes: Iterable[list[Note]], images: list[Image]) -> Non
         more = f"; and {len(cases) - _CASES_NAMED} more" if len(cases) > _CASES_NAMED else ""
         warning = category(f"{message} In {len(cases)} of {len(images)} images: {named}{more}.")
         warning.topic = message
-        warnings.warn(warning, stacklevel=5)
+        warnings.warn(warning, stacklevel=6)

@@ -1,25 +1,35 @@
 """The fit and transform template. A subclass handles one image."""
 
-import copy
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any, Self, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
+from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin, clone
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from sktexture.core.cache import PerImage, per_image
+from sktexture.core.cache import per_image
+from sktexture.core.content import loaded_key
+from sktexture.core.fingerprint import fingerprint
 from sktexture.core.inputs import Batch, as_column, read_batch
 from sktexture.core.made_images import PartlyMadeImage
-from sktexture.core.parallel import map_images, threads_per_image, usable_threads
-from sktexture.core.store import check_memory
+from sktexture.core.parallel import (
+    map_images,
+    outcomes_of,
+    results_of,
+    threads_per_image,
+    usable_threads,
+)
+from sktexture.core.rows import RowCache
+from sktexture.core.store import check_memory, open_store
 from sktexture.exceptions import StepError
-from sktexture.image import Array, Image
+from sktexture.image import Array, Box, Image, LazyImage
 from sktexture.kernels.region import Region
 
 Result = TypeVar("Result")
+Step = TypeVar("Step", bound="PerImageTransformer")
 # These say how a step runs, and change no result.
 RUNNING_PARAMETERS = ("n_jobs", "memory", "verbose")
 _ABOUT_X = ("n_features_in_", "feature_names_in_")
@@ -88,17 +98,30 @@ class PerImageTransformer(TransformerMixin, BaseEstimator):
         -------
         list
         """
-        call = self._per_image(function, threads_per_image(self.n_jobs, len(images)))
-        progress = type(self).__name__ if self.verbose else None
-        return map_images(call, images, n_jobs=self.n_jobs, progress=progress)
+        call = per_image(self._as_it_is_now(function, len(images)), self.memory)
+        return map_images(call, images, n_jobs=self.n_jobs, progress=self._progress)
 
-    def _per_image(self, function: Callable[[Image], Any], threads: int = 1) -> PerImage:
-        if getattr(function, "__self__", None) is self:
-            # A lazy result may be made again later, so it needs the step as it is now.
-            snapshot = copy.copy(self)
-            snapshot._thread_share = threads
-            function = getattr(snapshot, function.__name__)
-        return per_image(function, self.memory)
+    def _as_it_is_now(
+        self, function: Callable[[Image], Result], n_images: int
+    ) -> Callable[[Image], Result]:
+        """Bind a method to a copy of this step, since a lazy result may be made again later."""
+        if getattr(function, "__self__", None) is not self:
+            return function
+        snapshot = object.__new__(type(self))
+        vars(snapshot).update(vars(self), _thread_share=threads_per_image(self.n_jobs, n_images))
+        return getattr(snapshot, function.__name__)
+
+    @property
+    def _progress(self) -> str | None:
+        return type(self).__name__ if self.verbose else None
+
+    def _fit_part(self, part: Step, images: list[Image]) -> Step:
+        """Fit a copy of an inner step, with this one's workers and cache unless it has its own."""
+        copy = clone(part)
+        unset = {name: own for name in RUNNING_PARAMETERS if not (own := getattr(copy, name))}
+        vars(copy).update({name: getattr(self, name) for name in unset})
+        vars(copy.fit(images)).update(unset)
+        return copy
 
     def cache_key(self) -> dict[str, Any]:
         """Return the settings that a result depends on: the public attributes, fitted or given."""
@@ -119,7 +142,8 @@ class PerImageTransformer(TransformerMixin, BaseEstimator):
         return self._thread_share or usable_threads(self.n_jobs)
 
     def _read_fitted(self, X: Any) -> Batch:
-        check_is_fitted(self)
+        if not self.__sklearn_is_fitted__():  # the full check costs as much as a small image
+            check_is_fitted(self)
         return read_batch(self, X, reset=False)
 
     def _checked_input_names(self, input_features: Any) -> Array:
@@ -293,7 +317,22 @@ class Extractor(PerImageTransformer):
         -------
         float64 array of shape (n_images, n_features)
         """
-        return np.array(self.map(self.transform_one, self._read_fitted(X).images))
+        images = self._read_fitted(X).images
+        store = open_store(self.memory)
+        if store is None or any(isinstance(image, LazyImage) for image in images):
+            return np.array(self.map(self.transform_one, images))
+        function = self._as_it_is_now(self.transform_one, len(images))
+        if not (identity := fingerprint(function)):
+            return np.array(self.map(self.transform_one, images))
+        keys = [loaded_key(image, self._box_read(image)) for image in images]
+        compute = partial(outcomes_of, function, n_jobs=self.n_jobs, progress=self._progress)
+        return np.array(
+            results_of(RowCache(store, identity).outcomes(images, keys, compute), images)
+        )
+
+    def _box_read(self, image: Image) -> Box | None:
+        """Return a box outside which nothing can change a feature, if one is known for sure."""
+        return None
 
     def transform_one(self, image: Image) -> Array:
         """Return `extract` of one loaded image, as a checked row of float64."""

@@ -1,6 +1,5 @@
 """The cache's folder: one checksummed file per entry."""
 
-import hashlib
 import os
 import pickle
 import shutil
@@ -11,11 +10,13 @@ from pathlib import Path
 from typing import Any
 
 import joblib
+import xxhash
 
 from sktexture._version import __version__
 from sktexture.exceptions import CacheError
 
-_CHECKSUM_BYTES = 32
+_ENDING = ".entry"
+_CHECKSUM_BYTES = 16
 _SMALL_ENTRY = 4096  # bytes: a row of features, not an image
 
 
@@ -72,10 +73,11 @@ class Store:
         body = pickle.dumps(item, protocol=5)
         body = zlib.compress(body, 1) if self.compress else body
         path = self._file(key)
-        if not os.path.isdir(os.path.dirname(path)):
+        if not (has_folder := os.path.isdir(os.path.dirname(path))):
             self.make_private()  # it may be gone, or this may be another machine
         try:
-            os.makedirs(os.path.dirname(path), exist_ok=True)
+            if not has_folder:
+                os.makedirs(os.path.dirname(path), exist_ok=True)
             with open(path, "wb") as file:
                 file.writelines([_checksum(key, body), body])
         except OSError as error:
@@ -85,6 +87,14 @@ class Store:
                 f"{shutil.disk_usage(self.folder).free / 1e6:,.0f} MB free. Make room, or choose "
                 "another folder with memory= or --cache."
             ) from error
+
+    def keys_under(self, prefix: str) -> set[str]:
+        """Return the keys that start with `prefix` and a slash."""
+        try:
+            names = os.listdir(self._file(prefix).removesuffix(_ENDING))
+        except OSError:
+            return set()
+        return {f"{prefix}/{name.removesuffix(_ENDING)}" for name in names}
 
     def make_private(self) -> None:
         """Create the folder, for this user alone."""
@@ -102,7 +112,7 @@ class Store:
             raise CacheError(message) from error
 
     def _file(self, key: str) -> str:
-        return f"{self.folder}/{key[0]}/{key}.entry"
+        return f"{self.folder}/{key[0]}/{key}{_ENDING}"
 
 
 def _sound_body(path: str, key: str) -> bytes | memoryview:
@@ -121,6 +131,6 @@ def _remembered_body(path: str, key: str, *status: int) -> bytes | memoryview:
 
 
 def _checksum(key: str, body: bytes | memoryview) -> bytes:
-    content = hashlib.sha256(key.encode())
+    content = xxhash.xxh3_128(key.encode())
     content.update(body)
     return content.digest()

@@ -13,7 +13,7 @@ from sktexture.core.parallel import map_images
 from sktexture.core.steps import Extractor, ImageStep
 from sktexture.features.histogram import HistogramStats
 from sktexture.features.ibsi import IBSIExtractor
-from sktexture.filters.base import VOTERS, ImageFilter, box_near_roi, with_pixels, without_unit
+from sktexture.filters.base import VOTERS, ImageFilter, box_near_roi, without_unit
 from sktexture.filters.gaussian import LoGFilter
 from sktexture.filters.wavelets import WaveletFilter
 from sktexture.image import Array, Box, Image, LazyImage
@@ -264,7 +264,7 @@ def _filtered(image: Image, chains: list[Chain], parts: list[Extractor]) -> Iter
         if not chain:
             yield image
         elif len(chain) == 1 and isinstance(chain[0], ImageFilter):
-            yield with_pixels(blank, chain[0].response(image, box))
+            yield blank.replace(pixels=chain[0].response(image, box))
         else:
             needed = reach + GAP_REACH * sum(np.asarray(step.reach(image)) for step in chain)
             part = image.crop(box_near_roi(image, needed))

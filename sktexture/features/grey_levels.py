@@ -10,7 +10,7 @@ from sktexture.core.parameters import check_count, check_positive
 from sktexture.core.steps import Extractor
 from sktexture.exceptions import UnitError
 from sktexture.features.profiles import Profile, cohort_range, looks_hounsfield, profile_of
-from sktexture.image import Array, Image
+from sktexture.image import Array, Box, Image
 from sktexture.kernels.region import Region
 from sktexture.kernels.texture.levels import (
     MAX_TEXTURE_LEVELS,
@@ -41,6 +41,10 @@ class RangeExtractor(Extractor):
     def measure(self, region: Region) -> Array:
         """Return the features of an ROI that has been checked."""
         raise NotImplementedError
+
+    def _box_read(self, image: Image) -> Box | None:
+        is_ours = type(self).__module__.startswith("sktexture.")
+        return image.roi_box if is_ours and image.outline is None else None
 
     @property
     def _learns_range(self) -> bool:

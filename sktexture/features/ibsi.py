@@ -11,7 +11,7 @@ from sktexture.features.catalogue import tags
 from sktexture.features.family import PreparedROI, Values, all_families
 from sktexture.features.grey_levels import GreyLevelExtractor, check_range
 from sktexture.features.profiles import is_measurable, most_are, profile_of
-from sktexture.image import Array, Image
+from sktexture.image import Array, Box, Image
 from sktexture.kernels.region import Region
 from sktexture.kernels.shape.peaks import sphere_reach
 from sktexture.kernels.texture.levels import MAX_HISTOGRAM_LEVELS
@@ -158,6 +158,9 @@ class IBSIExtractor(GreyLevelExtractor):
         if "loc" not in getattr(self, "families_", asked) or not is_measurable(image):
             return np.zeros(image.pixels.ndim)
         return np.ceil(sphere_reach(image))
+
+    def _box_read(self, image: Image) -> Box | None:
+        return None if "loc" in self.families_ else super()._box_read(image)
 
     def measure(self, region: Region) -> Array:
         roi, families = PreparedROI(self, region), all_families()

@@ -16,7 +16,7 @@ from sktexture.features.profiles import ends_without_outliers
 from sktexture.features.shape import ShapeExtractor
 from sktexture.filters.base import box_near_roi
 from sktexture.filters.gaussian import GradientFilter, LoGFilter
-from sktexture.image import Array, Image, as_volume, coarsest_axis, format_shape
+from sktexture.image import Array, Box, Image, as_volume, coarsest_axis, format_shape
 from sktexture.kernels.region import Region
 from sktexture.kernels.shape.outline import edge_pixels
 from sktexture.kernels.texture.grid import lay_out
@@ -175,6 +175,9 @@ class MultiscaleExtractor(GreyLevelExtractor):
         if image.pixels.ndim == 3 and getattr(self, "scope_", "3D") != "3D":
             radii[image.slice_axis] = 0
         return radii
+
+    def _box_read(self, image: Image) -> Box | None:
+        return super()._box_read(image) and box_near_roi(image, self.reach(image))
 
     def extract(self, image: Image) -> Array:
         near = image.crop(box_near_roi(image, self.reach(image))).slices_first()

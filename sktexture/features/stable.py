@@ -7,10 +7,9 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import clone
 
 from sktexture.core.parameters import check_count, check_positive
-from sktexture.core.steps import RUNNING_PARAMETERS, Extractor
+from sktexture.core.steps import Extractor
 from sktexture.exceptions import SelectionWarning, SktextureError, hold_notes
 from sktexture.features.agreement import icc
 from sktexture.features.ibsi import IBSIExtractor
@@ -124,10 +123,7 @@ class StableFeatures(Extractor):
         return IBSIExtractor() if self.extractor is None else self.extractor
 
     def learn(self, images: list[Image]) -> None:
-        self.extractor_ = extractor = clone(self._given())
-        unset = {name: own for name in RUNNING_PARAMETERS if not (own := getattr(extractor, name))}
-        vars(extractor).update({name: getattr(self, name) for name in unset})
-        vars(extractor.fit(images)).update(unset)
+        self.extractor_ = extractor = self._fit_part(self._given(), images)
         # No method of this step, so that every fold and every min_icc shares the cache.
         settings = (self.n_perturbations, self.shift, self.random_state or 0)
         found = self.map(partial(_readings, extractor, *settings), images)

@@ -160,7 +160,8 @@ class WaveletEnergyExtractor(RangeExtractor):
             return
         # A thin or ragged ROI can have a large box.
         is_covered = coverage[:-1].reshape(self.n_levels, -1).min(axis=1) >= _ENOUGH_COVERAGE
-        supported = min(pywt.dwt_max_level(min(shape), self.wavelet), is_covered.sum())
+        fitting = (min(shape) // side_needed(self.wavelet, 0)).bit_length() - 1
+        supported = min(max(fitting, 0), int(is_covered.sum()))
         if supported < self.n_levels:
             note(
                 SmallROIWarning,

@@ -4,7 +4,7 @@ import copy
 import math
 from collections.abc import Sequence
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -97,7 +97,7 @@ class ImageFilter(ImageStep):
     def around_roi(self, image: Image, reach: ArrayLike) -> Image:
         """Return the response of a loaded image, cropped to `reach` pixels around its ROI."""
         box = box_near_roi(image, reach)
-        return with_pixels(without_unit(image, box), self.response(image, box))
+        return without_unit(image, box).replace(pixels=self.response(image, box))
 
     def response(self, image: Image, box: Box) -> Array:
         """Return the response of a loaded image inside `box`, at the cost of that part alone."""
@@ -228,14 +228,6 @@ def box_near_roi(image: Image, reach: ArrayLike) -> Box:
 def without_unit(image: Image, box: Box) -> Image:
     """Return a part of an image, ready to take the pixels of a response."""
     return image.crop(box).replace(hounsfield=False, source=None, modality=None, unit=None)
-
-
-def with_pixels(image: Image, pixels: Array) -> Image:
-    """Return `image.replace(pixels=pixels)` for a response of its shape, without the checks."""
-    twin: Any = object.__new__(Image)
-    pixels.flags.writeable = False
-    vars(twin).update(vars(image), pixels=pixels, roi_box=image.roi_box)
-    return twin
 
 
 def _has_spacing(image: Image) -> bool:

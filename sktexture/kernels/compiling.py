@@ -8,6 +8,10 @@ import numpy as np
 
 Kernel = Callable[..., Any]
 
+# glibc hands freed memory back to the system until it has seen a large block freed (mallopt(3)).
+# Faulting it in again for every image can cost more than the kernels do. This touches no page.
+np.empty(31 * 2**20, np.uint8)
+
 
 def _interpreted(function: Kernel) -> Kernel:
     """Run a kernel as Python, for a debugger. As when compiled, 0 / 0 is NaN without a warning."""

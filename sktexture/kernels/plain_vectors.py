@@ -7,6 +7,12 @@ from sktexture.image import Array
 LANES = 16
 
 
+class _Vector(np.ndarray):
+    """A value, as when compiled: adding to it changes no other name for it."""
+
+    __iadd__ = np.ndarray.__add__  # type: ignore[assignment]
+
+
 def _lanes(array: Array, index: int, count: int | None = None) -> Array:
     return array.reshape(-1)[int(index) : int(index) + (count or 64 // array.itemsize)]
 
@@ -18,7 +24,7 @@ def _as_bits(flags: Array) -> int:
 
 def load(array: Array, index: int) -> Array:
     """Return the vector that starts at `index`."""
-    return _lanes(array, index).copy()
+    return _lanes(array, index).copy().view(_Vector)
 
 
 def store(array: Array, index: int, vector: Array) -> None:
@@ -28,12 +34,12 @@ def store(array: Array, index: int, vector: Array) -> None:
 
 def splat(value: float) -> Array:
     """Return a vector of float32 with `value` in every lane."""
-    return np.full(LANES, value, np.float32)
+    return np.full(LANES, value, np.float32).view(_Vector)
 
 
 def splat_like(array: Array, value: float) -> Array:
     """Return a vector of an array's type with `value` in every lane."""
-    return np.full(64 // array.itemsize, value, array.dtype)
+    return np.full(64 // array.itemsize, value, array.dtype).view(_Vector)
 
 
 def splat_at(array: Array, index: int) -> Array:
@@ -53,7 +59,7 @@ def matches(first: Array, second: Array) -> Array:
 
 def lane_sum(vector: Array) -> float:
     """Return the sum of the lanes."""
-    return vector.sum()
+    return np.asarray(vector).sum()
 
 
 def lanes_below(integers: Array, index: int, limit: int) -> int:

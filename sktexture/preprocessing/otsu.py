@@ -12,6 +12,7 @@ from sktexture.exceptions import SmallROIWarning, note
 from sktexture.image import Image
 from sktexture.kernels.region import Region
 from sktexture.kernels.shape.segmentation import one_component, otsu_threshold
+from sktexture.preprocessing.outlines import placed
 
 
 class OtsuROIMasker(ImageStep):
@@ -82,7 +83,7 @@ class OtsuROIMasker(ImageStep):
         if self.existing == "keep" and image.mask is not None:
             return image
         region = Region(image)
-        chosen = region.inside.copy()
+        chosen = region.inside
         if region.low == region.high:
             note(
                 SmallROIWarning,
@@ -90,10 +91,10 @@ class OtsuROIMasker(ImageStep):
                 f"every pixel is {region.low:g}",
             )
         else:
-            bright = region.values > otsu_threshold(region.values)
-            chosen[region.inside] = bright if self.foreground == "bright" else ~bright
-        mask = np.zeros(image.pixels.shape, bool)
-        mask[region.box] = chosen if self.keep == "all" else one_component(chosen, self.keep)
+            bright = region.pixels > otsu_threshold(region)
+            chosen = chosen & (bright if self.foreground == "bright" else ~bright)
+        chosen = chosen if self.keep == "all" else one_component(chosen, self.keep)
+        mask = placed(chosen, region.box, image)
         if self.background is None:
             return image.replace(mask=mask)
         return image.replace(

@@ -24,7 +24,9 @@ def drawn_outline(image: Image, margin: ArrayLike) -> tuple[Box, Array]:
     before = np.minimum(margin, start)
     after = np.minimum(margin, np.subtract(shape, start) - outline.shape)
     box = tuple(map(slice, start - before, start + outline.shape + after))
-    return box, np.pad(outline, np.transpose([before, after]))
+    padded = np.zeros(before + outline.shape + after, bool)
+    padded[tuple(map(slice, before, before + outline.shape))] = outline
+    return box, padded
 
 
 def measured_in(image: Image, box: Box) -> Array:

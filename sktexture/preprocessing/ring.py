@@ -3,12 +3,12 @@
 from typing import Any
 
 import numpy as np
-from scipy import ndimage
 
 from sktexture.core.parameters import check_positive
 from sktexture.core.steps import ImageStep
 from sktexture.exceptions import ImageError
 from sktexture.image import SAME_SIZE, Array, Image
+from sktexture.kernels.shape.space import dilated
 from sktexture.preprocessing.outlines import drawn_outline, measured_in, placed
 
 
@@ -85,8 +85,8 @@ class RingMasker(ImageStep):
                 f"would be in {_unit_of(image)}. Give all images a spacing, or none."
             )
         box, inside = drawn_outline(image, self.reach(image))
-        distance = ndimage.distance_transform_edt(~inside, sampling=image.spacing)
-        ring = ~inside & (distance <= self._limit()) & measured_in(image, box)
+        near = dilated(inside, image.spacing or [1.0] * inside.ndim, self._limit())
+        ring = near & ~inside & measured_in(image, box)
         if not ring.any():
             raise ImageError(
                 f"no measured pixel lies within {self.width:g} {self.unit_} outside the mask. "

@@ -89,16 +89,18 @@ class IntensityWindower(ImageStep):
 
     def apply(self, image: Image) -> Image:
         region, (low, high) = Region(image), self._window()
-        within = (low <= region.values) & (region.values <= high)
-        if self.n_sigmas is not None and within.any():
-            mean, variance, _, _ = shape_moments(region.values[within])
-            spread = self.n_sigmas * variance**0.5
-            low, high = max(low, mean - spread), min(high, mean + spread)
-            within = (low <= region.values) & (region.values <= high)
+        if self.n_sigmas is not None:
+            values = region.values[(low <= region.values) & (region.values <= high)]
+            if values.size:
+                mean, variance, _, _ = shape_moments(values)
+                spread = self.n_sigmas * variance**0.5
+                low, high = max(low, mean - spread), min(high, mean + spread)
         if self.outside == "clip":
-            pixels = image.pixels.astype(np.float64)
-            measured = True if image.padding is None else ~image.padding
-            return image.replace(pixels=np.clip(pixels, low, high, out=pixels, where=measured))
+            pixels = np.asarray(image.pixels, np.float64).clip(low, high)
+            if image.padding is not None:
+                np.copyto(pixels, image.pixels, where=image.padding)
+            return image.replace(pixels=pixels)
+        within = (low <= region.values) & (region.values <= high)
         if not within.any():
             raise ImageError(
                 f"no ROI pixel lies between {low:g} and {high:g}; they run from {region.low:g} to "

@@ -1,13 +1,11 @@
 """Filling the pixels outside a region with mirror images of those inside."""
 
-import math
-
 import numpy as np
 
 from sktexture.image import Array
 from sktexture.kernels.compiling import kernel
 
-_UNREACHED = -1
+_UNREACHED = -(2**30)  # in place of a step; those below it are unreached too
 
 
 def mirror_outside(pixels: Array, inside: Array) -> Array:
@@ -15,73 +13,103 @@ def mirror_outside(pixels: Array, inside: Array) -> Array:
 
     Of several that are as near, the first along the last axis is taken, and so on backwards.
     """
-    shape, flat = inside.shape, inside.flatten()
-    outside = np.flatnonzero(~flat)
-    # Both are known for outside pixels only, so the work follows their number.
-    nearest, squares = np.empty((2, flat.size), np.int64)
-    nearest[outside], squares[outside] = outside, _UNREACHED
-    for axis, length in enumerate(shape):
-        _spread_nearest(flat, outside, length, math.prod(shape[axis + 1 :]), nearest, squares)
+    # A plane's rows become slices, since the first axis is the quick one.
+    shape = (-1, 1, *inside.shape[-1:]) if inside.ndim < 3 else inside.shape
+    region = np.array(inside, order="C").reshape(shape)
+    steps = np.zeros((1 + (region.shape[1] > 1), *region.shape), np.int32)
+    _step_across_slices(region.reshape(len(region), -1), steps[0].reshape(len(region), -1))
+    if len(steps) > 1:
+        _step_across_rows(region, steps)
+    targets, sources = _mirror_images(region, steps, region.size - np.count_nonzero(region))
     filled = pixels.flatten()
-    filled[outside] = filled[_mirror_sources(flat, outside, nearest, np.array(shape))]
-    return filled.reshape(shape)
+    filled[targets] = filled[sources]
+    return filled.reshape(inside.shape)
 
 
 @kernel
-def _spread_nearest(
-    inside: Array, outside: Array, length: int, stride: int, nearest: Array, squares: Array
-) -> None:
-    """Let each outside pixel take the nearest of what the pixels on its line have found.
+def _step_across_slices(inside: Array, steps: Array) -> None:
+    """Write the signed step to the nearest inside pixel along the first axis."""
+    for z in range(len(inside)):
+        line, own, before = inside[z], steps[z], steps[z - 1]
+        for k in range(own.size):
+            own[k] = 0 if line[k] else before[k] - 1 if z else _UNREACHED
+    for z in range(len(inside) - 2, -1, -1):
+        own, after = steps[z], steps[z + 1]
+        for k in range(own.size):
+            own[k] = after[k] + 1 if (after[k] >= 0) & (after[k] + 1 < -own[k]) else own[k]
 
-    `squares` are the squared distances. Nothing beyond an inside pixel can be nearer than it is.
+
+@kernel
+def _step_across_rows(inside: Array, steps: Array) -> None:
+    """Turn those steps into steps along the first two axes, to the nearest in their plane."""
+    depth, height, width = inside.shape
+    work, column = np.empty((3, height), np.int64), np.zeros((1, height), np.int32)
+    for z in range(depth):
+        for x in range(width):
+            for y in range(height):
+                column[0, y] = steps[0, z, y, x]
+            if _find_nearest(column, 0, 0, height, work):
+                for y in range(height):
+                    steps[0, z, y, x], steps[1, z, y, x] = column[0, work[0, y]], work[0, y] - y
+
+
+@kernel
+def _mirror_images(inside: Array, steps: Array, n_outside: int) -> tuple[Array, Array]:
+    """List the outside pixels, and each one's mirror image if that is inside, else its nearest."""
+    depth, height, width = inside.shape
+    flags, flat_steps = inside.reshape(-1), steps.reshape(len(steps), -1)
+    targets, sources = np.empty(n_outside, np.int64), np.empty(n_outside, np.int64)
+    work, used = np.empty((3, width), np.int64), 0
+    for z in range(depth):
+        for y in range(height):
+            row, stop = (z * height + y) * width, 0
+            while stop < width:
+                start = stop
+                while start < width and flags[np.uint64(row + start)]:
+                    start += 1
+                stop = start
+                while stop < width and not flags[np.uint64(row + stop)]:
+                    stop += 1
+                # Nothing beyond an inside pixel can be nearer than it is.
+                _find_nearest(flat_steps, row, max(start - 1, 0), min(stop + 1, width), work)
+                for x in range(start, stop):
+                    through = np.uint64(row + work[0, np.uint64(x)])
+                    dz, dx = flat_steps[0, through], work[0, np.uint64(x)] - x
+                    dy = flat_steps[1, through] if height > 1 else 0
+                    in_box = 0 <= z + 2 * dz < depth and 0 <= y + 2 * dy < height
+                    own, step = row + x, (dz * height + dy) * width + dx
+                    is_mirrored = in_box and 0 <= x + 2 * dx < width and flags[own + 2 * step]
+                    targets[used], sources[used] = own, own + step * (1 + is_mirrored)
+                    used += 1
+    return targets, sources
+
+
+@kernel
+def _find_nearest(steps: Array, row: int, start: int, stop: int, work: Array) -> bool:
+    """Write to ``work[0]`` the place on a line whose steps lead nearest. Return if there is one.
+
+    First come the places that are nearest somewhere, after Maurer et al., IEEE TPAMI 25 (2003).
     """
-    # The candidates that are nearest somewhere in a gap, after Maurer et al., IEEE TPAMI 25 (2003).
-    places, heights, sources = (
-        np.empty(length, np.int64),
-        np.empty(length, np.int64),
-        np.empty(length, np.int64),
-    )
-    for start in outside:
-        if start >= stride and not inside[start - stride] and start % (stride * length) >= stride:
-            continue  # the gap began earlier
-        first = start // stride % length
-        origin, stop, kept = start - first * stride, length, 0
-        for place in range(max(first - 1, 0), length):
-            index = np.uint64(origin + place * stride)
-            height = 0 if inside[index] else squares[index]
-            if height == _UNREACHED:
-                continue
-            while kept > 1:
-                a, b = places[kept - 1] - places[kept - 2], place - places[kept - 1]
-                if (a + b) * (heights[kept - 1] - a * b) <= b * heights[kept - 2] + a * height:
-                    break
-                kept -= 1
-            places[kept], heights[kept] = place, height
-            sources[kept] = np.int64(index) if inside[index] else nearest[index]
-            kept += 1
-            if inside[index] and place > first:
-                stop = place
+    kept, one = np.uint64(0), np.uint64(1)
+    for place in range(start, stop):
+        if steps[0, np.uint64(row + place)] <= _UNREACHED:
+            continue
+        square = np.int64(0)
+        for axis in range(len(steps)):
+            square += np.int64(steps[axis, np.uint64(row + place)]) ** 2
+        while kept > 1:
+            last, before = kept - one, kept - one - one
+            a, b = work[1, last] - work[1, before], place - work[1, last]
+            if (a + b) * (work[2, last] - a * b) <= b * work[2, before] + a * square:
                 break
-        best = 0
-        for place in range(first, stop if kept else first):
-            square = heights[best] + (places[best] - place) ** 2
-            while best + 1 < kept and heights[best + 1] + (places[best + 1] - place) ** 2 < square:
-                best += 1
-                square = heights[best] + (places[best] - place) ** 2
-            index = np.uint64(origin + place * stride)
-            nearest[index], squares[index] = sources[best], square
-
-
-@kernel
-def _mirror_sources(inside: Array, outside: Array, nearest: Array, shape: Array) -> Array:
-    """Return each outside pixel's mirror image if that is inside, or else its nearest pixel."""
-    sources = np.empty(outside.size, np.int64)
-    for k in range(outside.size):
-        own, through = outside[k], nearest[outside[k]]
-        mirrored, in_box = 2 * through - own, True
-        for axis in range(shape.size - 1, 0, -1):
-            in_box &= 0 <= 2 * (through % shape[axis]) - own % shape[axis] < shape[axis]
-            own, through = own // shape[axis], through // shape[axis]
-        in_box &= 0 <= 2 * through - own < shape[0]
-        sources[k] = mirrored if in_box and inside[mirrored] else nearest[outside[k]]
-    return sources
+            kept = last
+        work[1, kept], work[2, kept], kept = place, square, kept + one
+    best = np.uint64(0)
+    for place in range(start, stop if kept else start):
+        while best + one < kept and (
+            work[2, best + one] + (work[1, best + one] - place) ** 2
+            < work[2, best] + (work[1, best] - place) ** 2
+        ):
+            best += one
+        work[0, np.uint64(place)] = work[1, best]
+    return bool(kept)

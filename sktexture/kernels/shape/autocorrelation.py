@@ -96,9 +96,13 @@ def _waves(side: int) -> tuple[Array, Array]:
     from_middle = np.arange(side - 1, -1, -2)  # in half steps
     of_weights = np.zeros((_padded(side), side))
     of_parts = np.zeros((2, _padded(side), from_middle.size))
-    of_weights[:side] = cosines[np.outer(steps, 2 * steps) % (2 * period)] * np.outer(copies, copies) / period
+    of_weights[:side] = (
+        cosines[np.outer(steps, 2 * steps) % (2 * period)] * np.outer(copies, copies) / period
+    )
     phases = np.outer(steps, from_middle) % (2 * period)
-    of_parts[0, :side] = cosines[phases] * np.where(from_middle, 1, 0.5)  # folding doubles the middle
+    of_parts[0, :side] = cosines[phases] * np.where(
+        from_middle, 1, 0.5
+    )  # folding doubles the middle
     of_parts[1, :side] = sines[phases]
     return of_weights, of_parts
 
@@ -221,7 +225,10 @@ def _sums_by_fft(inside: Array, deviations: Array, basis: Array) -> tuple[float,
 
 def _half_transformed_weights(basis: Array, periods: list[int]) -> Array:
     """Return the inverse distances to later slices, transformed along the columns, which lead."""
-    y, x = (fft.fftfreq(n, 1 / n)[:, None] * step for n, step in zip(periods[1:], basis[1:], strict=True))
+    y, x = (
+        fft.fftfreq(n, 1 / n)[:, None] * step
+        for n, step in zip(periods[1:], basis[1:], strict=True)
+    )
     in_plane = y[:, None] + x
     weights = np.empty((periods[2] // 2 + 1, periods[0] // 2 + 1, periods[1]), complex)
     for z in range(weights.shape[1]):

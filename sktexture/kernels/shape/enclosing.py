@@ -31,10 +31,12 @@ def _face_frames(points: Array, triangles: Array, planes: Array) -> Array:
                 sides[end, axis] = points[triangles[k, end], axis] - points[triangles[k, 2], axis]
         for axis in range(3):
             u, v = (axis + 1) % 3, (axis + 2) % 3
-            areas[face] += abs(planes[k, axis] * (sides[0, u] * sides[1, v] - sides[0, v] * sides[1, u]))
+            areas[face] += abs(
+                planes[k, axis] * (sides[0, u] * sides[1, v] - sides[0, v] * sides[1, u])
+            )
     frames = np.empty((_FACES_TRIED, 3, 3))
     for frame in frames:
-        face = areas.argmax()
+        face = int(areas.argmax())
         areas[face] = 0
         # The reflection that takes the first axis to the normal.
         normal = planes[face, 0], planes[face, 1], planes[face, 2]

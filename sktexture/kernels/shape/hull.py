@@ -10,7 +10,7 @@ _NO_POINT = 2**30
 
 
 def convex_hull(vertices: Array, shape: tuple[int, ...], basis: Array) -> ConvexHull:
-    """Return the hull in mm of vertices that lie at half steps, in a mask of `shape` padded by 1."""
+    """Return the hull in mm of vertices at half steps, in a mask of `shape` padded by 1."""
     return ConvexHull(_candidates(vertices, 2 * shape[0] + 2, 2 * shape[1] + 2) @ basis)
 
 

@@ -52,7 +52,7 @@ def _cells() -> _Cells:
 
 @kernel
 def _cell_kinds(padded: Array) -> tuple[Array, int]:
-    """Return each cell's voxels as the bits of a number, or 0 if all are inside; and the others' count."""
+    """Return each cell's voxels as bits, but 0 if all are inside, and how many are not 0."""
     _, height, width = padded.shape
     flat, kinds = padded.reshape(-1), np.zeros(padded.size, np.uint8)
     for bit in range(8):
@@ -70,7 +70,11 @@ def _cell_kinds(padded: Array) -> tuple[Array, int]:
 @kernel
 def _tally(kinds: Array, on_surface: int, new_vertices: Array, n_new: Array) -> tuple[Array, Array]:
     """Return by kind the cells' summed position and their number, and list the vertices."""
-    by_kind, vertices, used = np.zeros((_KINDS, 4)), np.empty((_MOST_NEW_VERTICES * on_surface, 3)), 0
+    by_kind, vertices, used = (
+        np.zeros((_KINDS, 4)),
+        np.empty((_MOST_NEW_VERTICES * on_surface, 3)),
+        0,
+    )
     for z in range(kinds.shape[0]):
         for y in range(kinds.shape[1]):
             for x in range(kinds.shape[2]):
@@ -80,7 +84,9 @@ def _tally(kinds: Array, on_surface: int, new_vertices: Array, n_new: Array) -> 
                     for axis, position in enumerate((z, y, x)):
                         by_kind[kind, axis] += position
                         for k in range(_MOST_NEW_VERTICES):
-                            vertices[np.uint64(used + k), axis] = position + new_vertices[kind, k, axis]
+                            vertices[np.uint64(used + k), axis] = (
+                                position + new_vertices[kind, k, axis]
+                            )
                     used += n_new[kind]
     return by_kind, vertices[:used]
 

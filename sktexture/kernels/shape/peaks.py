@@ -1,11 +1,11 @@
-"""IBSI's local intensity: the mean in a sphere of 1 cm^3, at the brightest voxel and at its best."""
+"""IBSI's local intensity: the mean in a sphere of 1 cm^3, at the brightest voxel and at most."""
 
 import numpy as np
 
 from sktexture.image import Array, Image, bounding_box
 from sktexture.kernels.compiling import kernel
 from sktexture.kernels.region import Region
-from sktexture.kernels.shape.space import voxel_basis
+from sktexture.kernels.shape.space import sphere_chords, voxel_basis
 from sktexture.kernels.spans import Triple, find_spans
 from sktexture.kernels.vectors import load, splat_like, store
 
@@ -24,7 +24,7 @@ def intensity_peaks(region: Region) -> list[float]:
     image, inside, slabs = region.image, region.inside, []
     radii = sphere_reach(image).tolist()
     reach = tuple(min(int(r), side - 1) for r, side in zip(radii, image.pixels.shape, strict=True))
-    chords = _chords(voxel_basis(image), reach)
+    chords = sphere_chords(voxel_basis(image), _RADIUS, reach)
     at_once = max(_SLAB_VOXELS // inside[0].size, 4 * reach[0], 1)
     for start in range(0, len(inside), at_once):
         slab = inside[start : start + at_once]
@@ -34,24 +34,6 @@ def intensity_peaks(region: Region) -> list[float]:
             slabs.append(_sphere_means(image, slab[box].copy(), corner, reach, chords))
     means = np.concatenate(slabs)
     return [means[region.values == region.high].max(), means.max()]
-
-
-@kernel
-def _chords(basis: Array, reach: Triple) -> Array:
-    """Return the sphere's rows of voxels: slice, row, and the columns before and at their end."""
-    chords, used = np.empty(((2 * reach[0] + 1) * (2 * reach[1] + 1), 4), np.int64), 0
-    step = basis[2, 2]  # the columns' step has no other component
-    for z in range(-reach[0], reach[0] + 1):
-        for y in range(-reach[1], reach[1] + 1):
-            left = _RADIUS**2 - (z * basis[0, 0]) ** 2 - (z * basis[0, 1] + y * basis[1, 1]) ** 2
-            if left >= 0:
-                middle, half = -(z * basis[0, 2] + y * basis[1, 2]) / step, np.sqrt(left) / step
-                first = max(np.ceil(middle - half), -reach[2])
-                last = min(np.floor(middle + half), reach[2])
-                chords[used, 0], chords[used, 1] = z, y
-                chords[used, 2], chords[used, 3] = first - 1, last
-                used += first <= last
-    return chords[:used]
 
 
 def _sphere_means(

@@ -5,15 +5,34 @@ from scipy import ndimage
 
 from sktexture.image import Array, Box
 from sktexture.kernels.compiling import kernel
+from sktexture.kernels.region import Region
 
 
-def otsu_threshold(values: Array) -> float:
-    """Return the last value of the dark class. `values` must not all be equal."""
-    distinct, counts = np.unique(values, return_counts=True)
-    centred = distinct - np.average(distinct, weights=counts)
-    dark = np.cumsum(counts, dtype=np.float64)[:-1]
-    between_classes = np.cumsum(centred * counts)[:-1] ** 2 / (dark * (values.size - dark))
-    return float(distinct[np.argmax(between_classes)])
+def otsu_threshold(region: Region) -> float:
+    """Return the last value of the dark class. The ROI must not be flat."""
+    values, span = region.values, region.high - region.low
+    counts = _count_whole_steps(values, region.low, int(span) + 1 if span < values.size else 0)
+    if counts.size:
+        steps = counts.nonzero()[0]
+        distinct, counts = region.low + steps, counts[steps]
+    else:
+        distinct, counts = np.unique(values, return_counts=True)
+    sums = (distinct - (distinct * counts).sum() / values.size) * counts
+    dark = counts[:-1].cumsum(dtype=np.float64)
+    between_classes = sums[:-1].cumsum() ** 2 / (dark * (values.size - dark))
+    return distinct.item(between_classes.argmax())
+
+
+@kernel
+def _count_whole_steps(values: Array, low: float, n_steps: int) -> Array:
+    """Count the values by their whole steps from `low`, which spares a sort; or return nothing."""
+    counts = np.zeros(n_steps, np.int64)
+    for value in values[: values.size if n_steps else 0]:
+        step = np.int64(value - low)
+        if low + step != value:
+            return counts[:0]
+        counts[np.uint64(step)] += 1
+    return counts
 
 
 def one_component(mask: Array, keep: str) -> Array:

@@ -1,14 +1,14 @@
 """The discrete wavelet transform, with PyWavelets' coefficients at a fraction of its time."""
 
 import itertools
-import math
 from functools import cache, lru_cache
 
 import numpy as np
 import pywt
 
-from sktexture.image import Array
-from sktexture.kernels.compiling import vector_kernel
+from sktexture.image import Array, as_volume
+from sktexture.kernels.compiling import inline_kernel, kernel
+from sktexture.kernels.vectors import load, splat_at, splat_like, store
 
 # The borders that repeat samples, by their names in np.pad. PyWavelets itself does the others.
 _PAD_MODES = {
@@ -17,6 +17,7 @@ _PAD_MODES = {
     "periodic": "wrap",
     "constant": "edge",
 }
+_LANES = 8
 _ZERO = -1  # in place of a sample's index
 
 
@@ -33,28 +34,25 @@ def decompose(signal: Array, taps: Array, mode: str, n_levels: int) -> list[Arra
     """
     found: list[Array] = []
     for _ in range(n_levels):
-        bands = signal[None]
-        for axis in reversed(range(1, bands.ndim)):
-            bands = _split(bands, axis, taps, mode)
+        bands = _split(signal, taps, mode)
         signal = bands[0]
         found.extend(bands.reshape(len(bands), -1)[1:])
     return [*found, signal.ravel()]
 
 
-def _split(bands: Array, axis: int, taps: Array, mode: str) -> Array:
-    """Replace each of a stack of bands by its low and its high half along `axis`."""
-    before, length, after = bands.shape[1:axis], bands.shape[axis], bands.shape[axis + 1 :]
+def _split(signal: Array, taps: Array, mode: str) -> Array:
+    """Return one level's approximation, followed by its `band_codes`."""
     if mode != "zero" and mode not in _PAD_MODES:
-        wavelet = pywt.Wavelet(filter_bank=[*taps, *taps])
-        halves = np.stack(pywt.dwt(bands, wavelet, mode, axis), axis=1)
-    elif after:
-        blocks = bands.reshape(len(bands), -1, length, math.prod(after))
-        halves = _filter_across(blocks, _extension(length, taps.shape[1], mode), taps)
-    else:
-        halves = _filter_along(
-            bands.reshape(-1, length), _extension(length, taps.shape[1], mode), taps
-        )
-    return halves.reshape(2 * len(bands), *before, -1, *after)
+        bands = pywt.dwtn(signal, pywt.Wavelet(filter_bank=[*taps, *taps]), mode)
+        return np.stack([bands[code] for code in ["a" * signal.ndim, *band_codes(signal.ndim)]])
+    *across, along = (_extension(length, taps.shape[1], mode) for length in signal.shape)
+    bands = _filter_along(as_volume(signal), along, taps)
+    bands = _filter_across(bands, across[-1], taps)
+    if signal.ndim == 2:
+        return bands[:, 0]
+    _, depth, height, width = bands.shape
+    bands = _filter_across(bands.reshape(4, 1, depth, -1), across[0], taps)
+    return bands.reshape(8, -1, height, width)
 
 
 @lru_cache(maxsize=1024)
@@ -67,46 +65,79 @@ def _extension(length: int, n_taps: int, mode: str) -> Array:
 
 
 # Coefficient k reads the extended samples 2k, 2k + 1 and so on, with the taps reversed. Every
-# filter of PyWavelets has an even length, so the taps are taken in pairs.
+# filter of PyWavelets has an even length.
 
 
-@vector_kernel
-def _filter_along(lines: Array, sources: Array, taps: Array) -> Array:
-    n_pairs = taps.shape[1] // 2
-    halves = np.zeros((2, len(lines), sources.size // 2 - n_pairs + 1))
-    samples = np.empty((2, sources.size // 2))
+@kernel
+def _filter_along(volume: Array, sources: Array, taps: Array) -> Array:
+    """Return the low and the high half along the rows."""
+    lines = volume.reshape(-1, volume.shape[2])
+    n_taps, n_pairs = taps.shape[1], sources.size // 2
+    length = n_pairs - n_taps // 2 + 1
+    samples, starts = (
+        np.zeros(2 * n_pairs),
+        np.empty(n_taps, np.int64),
+    )  # the even ones, then the odd
+    for tap in range(n_taps):
+        starts[tap] = (n_taps - 1 - tap) % 2 * n_pairs + (n_taps - 1 - tap) // 2
+    first, count = n_taps // 2 - 1, lines.shape[1] // 2  # of the pairs that lie within the line
+    even, odd, size = samples[first:], samples[n_pairs + first :], len(lines) * length
+    halves = np.empty(2 * size)
     for row in range(len(lines)):
-        line, low, high = lines[row], halves[0, row], halves[1, row]
-        for parity in range(2):
-            for k in range(samples.shape[1]):
-                source = sources[2 * k + parity]
-                samples[parity, k] = 0.0 if source == _ZERO else line[np.uint64(source)]
-        for pair in range(n_pairs):
-            even, odd, tap = samples[0, pair:], samples[1, pair:], 2 * (n_pairs - pair) - 1
-            a, b, c, d = taps[0, tap], taps[0, tap - 1], taps[1, tap], taps[1, tap - 1]
-            for k in range(low.size):
-                first, second = even[k], odd[k]
-                low[k] += a * first + b * second
-                high[k] += c * first + d * second
-    return halves
+        for k in range(count):
+            even[k], odd[k] = lines[row, 2 * k], lines[row, 2 * k + 1]
+        for border in range(sources.size - 2 * count):
+            k = border if border < 2 * first else border + 2 * count
+            samples[k % 2 * n_pairs + k // 2] = (
+                0.0 if sources[k] == _ZERO else lines[row, sources[k]]
+            )
+        _filter_line(samples, starts, taps, length, halves, row * length, size)
+    return halves.reshape(2, volume.shape[0], volume.shape[1], length)
 
 
-@vector_kernel
+@kernel
 def _filter_across(blocks: Array, sources: Array, taps: Array) -> Array:
-    n_bands, n_blocks, _, width = blocks.shape
+    """Replace each of a stack of bands by its low and its high half across the rows."""
+    n_bands, n_blocks, height, width = blocks.shape
     n_taps = taps.shape[1]
     length = (sources.size - n_taps) // 2 + 1
-    halves = np.zeros((n_bands, 2, n_blocks, length, width))
+    size, flat = n_blocks * length * width, blocks.reshape(-1)
+    halves, starts = np.empty(n_bands * 2 * size), np.empty(n_taps, np.int64)
     for band in range(n_bands):
         for block in range(n_blocks):
             for row in range(length):
-                low, high = halves[band, 0, block, row], halves[band, 1, block, row]
                 for tap in range(n_taps):
                     source = sources[2 * row + n_taps - 1 - tap]
-                    if source != _ZERO:
-                        line, a, b = blocks[band, block, source], taps[0, tap], taps[1, tap]
-                        for k in range(width):
-                            sample = line[k]
-                            low[k] += a * sample
-                            high[k] += b * sample
-    return halves
+                    start = ((band * n_blocks + block) * height + source) * width
+                    starts[tap] = _ZERO if source == _ZERO else start
+                to = 2 * band * size + (block * length + row) * width
+                _filter_line(flat, starts, taps, width, halves, to, size)
+    return halves.reshape(2 * n_bands, n_blocks, length, width)
+
+
+@inline_kernel
+def _filter_line(
+    source: Array, starts: Array, taps: Array, length: int, out: Array, to: int, to_high: int
+) -> None:
+    """Write both filters' weighted sums of the stretches of `source` at `starts`."""
+    if length < _LANES:
+        for k in range(length):
+            low_sum = high_sum = 0.0
+            for tap in range(starts.size):
+                sample = 0.0 if starts[tap] == _ZERO else source[starts[tap] + k]
+                low_sum, high_sum = (
+                    low_sum + taps[0, tap] * sample,
+                    high_sum + taps[1, tap] * sample,
+                )
+            out[to + k], out[to + to_high + k] = low_sum, high_sum
+        return
+    for next_start in range(0, length, _LANES):
+        at = min(next_start, length - _LANES)  # the last vector overlaps the one before
+        low = high = splat_like(taps, 0)
+        for tap in range(starts.size):
+            if starts[tap] != _ZERO:
+                samples = load(source, starts[tap] + at)
+                low += splat_at(taps, tap) * samples
+                high += splat_at(taps, starts.size + tap) * samples
+        store(out, to + at, low)
+        store(out, to + to_high + at, high)

@@ -97,7 +97,7 @@ def place(of_pixels: Array, spans: Array, flat: Array) -> None:
 
 @kernel
 def stretch_end(spans: Array, first: int, limit: int) -> int:
-    """Return where the spans stop that lie within `STRETCH` of span `first`, which may be longer."""
+    """Return where the spans stop that are worked on together with span `first`."""
     stop = first + 1
     while stop < limit and spans[stop, 1] - spans[first, 0] <= STRETCH:
         stop += 1

@@ -34,7 +34,7 @@ def matrix_features(matrix: Array, sizes: Array, n_pixels: int, out: Array) -> N
             in_row += matrix[row, level]
         by_size[row] = in_row
     small = large = low = high = small_low = small_high = large_low = large_high = 0.0
-    total, squares, sum_n_log_n = 0, 0.0, 0.0
+    total, squares, sum_n_log_n = np.int64(0), 0.0, 0.0
     for cell in cells[:used]:
         at_row, at_level = np.uint64(cell >> 16), np.uint64(cell & 0xFFFF)
         count = np.int64(matrix[at_row, at_level])

@@ -80,7 +80,7 @@ class Texture:
         distances = wider.in_box(edge_distances(wider, self._across))
         own_box = tuple(map(slice, corner, corner + region.inside.shape))
         depths = np.zeros(grid.levels.size, np.uint16)
-        grid.in_box(depths)[:] = distances[(..., *own_box)]
+        grid.in_box(depths)[:] = distances.reshape(outline.shape)[own_box]
         return depths
 
     def _matrices(self, distance: int) -> tuple[Array, Array, Array, Array, int]:

@@ -30,7 +30,7 @@ _TOP_BIT = -(2**63)
 def run_features(
     levels: Array, spans: Array, parts: Array, offsets: Array, n_levels: int, longest_side: int
 ) -> Array:
-    """Return the features for each part of the ROI and each row of `offsets`, which is one matrix."""
+    """Return the features for each part of the ROI and each row of `offsets`, a matrix."""
     side, (n_matrices, per_matrix) = n_levels + 1, offsets.shape
     lengths = np.arange(1, max(longest_side, 2) + 1)
     counts = np.zeros((lengths.size + 2, side), np.uint32)

@@ -98,13 +98,12 @@ def _pooled(pieces: list[list[Array]]) -> list[Array]:
 def _without_seam(bands: list[Array], coverages: list[Array], per_level: int) -> BandMoments:
     """Blend each band's moments in the whole ROI with those in its core."""
     both = [
-        (_weighted(band, coverage, 0.0), _weighted(band, coverage, _core_limit(coverage)))
-        for band, coverage in zip(bands, coverages, strict=True)
+        _weighted(band, own, _core_limit(own)) for band, own in zip(bands, coverages, strict=True)
     ]
-    whole, core = (BandMoments(*moments) for moments in np.array(both).transpose(1, 2, 0))
+    whole, core = (BandMoments(*moments) for moments in np.array(both).T.reshape(2, 3, -1))
     # The finest diagonal band has the least energy of its own, so it shows the seam best. A rim
     # that is really rougher than the core raises the level's other bands as much.
-    finest = list(zip(whole.square[:per_level], core.square[:per_level], strict=True))
+    finest = list(zip(*(own.square[:per_level].tolist() for own in (whole, core)), strict=True))
     roughness = max(min((own / inner for own, inner in finest if inner), default=1), 1)
     seam = max(finest[-1][0] - roughness * finest[-1][1], 0.0)
     of_core = seam / np.maximum(_SEAM_SHARE * core.square, seam) if seam else 0.0
@@ -145,12 +144,17 @@ def _uniform(band: Array) -> tuple[float, float, float]:
 
 
 @vector_kernel
-def _weighted(band: Array, coverage: Array, least: float) -> tuple[float, float, float]:
-    total, first, second, covered = 0.0, 0.0, 0.0, 0.0
+def _weighted(band: Array, coverage: Array, core_limit: float) -> tuple[float, ...]:
+    """Return `BandMoments` of the whole ROI, and then of its core."""
+    total = first = second = in_core = core_first = core_second = covered = 0.0
     for k in range(band.size):
-        weight = coverage[k] if coverage[k] >= least else 0.0
+        weight, core_weight = coverage[k], coverage[k] if coverage[k] >= core_limit else 0.0
         total += weight
         first += weight * band[k]
         second += weight * band[k] * band[k]
-        covered += weight * coverage[k]
-    return first / total, second / total, covered / total
+        in_core += core_weight
+        core_first += core_weight * band[k]
+        core_second += core_weight * band[k] * band[k]
+        covered += core_weight * weight
+    of_core = core_first / in_core, core_second / in_core, covered / in_core
+    return (first / total, second / total, 1.0, *of_core)

@@ -72,7 +72,7 @@ def _label(
                 pieces[new, _PARENT], pieces[new, _LEVEL] = n_labels, levels[here]
                 pieces[new, _SIZE], pieces[new, _DEPTH] = 0, depths[here]
                 n_labels += found == 0
-                joins[np.uint64(n_joins)] = index << 16 | untouched[found]
+                joins[np.uint64(n_joins)] = index << 16 | np.int64(untouched[found])
                 n_joins += untouched[found] != 0
         for span in range(first, stop):
             for index in range(spans[span, 0], spans[span, 1]):
@@ -100,7 +100,7 @@ def _join(
             own, other = parent[own], parent[other]
         root = min(own, other)
         parent[max(own, other)], parent[a], parent[b] = root, root, root
-        others = untouched[np.uint64(others)]
+        others = np.int64(untouched[np.uint64(others)])
         joins[np.uint64(n_joins)] = index << 16 | others
         n_joins, done = n_joins + (others != 0), done + 1
 
