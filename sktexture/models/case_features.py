@@ -6,11 +6,10 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import clone
 
 from sktexture.core.frames import CaseTransformer
 from sktexture.core.inputs import CLINICAL_PREFIX, CaseFrame
-from sktexture.core.steps import RUNNING_PARAMETERS, Extractor
+from sktexture.core.steps import Extractor
 from sktexture.features.histogram import HistogramStats
 from sktexture.image import Array, Image
 from sktexture.models.columns import ColumnEncoder
@@ -112,7 +111,7 @@ class CaseFeatures(CaseTransformer):
 
     def learn_cases(self, cases: CaseFrame) -> None:
         self.extractors_ = {
-            name: [self._fitted(part, list(images.values())) for part in self._parts()]
+            name: [self._fit_part(part, list(images.values())) for part in self._parts()]
             for name, images in cases.images.items()
         }
         not_clinical = {*cases.images, *self.layout_["empty"], *self._passed()}
@@ -184,14 +183,6 @@ class CaseFeatures(CaseTransformer):
         if self.extractor is None:
             return [HistogramStats()]
         return [item[-1] if isinstance(item, tuple) else item for item in self._items()]
-
-    def _fitted(self, extractor: Extractor, images: list[Image]) -> Extractor:
-        """Fit a copy, which runs with this step's workers and cache unless it has its own."""
-        copy = clone(extractor)
-        unset = {name: own for name in RUNNING_PARAMETERS if not (own := getattr(copy, name))}
-        vars(copy).update({name: getattr(self, name) for name in unset})
-        vars(copy.fit(images)).update(unset)
-        return copy
 
 
 def _features_of(extractors: list[Extractor], image: Image) -> Array:

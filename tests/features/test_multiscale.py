@@ -152,3 +152,10 @@ def test_the_default_model_on_breast_ultrasound(data):
     features = skt.make_texture_pipeline()[:2].fit_transform(study.images)
     result = skt.evaluate(skt.make_table_pipeline(), features, study.target, study.groups)
     assert result.metrics.estimate["auc"] > 0.86
+
+
+def test_a_plane_among_volumes_has_no_pairs_across_slices(rng):
+    step = skt.MultiscaleExtractor().fit([rng.random((6, 9, 9))])
+    found = dict(zip(step.feature_names(), step.transform([rng.random((9, 9))])[0], strict=True))
+    in_plane = (found["glcm_contrast_x"] + found["glcm_contrast_y"]) / 2
+    assert found["glcm_contrast_z"] == pytest.approx(in_plane)

@@ -15,8 +15,8 @@ import sktexture as skt
 from sktexture import Image, LPGPCADenoiser, denoise_lpgpca, estimate_noise
 from sktexture.exceptions import ImageError
 from sktexture.kernels.denoise import algebra, collaborative, groups, matching
-from sktexture.kernels.products import multiply
 from sktexture.kernels.denoise.tiles import Slice
+from sktexture.kernels.products import multiply
 
 both_methods = pytest.mark.parametrize("method", ["collaborative", "paper"])
 

@@ -44,3 +44,10 @@ def test_otsu_on_a_volume(rng):
 def test_otsu_keeps_a_constant_image():
     with pytest.warns(SmallROIWarning, match="constant"):
         assert apply(OtsuROIMasker(), np.ones((3, 3))).mask.all()
+
+
+@pytest.mark.parametrize("scale", [0.37, 1e4])
+def test_otsu_splits_fractions_and_wide_steps_like_whole_numbers(scale, head_ct):
+    pixels = head_ct.pixels[200:300, 100:200]
+    masks = [apply(OtsuROIMasker(), own).mask for own in (pixels, pixels * scale)]
+    np.testing.assert_array_equal(*masks)
