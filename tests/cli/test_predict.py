@@ -11,10 +11,6 @@ def run(*words):
     return main([*map(str, words), "-q"])
 
 
-def read(path):
-    return pd.read_csv(path)
-
-
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     folder, study = tmp_path_factory.mktemp("cases"), skt.simulate_study(26, size=24)
@@ -54,9 +50,9 @@ def model(folder):
 
 def test_predict_gives_the_external_scores(folder, model, tmp_path):
     assert run("predict", model, folder / "new.csv", "-o", tmp_path / "new.csv") == 0
-    external = read(folder / "out/predictions.csv").query("set == 'external'")
+    external = pd.read_csv(folder / "out/predictions.csv").query("set == 'external'")
     for column in ("id", "score", "predicted"):
-        assert read(tmp_path / "new.csv")[column].tolist() == external[column].tolist()
+        assert pd.read_csv(tmp_path / "new.csv")[column].tolist() == external[column].tolist()
 
 
 @pytest.mark.parametrize(
@@ -70,20 +66,20 @@ def test_predict_gives_the_value_or_the_risk(outcome, column, folder, tmp_path, 
     assert (
         run("predict", tmp_path / "model.skops", folder / "new.csv", "-o", tmp_path / "n.csv") == 0
     )
-    external = read(tmp_path / "predictions.csv").query("set == 'external'")
+    external = pd.read_csv(tmp_path / "predictions.csv").query("set == 'external'")
     for name in ("score", column):
-        assert read(tmp_path / "n.csv")[name].tolist() == external[name].tolist()
+        assert pd.read_csv(tmp_path / "n.csv")[name].tolist() == external[name].tolist()
 
 
 def test_misfits_are_refused_by_name_and_the_others_scored(folder, model, tmp_path, capsys):
-    table, output = read(folder / "new.csv")[:4].assign(age=np.nan), tmp_path / "new.csv"
+    table, output = pd.read_csv(folder / "new.csv")[:4].assign(age=np.nan), tmp_path / "new.csv"
     np.save(folder / "cube.npy", np.random.default_rng(0).normal(size=(8, 9, 10)))
     table.loc[0, "mask"] = None
     table.loc[1, ["scan", "mask"]] = "cube.npy", None
     table.loc[2, "scan"] = "lost.npy"
     table.to_csv(folder / "odd.csv", index=False)
     assert run("predict", model, folder / "odd.csv", "-o", output) == 1
-    found = read(output)
+    found = pd.read_csv(output)
     assert found["score"].notna().tolist() == [False, False, False, True]
     assert "No mask" in found["error"][0]
     assert "3-D" in found["error"][1]
@@ -92,7 +88,7 @@ def test_misfits_are_refused_by_name_and_the_others_scored(folder, model, tmp_pa
 
 @pytest.mark.parametrize("column", ["age", "site", "mask", "mm", "scan"])
 def test_a_missing_column_is_named(column, folder, model, tmp_path, capsys):
-    read(folder / "new.csv").drop(columns=column).to_csv(folder / "less.csv", index=False)
+    pd.read_csv(folder / "new.csv").drop(columns=column).to_csv(folder / "less.csv", index=False)
     assert run("predict", model, folder / "less.csv", "-o", tmp_path / "new.csv") == 2
     assert {"mask": "No mask"}.get(column, repr(column)) in capsys.readouterr().err
     assert not list(tmp_path.iterdir())
@@ -106,8 +102,11 @@ def test_predict_replaces_no_input(folder, model):
 
 def test_a_study_writes_features_and_coefficients(folder, model):
     assert {path.name for path in model.parent.iterdir()} == set(FILES)
-    features, table = read(folder / "out/features.csv"), read(folder / "out/coefficients.csv")
-    assert features["id"].tolist() == read(folder / "train.csv")["scan"].tolist()
+    features, table = (
+        pd.read_csv(folder / "out/features.csv"),
+        pd.read_csv(folder / "out/coefficients.csv"),
+    )
+    assert features["id"].tolist() == pd.read_csv(folder / "train.csv")["scan"].tolist()
     assert set(table["feature"]) == set(features) - {"id", "patient", "site", "label"}
     # "grainy" sorts first, so the model's own sign is for the other class.
     strongest = features.groupby(features["label"] == "grainy")[table["feature"][0]].median()

@@ -74,9 +74,3 @@ def test_a_label_column_that_numbers_the_rois():
         load_study(table, check_files=False)
     study = load_study(table, mask_label="Label", check_files=False)
     assert (study.target, [image.files.label for image in study.images]) == (None, ["1", "2"])
-
-
-def test_a_stated_encoding(tmp_path):
-    (tmp_path / "t.csv").write_text("path,label\na.png,Łódź\n", "cp1250")
-    study = load_study(tmp_path / "t.csv", encoding="cp1250", check_files=False)
-    assert study.target.tolist() == ["Łódź"]

@@ -15,6 +15,7 @@ from sktexture import HistogramStats, read_image
 from sktexture.exceptions import ReadError, SizeLimitError
 
 BUNDLED = files("pydicom") / "data/test_files"
+FLAT = np.full((4, 4), 1000, np.uint16)
 VOLUME = np.arange(4 * 5 * 6, dtype=np.uint16).reshape(4, 5, 6)
 
 
@@ -85,6 +86,38 @@ def test_padding_range_and_unused_padding(read):
 def test_spacing_is_never_invented(attributes, spacing, source, read):
     image = read(dicom([[0, 1]], Modality="CR", **attributes))
     assert (image.spacing, image.spacing_source, image.hounsfield) == (spacing, source, False)
+
+
+def region(size, kind=1):
+    units = {"PhysicalUnitsXDirection": 3, "PhysicalUnitsYDirection": 3}
+    return item(RegionSpatialFormat=kind, PhysicalDeltaX=size, PhysicalDeltaY=2 * size, **units)
+
+
+@pytest.mark.parametrize(
+    ("regions", "spacing"),
+    [([region(0.5, 3), region(0.01)], (0.2, 0.1)), ([region(0.01), region(0.02)], None)],
+)
+def test_ultrasound_has_the_spacing_that_its_tissue_regions_share(regions, spacing, read):
+    scan = dicom(FLAT, Modality="US", SequenceOfUltrasoundRegions=regions)
+    assert read(scan).spacing == spacing
+
+
+@pytest.mark.parametrize(("slope", "expected"), [(None, 503), (1, 503), (2, 2000)])
+def test_a_value_mapping_counts_where_it_is_the_only_scale(slope, expected, read):
+    mapping = item(RealWorldValueSlope=0.5, RealWorldValueIntercept=3.0)
+    scan = dicom(FLAT, Modality="MR", RescaleSlope=slope, RealWorldValueMappingSequence=[mapping])
+    assert read(scan).pixels.mean() == expected
+
+
+def test_too_many_frames_are_refused(read):
+    with pytest.raises(SizeLimitError, match="frames"):
+        read(dicom(FLAT, NumberOfFrames=10**7))
+
+
+@pytest.mark.parametrize("stated", ["YES", "NO", None])
+def test_burned_in_text_is_recorded(stated, read):
+    image = read(dicom(FLAT, BurnedInAnnotation=stated))
+    assert image.crop((slice(2), slice(2))).burned_in_text == (stated == "YES")
 
 
 def test_a_grey_palette_is_applied(read):

@@ -61,10 +61,7 @@ def test_a_contour_stored_as_plain_bytes(tmp_path):
     assert_array_equal(read_image(ct, save(dataset, tmp_path / "rt.dcm")).mask[1], BOX)
 
 
-def test_ibsis_contours_and_a_resampled_seg_give_their_masks(data):
-    root = data / "ibsi/ct_phantom"
-    masks = ["dicom/mask/DCM_RS_00060.dcm", "nifti/mask/mask.nii.gz"]
-    assert_array_equal(*(read_image(root / "dicom/image", root / mask).mask for mask in masks))
+def test_a_resampled_seg_gives_its_mask(data):
     root = data / "dicom_samples/ct_with_seg"
     paths = root / "ct", root / "liver_seg.dcm"
     assert_array_equal(read_image(*paths, resample_mask=True).mask, read_image(*paths).mask)

@@ -107,6 +107,7 @@ def test_one_volume_of_several(name, tmp_path):
     for volume, message in [(None, "volume=0 to 1"), (2, "no volume=2")]:
         with pytest.raises(ReadError, match=message):
             read_image(path, volume=volume)
+    assert_array_equal(read_image(path, path, 7, volume=1).mask, VOLUME == 0)
 
 
 @pytest.mark.parametrize("compression", ["tiff_lzw", "jpeg", "packbits"])
@@ -128,6 +129,55 @@ def test_tiff_page_by_page_and_calibrated(tmp_path):
     for image in map(read_image, [tmp_path / "a.tif", tmp_path / "ome.tif"]):
         assert_array_equal(image.pixels, VOLUME - 32768.0)
         assert image.spacing == pytest.approx((0.03, 0.00025, 0.0005))
+
+
+def test_imagej_polynomials_and_films(tmp_path):
+    tags = {"axes": "TYX", "cf": 1, "c0": -5, "c1": 2, "c2": 0.5, "unit": "mm"}
+    tifffile.imwrite(tmp_path / "a.tif", VOLUME, imagej=True, resolution=(2, 4), metadata=tags)
+    film = read_image(tmp_path / "a.tif")
+    assert_array_equal(film.pixels, -5 + 2.0 * VOLUME + 0.5 * VOLUME**2)
+    assert (film.spacing, read_image(tmp_path / "a.tif", volume=1).spacing) == (None, (0.25, 0.5))
+
+
+def test_ome_sizes_are_micrometres_and_a_thumbnail_is_no_slice(tmp_path):
+    sizes = {"PhysicalSizeY": 200, "PhysicalSizeX": 500}
+    tifffile.imwrite(tmp_path / "a.ome.tif", GREY, metadata=sizes)
+    assert read_image(tmp_path / "a.ome.tif").spacing == pytest.approx((0.2, 0.5))
+    with tifffile.TiffWriter(tmp_path / "a.tif") as file:
+        file.write(GREY, metadata=None)
+        file.write(GREY[:3, :7], subfiletype=1, metadata=None)
+    assert_array_equal(read_image(tmp_path / "a.tif").pixels, GREY)
+
+
+def test_metaimage_with_its_rarer_fields(tmp_path):
+    (tmp_path / "a.raw").write_bytes(b"junk" + VOLUME.astype("<u2").tobytes())
+    (tmp_path / "a.mhd").write_text(
+        "NDims = 3\nDimSize = 18 16 5\nElementType = MET_USHORT\nHeaderSize = 4\n"
+        "DistanceUnits = cm\nElementSize = 1 2 3\nPosition = 4 5 6\n"
+        "ElementToIntensityFunctionSlope = 2\nElementToIntensityFunctionOffset = -9\n"
+        "ElementDataFile = a.raw\n"
+    )
+    image = read_image(tmp_path / "a.mhd")
+    assert_array_equal(image.pixels, 2.0 * VOLUME - 9)
+    assert (image.spacing, image.geometry.origin) == ((30, 20, 10), (40, 50, 60))
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        "line skip: 1\nbyte skip: 3\nspacings: 1 2 3",
+        "byteskip: -1\nspace: left-anterior-superior\nspace directions: (1,0,0) (0,-2,0) (0,0,3)",
+    ],
+)
+def test_nrrd_with_its_rarer_fields_equals_itk(fields, tmp_path):
+    (tmp_path / "a.raw").write_bytes(b"line\nabc" + VOLUME.astype(">u2").tobytes())
+    (tmp_path / "a.nhdr").write_text(
+        "NRRD0004\ntype: ushort\ndimension: 3\nsizes: 18 16 5\nencoding: raw\nendian: big\n"
+        f"{fields}\ndata file: a.raw\n"
+    )
+    image, peer = read_image(tmp_path / "a.nhdr"), SimpleITK.ReadImage(tmp_path / "a.nhdr")
+    assert_array_equal(image.pixels, SimpleITK.GetArrayFromImage(SimpleITK.DICOMOrient(peer)))
+    assert image.spacing == peer.GetSpacing()[::-1]
 
 
 def test_metaimage_with_a_big_endian_file_for_each_slice(tmp_path):

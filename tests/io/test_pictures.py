@@ -51,6 +51,7 @@ def test_masks_as_people_draw_them(save):
         on // 51,
         np.dstack([on, black, black, full]),
         np.dstack([black] * 3 + [on]),
+        np.dstack([full] * 3 + [on | 40]),  # a faint halo
     ]:
         assert_array_equal(read_image(save(GREY), save(mask, "mask.png")).mask, DISC)
     palette = PIL.Image.fromarray(DISC + np.uint8(1)).convert("P")

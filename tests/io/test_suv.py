@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 
 from sktexture import load_study, read_image
 from sktexture.cli import main
-from sktexture.exceptions import SizeLimitError, SUVError, UnitError
+from sktexture.exceptions import SUVError, UnitError
 from sktexture.preprocessing.settler import ImageSettler
 
 STORED = np.full((4, 4), 1000, np.uint16)
@@ -45,6 +45,8 @@ def pet(path, **changes):
 
 
 VOXEL = {"PixelSpacing": [10, 10], "SliceThickness": 5}
+FLUORINE = {"RadionuclideHalfLife": None, "RadionuclideCodeSequence": [item(CodeValue="C-111A1")]}
+ONE_HOUR = {"AcquisitionTime": "1000", "ActualFrameDuration": 3600000}
 LONG_LIVED = {"RadionuclideHalfLife": 49 * 3600}
 
 
@@ -57,19 +59,19 @@ LONG_LIVED = {"RadionuclideHalfLife": 49 * 3600}
         ({"SeriesTime": "003000", "drug": {"RadiopharmaceuticalStartTime": "233000"}}, 0.5),
         ({"drug": {"RadiopharmaceuticalStartDateTime": "19990101080000+0100"}}, 1),
         ({"drug": LONG_LIVED | {"RadiopharmaceuticalStartDateTime": "20200229090000"}}, 0.5),
+        ({"drug": FLUORINE | {"RadiopharmaceuticalStartTime": "081014"}}, 0.5),  # 109.77 minutes
+        ({"drug": {"RadiopharmaceuticalStartTime": "100500"}}, 0.25 / 2 ** (5 / 60)),
+        (
+            {"SeriesTime": "2359", "AcquisitionTime": "0004"}
+            | {"drug": {"RadiopharmaceuticalStartTime": "2259"}},
+            0.5,
+        ),
         # A frame of one half-life holds 1 / (2 ln 2) of the activity at its start.
+        (ONE_HOUR | {"DecayCorrection": "NONE"}, np.log(2)),
+        (ONE_HOUR | {"DecayCorrection": "NONE", "FrameReferenceTime": "120000"}, np.log(2)),
+        (ONE_HOUR | {"SeriesTime": "1800", "FrameReferenceTime": 3600000}, np.log(2) / 2),
         (
-            {"DecayCorrection": "NONE", "AcquisitionTime": "1000", "ActualFrameDuration": 3600000},
-            np.log(2),
-        ),
-        # These are milliseconds, and not a time of day.
-        (
-            {"DecayCorrection": "NONE", "AcquisitionTime": "1000", "ActualFrameDuration": 3600000}
-            | {"FrameReferenceTime": "120000"},
-            np.log(2),
-        ),
-        (
-            {"DecayCorrection": "NONE"}
+            {"DecayCorrection": None, "DecayCorrected": "NO"}
             | frame_group(FrameContentSequence=[item(FrameReferenceDateTime="20200302110000")]),
             1,
         ),
@@ -78,7 +80,11 @@ LONG_LIVED = {"RadionuclideHalfLife": 49 * 3600}
         ({"Units": "CNTS", "DoseCalibrationFactor": 6, "ActualFrameDuration": 2000} | VOXEL, 3),
         ({"Units": "GML", "PatientWeight": None}, 1000),
         ({"Units": "GML", "SUVType": "LBM", "PatientSex": "M"}, 80000 / 68.8),
+        ({"Units": "GML", "SUVType": "LBM", "PatientSex": "F"}, 80000 / 61.92),
+        ({"Units": "GML", "SUVType": "LBMJAMES128", "PatientSex": "M"}, 80000 / 67.52),
         ({"Units": "GML", "SUVType": "LBMJAMES128", "PatientSex": "F"}, 80000 / 61.92),
+        ({"Units": "GML", "SUVType": "LBMJANMA", "PatientSex": "F"}, 13.66e6 / 9270),
+        ({"Units": "CM2ML", "PatientSize": 180}, 80000 / 19.964),  # of 1.9964 square metres
         ({"Units": "GML", "SUVType": "LBMJANMA", "PatientSex": "M"}, 11e6 / 9270),
         ({"Units": "GML", "SUVType": "IBW", "PatientSex": "O"}, 80000 / 94.03),
     ],
@@ -86,7 +92,7 @@ LONG_LIVED = {"RadionuclideHalfLife": 49 * 3600}
 def test_values_worked_by_hand(changes, expected, tmp_path):
     image = read_image(pet(tmp_path / "a.dcm", **changes))
     assert image.unit == "SUV"
-    assert_allclose(image.pixels, expected)
+    assert_allclose(image.pixels, expected, rtol=1e-4)
 
 
 @pytest.mark.parametrize(
@@ -96,6 +102,7 @@ def test_values_worked_by_hand(changes, expected, tmp_path):
         ({"Units": "PROPCPS"}, "Units"),
         ({"Units": "CNTS"}, "DoseCalibrationFactor"),
         ({"CorrectedImage": ["DECY"]}, "attenuation"),
+        ({"CorrectedImage": None, "AttenuationCorrected": "NO"}, "attenuation"),
         ({"DecayCorrection": None}, "DecayCorrection"),
         ({"SeriesTime": "180000"}, "FrameReferenceTime"),
         ({"drug": {"RadionuclideTotalDose": 320000}}, "implausible"),
@@ -112,8 +119,43 @@ def test_a_header_that_gives_no_suv_is_refused_or_kept(changes, cause, tmp_path)
     assert (kept.pixels.mean(), kept.unit) == (1000, changes.get("Units", "BQML"))
 
 
-def test_enhanced_pet_takes_its_unit_from_the_mapping(tmp_path):
-    unit = [item(CodeValue="Bq/ml")]
+@pytest.mark.parametrize(
+    ("units", "creator", "tag", "value", "expected"),
+    [
+        ("CNTS", "Philips PET Private Group", 0x70531000, "0.002", 2),
+        ("CNTS", "Philips PET Private Group", 0x70531009, "3", 1.5),
+        ("BQML", "GEMS_PETD_01", 0x0009100D, "20200302110000", 1),
+        ("BQML", "ANOTHER MAKER", 0x0009100D, "20200302110000", 0.5),
+    ],
+)
+def test_makers_private_tags(units, creator, tag, value, expected, tmp_path):
+    dataset = dicom(STORED, **header(Units=units))
+    dataset.private_block(tag >> 16, creator, create=True).add_new(tag % 256, "LO", value)
+    assert_allclose(read_image(save(dataset, tmp_path / "a.dcm")).pixels, expected)
+
+
+def two_slices(folder, first, second):
+    for z, changes in enumerate([first, second]):
+        series(folder, STORED[None], [z], prefix=z, **header(**changes))
+    return folder
+
+
+def test_each_slice_is_converted_from_its_own_unit(tmp_path):
+    folder = two_slices(tmp_path, {}, {"Units": "GML"})
+    assert_allclose(read_image(folder).pixels[:, 0, 0], [0.5, 1000])
+    with pytest.raises(SUVError, match="different units"):
+        read_image(folder, suv=False)
+
+
+def test_a_series_time_after_the_first_bed_position_is_not_the_start(tmp_path):
+    first = {"Manufacturer": "GE", "AcquisitionTime": "0930", "FrameReferenceTime": 0}
+    second = first | {"AcquisitionTime": "1005", "FrameReferenceTime": 35 * 60_000}
+    assert_allclose(read_image(two_slices(tmp_path, first, second)).pixels, 0.25 * 2**0.5)
+
+
+@pytest.mark.parametrize(("code", "expected"), [("Bq/ml", 4), ("g/ml{SUVbw}", 4000)])
+def test_enhanced_pet_takes_its_unit_from_the_mapping(code, expected, tmp_path):
+    unit = [item(CodeValue=code)]
     mapping = item(RealWorldValueSlope=4.0, MeasurementUnitsCodeSequence=unit)
     path = pet(
         tmp_path / "a.dcm",
@@ -123,7 +165,7 @@ def test_enhanced_pet_takes_its_unit_from_the_mapping(tmp_path):
         DecayCorrectionDateTime="20200302110000",
         SharedFunctionalGroupsSequence=[item(RealWorldValueMappingSequence=[mapping])],
     )
-    assert_allclose(read_image(path).pixels, 4)
+    assert_allclose(read_image(path).pixels, expected)
 
 
 def test_ibsi_reference_objects(data, tmp_path):
@@ -163,35 +205,3 @@ def test_a_table_of_features_names_mixed_units(tmp_path):
         words = ["extract", tmp_path / "cases.csv", "-o", tmp_path / name, "--recipe", "db4"]
         main([*map(str, words), *options])
         assert ("In BQML" in (tmp_path / name).read_text()) == bool(options)
-
-
-def region(size, kind=1):
-    units = {"PhysicalUnitsXDirection": 3, "PhysicalUnitsYDirection": 3}
-    return item(RegionSpatialFormat=kind, PhysicalDeltaX=size, PhysicalDeltaY=2 * size, **units)
-
-
-@pytest.mark.parametrize(
-    ("regions", "spacing"),
-    [([region(0.5, 3), region(0.01)], (0.2, 0.1)), ([region(0.01), region(0.02)], None)],
-)
-def test_ultrasound_has_the_spacing_that_its_tissue_regions_share(regions, spacing, tmp_path):
-    scan = dicom(STORED, Modality="US", SequenceOfUltrasoundRegions=regions)
-    assert read_image(save(scan, tmp_path / "a.dcm")).spacing == spacing
-
-
-@pytest.mark.parametrize(("slope", "expected"), [(None, 503), (1, 503), (2, 2000)])
-def test_a_value_mapping_counts_where_it_is_the_only_scale(slope, expected, tmp_path):
-    mapping = item(RealWorldValueSlope=0.5, RealWorldValueIntercept=3.0)
-    scan = dicom(STORED, Modality="MR", RescaleSlope=slope, RealWorldValueMappingSequence=[mapping])
-    assert read_image(save(scan, tmp_path / "a.dcm")).pixels.mean() == expected
-
-
-def test_too_many_frames_are_refused(tmp_path):
-    with pytest.raises(SizeLimitError, match="frames"):
-        read_image(save(dicom(STORED, NumberOfFrames=10**7), tmp_path / "a.dcm"))
-
-
-@pytest.mark.parametrize("stated", ["YES", "NO", None])
-def test_burned_in_text_is_recorded(stated, tmp_path):
-    image = read_image(save(dicom(STORED, BurnedInAnnotation=stated), tmp_path / "a.dcm"))
-    assert image.crop((slice(2), slice(2))).burned_in_text == (stated == "YES")

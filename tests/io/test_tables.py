@@ -14,7 +14,6 @@ from sktexture import load_study
 from sktexture.exceptions import ReadWarning, SizeLimitError, StudyError
 from sktexture.io import table_rows
 from sktexture.io.spreadsheet import write_csv
-from sktexture.io.table import Advice, read_table
 
 
 @pytest.fixture
@@ -55,12 +54,11 @@ def test_the_encoding_is_detected(labels, encoding, load):
 
 def test_a_named_encoding_is_obeyed(tmp_path):
     (tmp_path / "t.csv").write_bytes(b"path\n\xe9\n")
-    arguments = tmp_path / "t.csv", lambda row: "path" in row, Advice("", "", ""), None
     for encoding, text in [("cp1252", "é"), ("cp1251", "й")]:
-        assert read_table(*arguments, encoding)[0].path.tolist() == [text]
+        assert load_study(tmp_path / "t.csv", encoding=encoding, check_files=False).ids == [text]
     for encoding in ("utf-8", "no such"):
         with pytest.raises(StudyError, match="--encoding"):
-            read_table(*arguments, encoding)
+            load_study(tmp_path / "t.csv", encoding=encoding)
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ import SimpleITK
 from dicom_files import series
 from numpy.testing import assert_array_equal
 
-from sktexture import GLCMExtractor, HistogramStats, read_image
+from sktexture import GLCMExtractor, HistogramStats, read_image, write_image
 from sktexture.exceptions import ImageError, ReadError, SizeLimitError
 
 VOLUME = np.random.default_rng(0).integers(0, 99, (4, 5, 6)).astype(np.int16)
@@ -89,6 +89,10 @@ def test_a_shear_loads_and_its_mask_must_share_it(tmp_path):
     assert_array_equal(read_image(image, nifti(tmp_path / "m.nii", MASK, sheared)).mask, MASK)
     with pytest.raises(ReadError, match="grid"):
         read_image(image, nifti(tmp_path / "m.nii", MASK))
+    write_image(read_image(image), tmp_path / "out.nii")
+    written = nibabel.load(tmp_path / "out.nii")
+    np.testing.assert_allclose(written.affine, sheared, atol=1e-6)
+    assert written.header["qform_code"] == 0  # which could not hold the shear
 
 
 def test_the_sform_wins_and_a_conflict_is_mentioned(tmp_path):
@@ -138,14 +142,22 @@ def test_nan_is_kept_and_matters_only_in_the_roi(tmp_path):
         HistogramStats().fit_transform([path])
 
 
-def test_nifti_2_metres_and_a_trailing_axis(tmp_path):
-    file = nibabel.Nifti2Image(VOLUME.T[..., None], np.diag([-0.001, -0.002, 0.003, 1]))
-    file.header.set_xyzt_units("meter")
+@pytest.mark.parametrize(("unit", "size"), [("meter", 0.001), ("micron", 1000)])
+def test_nifti_2_units_and_a_trailing_axis(unit, size, tmp_path):
+    file = nibabel.Nifti2Image(VOLUME.T[..., None], np.diag([-size, -2 * size, 3 * size, 1]))
+    file.header.set_xyzt_units(unit)
     nibabel.save(file, tmp_path / "i.nii")
     image = read_image(tmp_path / "i.nii")
     assert (image.pixels.shape, image.spacing) == ((4, 5, 6), (3, 2, 1))
-    with pytest.raises(ReadError, match="volume=0 to 1"):
-        read_image(nifti(tmp_path / "t.nii", np.stack([VOLUME, VOLUME])))
+
+
+def test_nifti_with_sizes_and_a_slice_axis_but_no_position(tmp_path):
+    file = nibabel.Nifti1Image(VOLUME.T, None)
+    file.header.set_zooms((1, 1.125, 1.25))
+    file.header.set_dim_info(slice=0)
+    nibabel.save(file, tmp_path / "i.nii")
+    image = read_image(tmp_path / "i.nii")
+    assert (image.spacing, image.slice_axis, image.geometry) == ((1.25, 1.125, 1), 2, None)
 
 
 @pytest.mark.parametrize(("saved", "named"), [("i.nii", "a.nii.gz"), ("i.nii.gz", "a.nii")])
@@ -202,7 +214,7 @@ def test_absurd_headers_are_refused(tmp_path):
 
 
 def test_numpy_files(tmp_path):
-    np.savez_compressed(tmp_path / "one.npz", VOLUME)
+    np.savez_compressed(tmp_path / "one.npz", np.asfortranarray(VOLUME))
     np.savez(tmp_path / "two.npz", image=VOLUME, mask=MASK)
     np.save(tmp_path / "objects.npy", np.array([[{}]]))
     assert_array_equal(read_image(tmp_path / "one.npz").pixels, VOLUME)
