@@ -46,11 +46,16 @@ def index_dicom(folder: PathLike, *, verbose: bool = False) -> pd.DataFrame:
     -------
     DataFrame
         One row per series and ROI, which `load_study` takes. The column "patient" holds a
-        pseudonym, and ``attrs["set_aside"]`` gives the reason for each file that is not used.
+        pseudonym: a hash of the id, which is not anonymous. ``attrs["set_aside"]`` gives the reason
+        for each file that is not used.
 
     See Also
     --------
     load_study, read_image
+
+    References
+    ----------
+    DICOM PS3.3, sections C.8.8.5 (structure set) and C.8.20 (segmentation).
 
     Examples
     --------
@@ -59,7 +64,7 @@ def index_dicom(folder: PathLike, *, verbose: bool = False) -> pd.DataFrame:
     >>> with tempfile.TemporaryDirectory() as export:
     ...     _ = shutil.copy(get_testdata_file("CT_small.dcm"), export)
     ...     index = index_dicom(export)
-    >>> index.loc[0, ["modality", "spacing", "slices"]].tolist()[:2]
+    >>> index.loc[0, ["modality", "spacing"]].tolist()
     ['CT', '0.661468 x 0.661468']
     """
     from sktexture.io.dicom.index import index_tree

@@ -18,6 +18,11 @@ def load_head_ct() -> Image:
     Returns
     -------
     Image
+        In Hounsfield units, with its spacing and no mask.
+
+    See Also
+    --------
+    read_image, simulate_study
 
     Examples
     --------
@@ -39,22 +44,29 @@ def simulate_study(
     """Simulate round lesions whose classes differ in texture, not in size or brightness.
 
     A lesion is smoothed Gaussian noise on a dark background. Its grain and contrast are drawn per
-    patient, and are larger on average in the class "grainy" than in "fine". A
-    patient's images are near-copies, so folds must be split by patient.
+    patient, and are larger on average in the class "grainy" than in "fine". A patient's images
+    are near-copies, so folds must be split by patient.
 
     Parameters
     ----------
     n_patients : int, default=40
+        At least 2. They alternate between the classes.
     images_per_patient : int, default=2
+        They share a lesion, and differ in their noise.
     size : int, default=64
-        Side of each 8-bit image.
+        Side of each 8-bit image, from 16 to 4096 pixels of 0.7 mm.
     effect : float, default=1.0
         Scales the difference between the classes. At 0 the labels mean nothing.
     random_state : int or None, default=0
+        The seed. None gives another cohort each time.
 
     Returns
     -------
     Study
+
+    See Also
+    --------
+    load_study, load_head_ct, evaluate
 
     Examples
     --------

@@ -32,7 +32,7 @@ class Study(Bunch):
     frame : DataFrame
         The whole table, with its other columns as numbers where they hold only numbers.
     unused : list of str
-        The table's columns that have no role.
+        The table's columns that have no role, apart from those that `index_dicom` made.
     reading : dict
         The arguments of `load_study` that new cases need too. A saved model carries them.
     notes : list of str
@@ -51,13 +51,14 @@ class Study(Bunch):
 
     def __repr__(self) -> str:
         counted = {"groups": "patients", "target": "classes", "sites": "sites"}
+        if (kind := kind_of_study(self)) != "classes":
+            del counted["target"]
         counts = [f"{len(self.ids)} cases"] + [
             f"{len(np.unique(self[key]))} {name}"
             for key, name in counted.items()
             if self.get(key) is not None
         ]
-        if (kind := kind_of_study(self)) != "classes":
-            counts = [count for count in counts if not count.endswith("classes")]
+        if kind != "classes":
             counts.append("a value" if kind == "value" else f"{self.target['event'].sum()} events")
         return f"Study({', '.join(counts)}, X={list(self.X)})"
 

@@ -70,6 +70,19 @@ def read_image(
     -------
     Image
 
+    See Also
+    --------
+    load_study : List the images of a table or of class folders.
+    index_dicom : List the series and ROIs of a DICOM export.
+    write_image, write_mask
+
+    References
+    ----------
+    DICOM PS3.3, sections C.7.6.2 (image plane), C.8.9 (PET) and C.11.1 (modality LUT).
+
+    Vacha, Hofheinz, Braune, Loeck and Zwanenburg, Comprehensive manual for SUV computation and
+    digital reference objects for its verification, https://github.com/oncoray/suv_computation.
+
     Examples
     --------
     >>> from pydicom.data import get_testdata_file

@@ -17,6 +17,7 @@ def write_image(image: Image, path: PathLike, *, overwrite: bool = False) -> Non
     Parameters
     ----------
     image : Image or array
+        A 2-D image or a volume. Its mask is not written.
     path : path
         Its ending chooses the format. ``.nii``, ``.nii.gz``, ``.nrrd``, ``.mha`` and ``.mhd``
         keep values, geometry and the axes of the source. ``.tif`` keeps values and spacing, and
@@ -25,6 +26,14 @@ def write_image(image: Image, path: PathLike, *, overwrite: bool = False) -> Non
         That keeps the patient and study of the DICOM source, and stores 16 bits.
     overwrite : bool, default=False
         Replace an existing file. A folder that holds anything is never replaced.
+
+    See Also
+    --------
+    write_mask, read_image
+
+    References
+    ----------
+    DICOM PS3.3, section C.12.4 (general reference), for a derived image's link to its source.
 
     Examples
     --------
@@ -72,9 +81,17 @@ def write_mask(image: Image, path: PathLike, *, overwrite: bool = False) -> None
     Parameters
     ----------
     image : Image
+        It must have a mask.
     path : path
-        As for `write_image`.
+        Its ending chooses the format. ``.nii``, ``.nii.gz``, ``.nrrd``, ``.mha`` and ``.mhd`` keep
+        the geometry; ``.png``, ``.tif`` and ``.npy`` do not. ``.dcm``, or a folder name, gives a
+        derived DICOM image and not a SEG.
     overwrite : bool, default=False
+        Replace an existing file. A folder that holds anything is never replaced.
+
+    See Also
+    --------
+    write_image, read_image
 
     Examples
     --------
