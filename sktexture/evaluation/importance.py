@@ -1,6 +1,7 @@
 """How far the main metric falls when a feature, or a family, is shuffled among held-out cases."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -171,17 +172,20 @@ def _shuffled_scores(
 ) -> Iterator[Array]:
     """Yield the scores of all shuffles for each set of columns, from few calls of the model."""
     table, names, rest = fold.extracted
-    places = pd.Index(names)
+    places = defaultdict(list)
+    for k, name in enumerate(names):
+        places[name].append(k)
+    columns = [[k for name in own for k in places[name]] for own in sets]
     pooling = sparse.block_diag([fold.pooling] * len(donors), "csr")
     at_once = max(_CELLS_AT_ONCE // (donors.size * len(names)), 1)
     for start in range(0, len(sets), at_once):
-        batch = [np.flatnonzero(places.isin(own)) for own in sets[start : start + at_once]]
+        batch = columns[start : start + at_once]
         scores = outcome.scores(rest, _shuffled(table, batch, donors))
         for own in np.split(scores, len(batch)):
             yield pooling @ own
 
 
-def _shuffled(table: Any, batch: list[Array], donors: Array) -> Any:
+def _shuffled(table: Any, batch: list[list[int]], donors: Array) -> Any:
     """Stack a copy of the table for each set of columns and each shuffle."""
     values = np.tile(np.asarray(table), (len(donors), 1))
     stack = np.stack([values] * len(batch))

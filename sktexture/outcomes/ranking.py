@@ -9,17 +9,21 @@ from sktexture.image import Array
 
 def auc_within(positive: Array, score: Array, fit: Array, weights: Array) -> Array:
     """Return the share of rightly ordered pairs within each `fit`, per row of case `weights`."""
-    order = np.lexsort((score, fit))
-    score, fit, positive = score[order], fit[order], positive[order]
-    ties = np.flatnonzero(np.r_[True, (score[1:] != score[:-1]) | (fit[1:] != fit[:-1])])
-    ordered = weights[:, order]
-    above, below = (np.add.reduceat(ordered * side, ties, axis=1) for side in (positive, ~positive))
-    starts = np.flatnonzero(np.r_[True, np.diff(fit[ties]) != 0])
-    n_above, n_below = (np.add.reduceat(side, starts, axis=1) for side in (above, below))
-    wins = (above * (below.cumsum(axis=1) - below / 2)).sum(axis=1)
-    wins_over_earlier_fits = (n_above * (n_below.cumsum(axis=1) - n_below)).sum(axis=1)
+    first_of_fit = fit * len(score)
+    place = first_of_fit + np.unique(score, return_inverse=True)[1]
+    negatives = np.flatnonzero(~positive)[np.argsort(place[~positive])]
+    # Row k is the weight of the first k negatives, which are in order of fit and then of score.
+    running = np.cumsum(np.vstack([np.zeros(len(weights)), weights.T[negatives]]), axis=0)
+    own_weights = weights.T[positive]
+
+    def pairs_below(limits: Array) -> Array:
+        below = running[np.searchsorted(place[negatives], limits[positive])]
+        return np.einsum("ij,ij->j", own_weights, below)
+
+    of_earlier_fits = pairs_below(first_of_fit)
+    wins = (pairs_below(place) + pairs_below(place + 1)) / 2 - of_earlier_fits  # a tie is a half
     with np.errstate(invalid="ignore"):  # a resample may have no pair
-        return (wins - wins_over_earlier_fits) / (n_above * n_below).sum(axis=1)
+        return wins / (pairs_below(first_of_fit + len(score)) - of_earlier_fits)
 
 
 def roc_within(positive: Array, score: Array, fit: Array) -> pd.DataFrame:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
 from sktexture.evaluation.results import Comparison, Evaluation, Performance
@@ -23,7 +24,7 @@ def picture(plot: Plot, size: tuple[float, float]) -> str:
     figure = Figure(figsize=size, dpi=130, layout="constrained")
     plot(ax=figure.subplots())
     file = io.BytesIO()
-    figure.savefig(file, format="png", metadata={"Software": None})
+    FigureCanvasAgg(figure).print_png(file, metadata={"Software": None})  # savefig draws twice
     return "data:image/png;base64," + base64.b64encode(file.getvalue()).decode()
 
 
