@@ -3,7 +3,7 @@
 import contextlib
 import io
 
-from common import data_folder, show, timed  # isort: skip
+from common import data_folder, in_turn, show  # isort: skip
 
 import numpy as np
 import pandas as pd
@@ -45,9 +45,12 @@ def against_neurocombat(X):
     features = X.drop(columns="site").dropna(axis=1)
     features = features.loc[:, features.std() > 1e-9 * features.abs().max()]
     combat, table = skt.ComBat(), features.assign(site=X.site)
-    our_time, ours = timed(lambda: combat.fit_transform(table))
+    calls = [
+        lambda: combat.fit_transform(table),
+        lambda: neuroCombat(features.T, X[["site"]], "site")["data"].T,
+    ]
     with contextlib.redirect_stdout(io.StringIO()):
-        time, theirs = timed(lambda: neuroCombat(features.T, X[["site"]], "site")["data"].T)
+        (ours, theirs), (our_time, time) = (call() for call in calls), in_turn(calls, 3)
     worst = ((ours - theirs).abs() / features.std()).max(axis=None)
     print(f"neuroCombat, {features.shape[1]} features: {worst:.1e} standard deviations apart,")
     print(f"and it takes {time / our_time:.1f} times as long.\n")

@@ -71,11 +71,11 @@ class ComBat(TransformerMixin, BaseEstimator):
 
     References
     ----------
-    Johnson, Li and Rabinovic (2007), Adjusting batch effects in microarray expression data using
-    empirical Bayes methods, Biostatistics 8, 118-127.
+    Johnson, Li and Rabinovic, Adjusting batch effects in microarray expression data using empirical
+    Bayes methods, Biostatistics 8 (2007) 118.
 
-    Fortin et al. (2018), Harmonization of cortical thickness measurements across scanners and
-    sites, NeuroImage 167, 104-120.
+    Fortin et al., Harmonization of cortical thickness measurements across scanners and sites,
+    NeuroImage 167 (2018) 104.
 
     Examples
     --------
@@ -111,7 +111,8 @@ class ComBat(TransformerMixin, BaseEstimator):
         self.ranker_, self.erased_ = None, np.zeros(values.shape[1], bool)
         tied = self.erased_.copy()
         if self.robust and self.has_sites_:
-            self.ranker_, tied = NormalScores().fit(values), _is_tied(values)
+            self.ranker_ = NormalScores().set_output(transform="default").fit(values)
+            tied = _is_tied(values)
             self.erased_ = tied & _sites_differ(self.ranker_.transform(values), members)
             values = self._scored(values)
         groups = [values[rows] for rows in members]

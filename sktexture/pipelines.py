@@ -1,8 +1,9 @@
-"""The three papers, and two plain classifiers, as ready-made, flat pipelines."""
+"""The default model, one on the IBSI features, and the three papers, as flat pipelines."""
 
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
+from sklearn.base import BaseEstimator
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.neural_network import MLPClassifier
@@ -34,9 +35,12 @@ from sktexture.preprocessing.settler import ImageSettler
 from sktexture.selection.correlation import CorrelationFilter
 from sktexture.selection.stat_test import StatTestSelector
 
+_Spacing = str | float | Sequence[float] | None
+_Range = str | tuple[float, float]
+
 
 def make_osteosarcoma_pipeline(features: str = "sym4") -> Pipeline:
-    """Build the bone radiograph classifier of Hu et al. (2014), doi:10.3233/BME-130793.
+    """Build the bone radiograph classifier of Hu et al. (2014).
 
     It crops to the largest rectangle in the mask, brings the images to one pixel size, extracts
     features, keeps those that differ between the classes, and fits an RBF support vector machine.
@@ -50,6 +54,16 @@ def make_osteosarcoma_pipeline(features: str = "sym4") -> Pipeline:
     Returns
     -------
     Pipeline
+
+    See Also
+    --------
+    WaveletEnergyExtractor, GLCMExtractor, StatTestSelector : Its main steps.
+
+    References
+    ----------
+    Hu, Xu, Guan, Tang and Liu, Texture feature extraction based on wavelet transform and gray-level
+    co-occurrence matrices applied to osteosarcoma diagnosis, Bio-Medical Materials and Engineering
+    24 (2014) 129, doi:10.3233/BME-130793.
 
     Examples
     --------
@@ -92,6 +106,16 @@ def make_lung_density_pipeline(random_state: int | None = 0) -> Pipeline:
     -------
     Pipeline
 
+    See Also
+    --------
+    OtsuROIMasker, HistogramStats, GLCMExtractor : Its main steps.
+
+    References
+    ----------
+    Hasnely, Nugroho, Wibirama, Windarta and Choridah, Texture feature extraction for the lung
+    lesion density classification on computed tomography scan image, Communications in Science and
+    Technology 1 (2016) 27.
+
     Examples
     --------
     >>> list(make_lung_density_pipeline().named_steps)
@@ -113,8 +137,8 @@ def make_lung_density_pipeline(random_state: int | None = 0) -> Pipeline:
 
 
 def make_texture_pipeline(
-    spacing: Any = "auto",
-    intensity_range: Any = "roi",
+    spacing: _Spacing = "auto",
+    intensity_range: _Range = "roi",
     *,
     harmonize: bool = False,
     outcome: str = "classes",
@@ -132,7 +156,7 @@ def make_texture_pipeline(
         The range that is binned: each ROI's own, which suits CT, MR and 8-bit images alike; that
         of the training ROIs; or a given one.
     harmonize : bool, default=False
-        Remove the differences between sites with `ComBat`. They are in the column "site" of X.
+        Remove the differences between sites with a robust `ComBat`. X needs the column "site".
     outcome : "classes", "value" or "survival", default="classes"
         What is predicted.
 
@@ -140,6 +164,11 @@ def make_texture_pipeline(
     -------
     Pipeline
         It takes images, or a frame such as `Study.X`.
+
+    See Also
+    --------
+    evaluate : Cross-validates it, with controls.
+    make_ibsi_pipeline : A model on standardised features alone.
 
     Examples
     --------
@@ -186,8 +215,8 @@ def make_table_pipeline(outcome: str = "classes") -> Pipeline:
 
 
 def make_ibsi_pipeline(
-    spacing: Any = "auto",
-    intensity_range: Any = "roi",
+    spacing: _Spacing = "auto",
+    intensity_range: _Range = "roi",
     *,
     harmonize: bool = False,
     outcome: str = "classes",
@@ -205,7 +234,7 @@ def make_ibsi_pipeline(
         The range that is binned: each ROI's own, which suits CT, MR and 8-bit images alike; that
         of the training ROIs; or a given one.
     harmonize : bool, default=False
-        Remove the differences between sites with `ComBat`. They are in the column "site" of X.
+        Remove the differences between sites with a robust `ComBat`. X needs the column "site".
     outcome : "classes", "value" or "survival", default="classes"
         What is predicted.
 
@@ -213,6 +242,15 @@ def make_ibsi_pipeline(
     -------
     Pipeline
         It takes images, or a frame such as `Study.X`.
+
+    See Also
+    --------
+    IBSIExtractor : Its features.
+    make_texture_pipeline : The default model.
+
+    References
+    ----------
+    Zwanenburg et al., The Image Biomarker Standardization Initiative, Radiology 295 (2020) 328.
 
     Examples
     --------
@@ -250,6 +288,18 @@ def make_denoising_pipeline(sigma: float | None = None, grouping: str = "nearest
     -------
     Pipeline
 
+    See Also
+    --------
+    LPGPCADenoiser : Its one step.
+
+    References
+    ----------
+    Fadaee, Shamsi, Saberkari and Sedaaghi, Computed tomography images de-noising using a novel two
+    stage adaptive algorithm, Journal of Medical Signals and Sensors 5 (2015) 220.
+
+    Zhang, Dong, Zhang and Shi, Two-stage image denoising by principal component analysis with local
+    pixel grouping, Pattern Recognition 43 (2010) 1531.
+
     Examples
     --------
     >>> make_denoising_pipeline()["denoise"].method
@@ -262,7 +312,9 @@ def _imputer() -> SimpleImputer:
     return SimpleImputer(strategy="median", keep_empty_features=True)
 
 
-def _feature_steps(spacing: Any, extractor: Extractor, harmonize: bool) -> list[tuple[str, Any]]:
+def _feature_steps(
+    spacing: _Spacing, extractor: Extractor, harmonize: bool
+) -> list[tuple[str, BaseEstimator]]:
     """Return the steps from cases to a table. The settler keeps what the extractor reaches."""
     reach = float(np.max(extractor.reach(Image(np.zeros((1, 1, 1)), spacing=(1, 1, 1)))))
     margin, pixels = (0.0, reach) if isinstance(extractor, MultiscaleExtractor) else (reach, 0.0)

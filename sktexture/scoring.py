@@ -69,6 +69,10 @@ class _Sensitivity(_Rate):
     pos_label : label, optional
         The positive class; by default the one that `evaluate` would take. All others are negative.
 
+    See Also
+    --------
+    specificity_scorer
+
     Examples
     --------
     >>> from sklearn.dummy import DummyClassifier
@@ -88,6 +92,10 @@ class _Specificity(_Rate):
     ----------
     pos_label : label, optional
         The positive class; by default the one that `evaluate` would take. All others are negative.
+
+    See Also
+    --------
+    sensitivity_scorer
 
     Examples
     --------
@@ -115,6 +123,10 @@ class _PSNR(_Quality):
     data_range : float, optional
         :math:`R`; by default each clean image's maximum less its minimum, never its dtype's range.
 
+    See Also
+    --------
+    ssim_scorer
+
     Examples
     --------
     >>> import numpy as np
@@ -138,6 +150,15 @@ class _SSIM(_Quality):
     ----------
     data_range : float, optional
         :math:`R`; by default each clean image's maximum less its minimum, never its dtype's range.
+
+    See Also
+    --------
+    psnr_scorer
+
+    References
+    ----------
+    Wang, Bovik, Sheikh and Simoncelli, Image quality assessment: from error visibility to
+    structural similarity, IEEE Transactions on Image Processing 13 (2004) 600.
 
     Examples
     --------

@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+import sklearn
 from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
@@ -108,3 +109,10 @@ def test_a_robust_fit_removes_all_of_a_shift_that_one_feature_alone_has(rng):
     assert np.ptp(plain.f0.groupby(X.site).mean()) > 0.5
     assert robust.isna().equals(plain.isna())
     pd.testing.assert_frame_equal(*(own.groupby(X.site).rank() for own in (robust, plain)))
+
+
+def test_a_robust_fit_works_where_every_step_returns_frames(rng):
+    X = simulated(rng)
+    with sklearn.config_context(transform_output="pandas"):
+        found = skt.ComBat(robust=True).fit_transform(X)
+    pd.testing.assert_frame_equal(found, skt.ComBat(robust=True).fit_transform(X))

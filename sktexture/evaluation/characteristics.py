@@ -31,6 +31,10 @@ def describe_cases(result: Performance) -> pd.DataFrame:
     DataFrame of str
         Indexed by characteristic and level. The first column is of all cases.
 
+    See Also
+    --------
+    write_report : Its page has this table.
+
     Examples
     --------
     >>> import sktexture as skt

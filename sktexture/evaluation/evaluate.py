@@ -113,6 +113,22 @@ def evaluate(
     -------
     Evaluation
 
+    See Also
+    --------
+    compare : The same for several models.
+    write_report : The result as a page.
+    save_model : The fitted model as a file.
+
+    References
+    ----------
+    Hanley and McNeil, The meaning and use of the area under a receiver operating characteristic
+    (ROC) curve, Radiology 143 (1982) 29.
+
+    Harrell et al., Evaluating the yield of medical tests, JAMA 247 (1982) 2543.
+
+    Phipson and Smyth, Permutation p-values should never be zero, Statistical Applications in
+    Genetics and Molecular Biology 9 (2010) 39.
+
     Examples
     --------
     >>> from sktexture import make_texture_pipeline, simulate_study
@@ -172,18 +188,47 @@ def compare(
     Parameters
     ----------
     estimators : dict of str to estimator
+        All classifiers, all regressors or all survival models. They are not changed.
+    X : Study, or sequence of Image, array or path, or a frame
+        A study also gives `y`, `groups`, `sites` and `ids`.
+    y : array of shape (n_cases,)
+        Classes, numbers, or a structured array of (event, time).
+    groups : array of shape (n_cases,), optional
+        Each case's patient.
     param_grids : dict of str to grid, optional
-        A grid for any of those names.
-    X, y, groups, sites, ids, test
-        The cases, as for `evaluate`.
-    cv, n_repeats, per_patient, pos_label, baseline, n_permutations
-        The design, as for `evaluate`. All models share it.
-    random_state, n_jobs, memory, verbose
-        How to run, as for `evaluate`.
+        A grid for any of the models, searched within each training set.
+    sites : array of shape (n_cases,), optional
+        Each case's hospital or scanner.
+    cv : int, "site" or splitter, default=5
+    n_repeats : int, default=1
+        Deal the folds this often.
+    per_patient : bool, default=False
+        Average the scores of each patient's cases.
+    pos_label : label, optional
+        The positive class; by default the last in sorted order, passing over names like "normal".
+    test : study, (X, y) or (X, y, groups), optional
+        An external test set, scored by each model fitted on all of X.
+    baseline : bool, default=True
+        Run the controls, once for all models.
+    n_permutations : int, default=0
+        Repeat each model's evaluation this often with y shuffled.
+    ids : array of shape (n_cases,), optional
+        Names for the cases.
+    random_state : int, default=0
+    n_jobs : int, optional
+        Number of cores.
+    memory : "auto", path, joblib.Memory or None, default="auto"
+        The cache that the models share. "auto" makes a temporary one where that pays.
+    verbose : bool, default=False
+        Show progress bars.
 
     Returns
     -------
     Comparison
+
+    See Also
+    --------
+    evaluate : The same for one model, with the method of the folds and intervals.
 
     Examples
     --------

@@ -51,6 +51,14 @@ def further_metrics(result: Performance, *, specificity: float = 0.9) -> pd.Data
     --------
     decision_curve, metrics_by_site
 
+    References
+    ----------
+    Brier, Verification of forecasts expressed in terms of probability, Monthly Weather Review 78
+    (1950) 1.
+
+    Van Calster et al., Calibration: the Achilles heel of predictive analytics, BMC Medicine 17
+    (2019) 230.
+
     Examples
     --------
     >>> import sktexture as skt
@@ -109,6 +117,10 @@ def metrics_by_site(result: Performance) -> pd.DataFrame:
         Per site: ``cases``, ``patients``, ``estimate``, ``low`` and ``high`` (95%). The last three
         are NaN where there is nothing to compare, as at a site with one class.
 
+    See Also
+    --------
+    evaluate : With ``cv="site"``, it tests each site on a model that has not seen it.
+
     Examples
     --------
     >>> import sktexture as skt
@@ -159,6 +171,11 @@ def decision_curve(result: Performance, thresholds: Any = None) -> pd.DataFrame:
     See Also
     --------
     plot_decision_curve
+
+    References
+    ----------
+    Vickers and Elkin, Decision curve analysis: a novel method for evaluating prediction models,
+    Medical Decision Making 26 (2006) 565.
 
     Examples
     --------

@@ -190,7 +190,7 @@ def _shuffled(table: Any, batch: list[list[int]], donors: Array) -> Any:
     values = np.tile(np.asarray(table), (len(donors), 1))
     stack = np.stack([values] * len(batch))
     for block, columns in zip(stack, batch, strict=True):
-        block[:, columns] = values[np.ix_(donors.ravel(), columns)]
+        block[:, columns] = values[:, columns][donors.ravel()]
     stack = stack.reshape(-1, values.shape[1])
     if not isinstance(table, pd.DataFrame):
         return stack

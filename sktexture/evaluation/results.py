@@ -56,6 +56,11 @@ class Performance:
     verdict : str
         The comparison with the controls, and what they reveal, in plain words.
 
+    See Also
+    --------
+    Evaluation : What `evaluate` returns, which adds the fitted model.
+    further_metrics, metrics_by_site : More figures from the same predictions.
+
     Examples
     --------
     >>> from sktexture import evaluate, make_texture_pipeline, simulate_study
@@ -163,6 +168,11 @@ class Evaluation(Performance):
     reading : dict
         That of the `Study`, if one was given.
 
+    See Also
+    --------
+    Performance : Its metrics, predictions, controls and verdict.
+    evaluate : Makes it.
+
     Examples
     --------
     >>> from sktexture import evaluate, make_texture_pipeline, simulate_study
@@ -222,6 +232,10 @@ class Comparison:
         For each pair of models, the first's AUC less the second's: ``estimate``, ``low``, ``high``.
     metrics : DataFrame
         All models' metrics, indexed by model and metric.
+
+    See Also
+    --------
+    compare : Makes it.
 
     Examples
     --------

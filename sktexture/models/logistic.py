@@ -17,13 +17,23 @@ class EvenLogisticRegression(LogisticRegression):
     :math:`p_k / \pi_k`. With two classes the threshold is thus the prevalence, which favours
     neither sensitivity nor specificity.
 
-    The parameters are those of scikit-learn's `LogisticRegression`. With `class_weight`, it
-    predicts as that does.
+    Parameters
+    ----------
+    C : float, default=1.0
+        The inverse of the penalty's strength.
+    class_weight : dict or "balanced", optional
+        If given, the threshold is 0.5, since the weights have moved the probabilities already.
+    max_iter : int, default=100
+        The solver's limit. All other parameters of scikit-learn's `LogisticRegression` work too.
 
     Attributes
     ----------
     class_prior_ : array of shape (n_classes,)
         Each class's share of the training cases, and with two classes its threshold.
+
+    See Also
+    --------
+    make_table_pipeline : The default model, which ends in this step.
 
     Examples
     --------

@@ -48,6 +48,11 @@ class TunedRidge(RegressorMixin, BaseEstimator):
     --------
     make_table_pipeline : With ``outcome="value"``, it ends in this step.
 
+    References
+    ----------
+    Hoerl and Kennard, Ridge regression: biased estimation for nonorthogonal problems, Technometrics
+    12 (1970) 55.
+
     Examples
     --------
     >>> X = np.arange(20.0)[:, None]

@@ -44,6 +44,10 @@ def plot_evidence(
     -------
     Display
 
+    See Also
+    --------
+    evidence_map : The same as an image, with the formula.
+
     Examples
     --------
     >>> import sktexture as skt
@@ -91,6 +95,14 @@ def plot_importance(
     Returns
     -------
     Display
+
+    See Also
+    --------
+    Evaluation : Its ``importance`` and ``family_importance`` have the numbers.
+
+    References
+    ----------
+    Breiman, Random forests, Machine Learning 45 (2001) 5.
 
     Examples
     --------

@@ -37,6 +37,11 @@ def plot_denoising(
     Display
         With `figure_` and `ax_`.
 
+    See Also
+    --------
+    denoise_lpgpca : The denoiser.
+    plot_noise : The noise before denoising.
+
     Examples
     --------
     >>> from sktexture import load_head_ct
@@ -128,6 +133,10 @@ def plot_roi(image: Any, *, window: tuple[float, float] | None = None, ax: Any =
     -------
     Display
 
+    See Also
+    --------
+    plot_evidence : The same, with what speaks for a prediction.
+
     Examples
     --------
     >>> from sktexture import simulate_study
@@ -161,6 +170,10 @@ def plot_glcm_maps(image: Any, window: int = 5, *, ax: Any = None, **params: Any
     Returns
     -------
     Display
+
+    See Also
+    --------
+    glcm_maps : The same as arrays.
 
     Examples
     --------
@@ -197,6 +210,10 @@ def plot_wavelet_bands(
     Returns
     -------
     Display
+
+    See Also
+    --------
+    WaveletEnergyExtractor : The energy of each band.
 
     Examples
     --------

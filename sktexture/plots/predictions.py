@@ -33,6 +33,11 @@ def plot_decision_curve(result: Performance, *, ax: Any = None) -> Display:
     --------
     decision_curve : The same as numbers, with the formula.
 
+    References
+    ----------
+    Vickers and Elkin, Decision curve analysis: a novel method for evaluating prediction models,
+    Medical Decision Making 26 (2006) 565.
+
     Examples
     --------
     >>> import sktexture as skt
@@ -69,6 +74,10 @@ def plot_predicted(result: Performance, *, ax: Any = None) -> Display:
     -------
     Display
 
+    See Also
+    --------
+    further_metrics : The slope of observed on predicted.
+
     Examples
     --------
     >>> import sktexture as skt
@@ -101,6 +110,15 @@ def plot_kaplan_meier(result: Performance, *, ax: Any = None) -> Display:
     Returns
     -------
     Display
+
+    See Also
+    --------
+    RidgeCox : The default model of the risk.
+
+    References
+    ----------
+    Kaplan and Meier, Nonparametric estimation from incomplete observations, Journal of the American
+    Statistical Association 53 (1958) 457.
 
     Examples
     --------

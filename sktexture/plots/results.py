@@ -28,6 +28,15 @@ def plot_roc(
     -------
     Display
 
+    See Also
+    --------
+    further_metrics : The sensitivity at a fixed specificity, with its interval.
+
+    References
+    ----------
+    Hanley and McNeil, The meaning and use of the area under a receiver operating characteristic
+    (ROC) curve, Radiology 143 (1982) 29.
+
     Examples
     --------
     >>> import sktexture as skt
@@ -76,6 +85,10 @@ def plot_confusion_matrix(result: Performance, *, ax: Any = None) -> Display:
     -------
     Display
 
+    See Also
+    --------
+    Performance : Its ``confusion_matrix`` has the counts.
+
     Examples
     --------
     >>> import sktexture as skt
@@ -108,6 +121,15 @@ def plot_calibration(result: Performance, *, ax: Any = None) -> Display:
     Returns
     -------
     Display
+
+    See Also
+    --------
+    further_metrics : The calibration slope and the Brier score.
+
+    References
+    ----------
+    Van Calster et al., Calibration: the Achilles heel of predictive analytics, BMC Medicine 17
+    (2019) 230.
 
     Examples
     --------
@@ -145,6 +167,10 @@ def plot_features(features: Any, y: Any, *, n_features: int = 6, ax: Any = None)
     Returns
     -------
     Display
+
+    See Also
+    --------
+    plot_importance : What the model relies on, in held-out cases.
 
     Examples
     --------

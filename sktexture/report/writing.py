@@ -54,6 +54,14 @@ def write_report(
     Path
         That of the page.
 
+    See Also
+    --------
+    further_metrics, metrics_by_site, describe_cases : The page's tables as frames.
+
+    References
+    ----------
+    Kocak et al., METhodological RadiomICs Score (METRICS), Insights into Imaging 15 (2024) 8.
+
     Examples
     --------
     >>> import tempfile

@@ -31,6 +31,11 @@ class CorrelationFilter(SelectorMixin, BaseEstimator):
     represented_by_ : int array of shape (n_features,)
         The kept column that stands for each column: itself if it is kept, -1 if it is constant.
 
+    See Also
+    --------
+    StatTestSelector : Selects by the outcome.
+    make_ibsi_pipeline : A model with this step.
+
     Examples
     --------
     >>> X = [[1, 1, 5], [2, 8, 3], [3, 27, 4]]

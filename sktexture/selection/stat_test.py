@@ -68,6 +68,23 @@ class StatTestSelector(SelectorMixin, BaseEstimator):
     effect_measures_ : array of str
         The name of each effect size.
 
+    See Also
+    --------
+    CorrelationFilter : Drops the features that repeat each other.
+    EvidenceWeighter : Weights the features, and drops none.
+
+    References
+    ----------
+    Hu, Xu, Guan, Tang and Liu, Texture feature extraction based on wavelet transform and gray-level
+    co-occurrence matrices applied to osteosarcoma diagnosis, Bio-Medical Materials and Engineering
+    24 (2014) 129, doi:10.3233/BME-130793.
+
+    Benjamini and Hochberg, Controlling the false discovery rate, Journal of the Royal Statistical
+    Society B 57 (1995) 289.
+
+    Holm, A simple sequentially rejective multiple test procedure, Scandinavian Journal of
+    Statistics 6 (1979) 65.
+
     Examples
     --------
     >>> X = [[1, 5], [2, 3], [3, 4], [7, 4], [8, 5], [9, 3]]
