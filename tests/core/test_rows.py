@@ -87,3 +87,10 @@ def test_pixels_far_from_the_roi_are_not_hashed(measured, tmp_path, rng):
     pixels[0, 0] = 5
     step.transform(X)
     assert len(measured) == 1
+
+
+def test_the_same_values_in_a_box_of_another_shape_are_other_work(tmp_path, rng):
+    values = rng.integers(1, 99, 24)
+    X = [np.pad(values.reshape(n, -1), [(0, 200 - n), (0, 200 - 24 // n)]) for n in (4, 6)]
+    found = skt.GLCMExtractor(memory=tmp_path).fit_transform([skt.Image(x, x > 0) for x in X])
+    assert (found[0] != found[1]).any()

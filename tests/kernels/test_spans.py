@@ -75,9 +75,9 @@ def test_zones_and_runs_of_large_rois_equal_plain_counting(shape, levels, rng):
 @pytest.mark.parametrize("aggregation", ["none", "merge"])
 @pytest.mark.parametrize("levels", [6, 39, 40, 256, 257])
 def test_every_way_of_counting_pairs_equals_scikit_image(levels, aggregation, rng):
-    mask = blobs((420, 420), rng)
+    mask = blobs((500, 500), rng)
     pixels = ndimage.uniform_filter(rng.integers(0, levels, mask.shape), (1, 2))
-    pixels[:40] = rng.choice([0, levels - 1], (40, 420))
+    pixels[:40] = rng.choice([0, levels - 1], (40, 500))
     angles = np.radians([0, 135, 90, 45])  # its diagonals are the other way round
     matrix = graycomatrix((pixels + 1) * mask, [1], angles, levels + 1, symmetric=True)[1:, 1:]
     matrix = matrix.sum(axis=3, keepdims=True) if aggregation == "merge" else matrix
