@@ -74,6 +74,10 @@ class Geometry:
     directions : tuple of tuple of 3 float
         One unit vector per array axis. In a sheared volume they are not at right angles.
 
+    See Also
+    --------
+    Image : Holds one, with the spacing.
+
     Examples
     --------
     >>> axial = Geometry((0, 0, 10), ((0, 1, 0), (1, 0, 0)))
@@ -139,6 +143,11 @@ class Image:
     stored_steps : tuple of tuple of 3 float, optional
         The LPS step along each axis of the file that it was read from, slowest first. It is
         written with its axes in that order again.
+
+    See Also
+    --------
+    read_image : An image from a file.
+    as_images : Any form of X as a list of images.
 
     Examples
     --------

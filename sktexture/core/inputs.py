@@ -56,6 +56,10 @@ def as_images(X: Any) -> list[Image]:
     -------
     list of Image
 
+    See Also
+    --------
+    Image : What it returns.
+
     Examples
     --------
     >>> import numpy as np

@@ -9,7 +9,7 @@ from sktexture.image import Array, Image, as_volume
 from sktexture.kernels.region import Region
 
 # Arrays and NIfTI files do not state their unit. Only CT goes this far below zero.
-_SURELY_HOUNSFIELD = -500
+SURELY_HOUNSFIELD = -500
 _ODD_SHARE, _ODD_PIXELS = 0.01, 4  # so few of an image's pixels say nothing of its scale
 
 
@@ -38,7 +38,7 @@ def summarise(image: Image) -> Summary:
     content = hashlib.sha256(str(pixels.shape).encode())
     for plane in as_volume(pixels):
         content.update(plane.astype(np.float64, order="C").data)
-    is_ct_by_value = image.hounsfield is None and _are_many(pixels < _SURELY_HOUNSFIELD)
+    is_ct_by_value = image.hounsfield is None and _are_many(pixels < SURELY_HOUNSFIELD)
     has_negatives = pixels.dtype.kind in "if" and _are_many(pixels < 0)
     return Summary(
         fingerprint=content.hexdigest(),

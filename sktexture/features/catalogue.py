@@ -41,6 +41,14 @@ def ibsi_features() -> pd.DataFrame:
         ``pyradiomics`` where it has the same definition, and, under ``sktexture``, the name in
         `GLCMExtractor` or `HistogramStats`.
 
+    See Also
+    --------
+    IBSIExtractor : Computes them.
+
+    References
+    ----------
+    Zwanenburg et al., The Image Biomarker Standardization Initiative, Radiology 295 (2020) 328.
+
     Examples
     --------
     >>> ibsi_features().loc["cm_contrast", ["identifier", "pyradiomics"]].tolist()

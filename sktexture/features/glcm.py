@@ -70,6 +70,16 @@ class GLCMExtractor(GreyLevelExtractor):
     intensity_range_ : (float, float) or None
         The learned or given range; None for "roi".
 
+    See Also
+    --------
+    glcm_maps : The same features around every pixel, as maps.
+    IBSIExtractor : This family and ten others, under IBSI's names.
+
+    References
+    ----------
+    Haralick, Shanmugam and Dinstein, Textural features for image classification, IEEE Transactions
+    on Systems, Man, and Cybernetics 3 (1973) 610-621.
+
     Examples
     --------
     >>> stripes = [[0, 0, 0], [9, 9, 9], [0, 0, 0]]
@@ -238,6 +248,11 @@ def glcm_maps(image: Any, window: int = 5, **params: Any) -> dict[str, Array]:
     -------
     dict of str to array
         A map per column name, NaN where the window does not lie inside the ROI.
+
+    See Also
+    --------
+    GLCMExtractor : The formulas, and one value for a whole ROI.
+    plot_glcm_maps : Draws the maps.
 
     Examples
     --------

@@ -60,6 +60,15 @@ class HistogramStats(GreyLevelExtractor):
     intensity_range_ : (float, float) or None
         The learned or given range; None for "roi".
 
+    See Also
+    --------
+    IBSIExtractor : The same statistics under IBSI's names.
+    IVHExtractor : The share of the ROI above each intensity.
+
+    References
+    ----------
+    Zwanenburg et al., The Image Biomarker Standardization Initiative, Radiology 295 (2020) 328.
+
     Examples
     --------
     >>> HistogramStats(["mean", "std", "entropy"]).fit_transform([[[0, 0], [4, 4]]])

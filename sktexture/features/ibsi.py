@@ -67,6 +67,11 @@ class IBSIExtractor(GreyLevelExtractor):
     aggregation_ : str
     ivh_levels_ : int or None
 
+    See Also
+    --------
+    ibsi_features : The table of features.
+    make_ibsi_pipeline : With resampling, selection and a classifier.
+
     References
     ----------
     Zwanenburg et al., The Image Biomarker Standardization Initiative, Radiology 295 (2020) 328.

@@ -37,6 +37,10 @@ class LBPExtractor(Extractor):
     verbose : bool, default=False
         Show a progress bar.
 
+    See Also
+    --------
+    GLCMExtractor : Texture from pairs of grey levels.
+
     References
     ----------
     Ojala, Pietikainen and Maenpaa, Multiresolution gray-scale and rotation invariant texture

@@ -5,12 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from sktexture.core.inputs import case_name
+from sktexture.core.survey import SURELY_HOUNSFIELD
 from sktexture.exceptions import SktextureWarning, note
 from sktexture.image import Array, Image
 from sktexture.kernels.region import Region
 
-# Arrays and NIfTI files do not state their unit. Only CT goes this far below zero.
-_SURELY_HOUNSFIELD = -500
 # At each end of a range, this share of an ROI's pixels, and of a cohort's cases, may be odd.
 _ODD_PIXELS = 0.005
 _ODD_CASES = 0.1
@@ -69,7 +68,7 @@ def is_measurable(image: Image) -> bool:
 def looks_hounsfield(region: Region) -> bool | None:
     """Whether an ROI is in Hounsfield units, by its file or its values; None if neither tells."""
     stated = region.image.hounsfield
-    return True if stated is None and region.low < _SURELY_HOUNSFIELD else stated
+    return True if stated is None and region.low < SURELY_HOUNSFIELD else stated
 
 
 def cohort_range(profiles: list[Profile]) -> tuple[float, float]:

@@ -68,6 +68,11 @@ class WaveletEnergyExtractor(RangeExtractor):
     intensity_range_ : (float, float) or None
         The learned or given range.
 
+    See Also
+    --------
+    WaveletFilter : One band as an image, for any extractor.
+    plot_wavelet_bands : Draws the bands.
+
     References
     ----------
     Hu, Xu, Guan, Tang and Liu, Bio-Medical Materials and Engineering 24 (2014) 129-143,

@@ -53,6 +53,11 @@ class GaborFilter(ImageFilter):
     length_unit_ : "mm" or "pixels"
         "mm" if the training images have a spacing. An image of the other kind is refused.
 
+    See Also
+    --------
+    SimoncelliFilter : Detail of one size in any direction.
+    FilteredFeatures : Features of several filtered images at once.
+
     References
     ----------
     Depeursinge et al., Standardised convolutional filtering for radiomics, arXiv:2006.05470.

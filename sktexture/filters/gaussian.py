@@ -68,6 +68,11 @@ class LoGFilter(_GaussianDerivative):
     length_unit_ : "mm" or "pixels"
         "mm" if the training images have a spacing. An image of the other kind is refused.
 
+    See Also
+    --------
+    GradientFilter : Edges, where this finds spots.
+    FilteredFeatures : Features of several filtered images at once.
+
     References
     ----------
     Depeursinge et al., Standardised convolutional filtering for radiomics, arXiv:2006.05470.

@@ -27,7 +27,9 @@ _ROWS = {
 
 
 class LawsFilter(ImageFilter):
-    """Filter with one of Laws' small kernels for levels, edges, spots, waves and ripples.
+    r"""Filter with one of Laws' small kernels for levels, edges, spots, waves and ripples.
+
+    The response is :math:`(g_x \otimes g_y \otimes g_z) * I`, with one row :math:`g` per axis.
 
     Parameters
     ----------
@@ -46,6 +48,11 @@ class LawsFilter(ImageFilter):
         Cache the result for each image there.
     verbose : bool, default=False
         Show a progress bar.
+
+    See Also
+    --------
+    WaveletFilter : Other kernels that are a product of one row per axis.
+    FilteredFeatures : Features of several filtered images at once.
 
     References
     ----------

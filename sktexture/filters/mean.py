@@ -11,7 +11,9 @@ from sktexture.kernels.filters.separable import Bank, make_bank
 
 
 class MeanFilter(ImageFilter):
-    """Give the mean of the square or cube around each pixel.
+    r"""Give the mean of the square or cube around each pixel.
+
+    The response is :math:`\sum I / n^d` over a side of :math:`n` pixels along :math:`d` axes.
 
     Parameters
     ----------
@@ -27,6 +29,11 @@ class MeanFilter(ImageFilter):
         Cache the result for each image there.
     verbose : bool, default=False
         Show a progress bar.
+
+    See Also
+    --------
+    LPGPCADenoiser : Removes noise, and keeps edges.
+    FilteredFeatures : Features of several filtered images at once.
 
     References
     ----------

@@ -23,7 +23,11 @@ _LARGEST_KEPT_GAIN = 2**24  # pixels
 
 
 class WaveletFilter(ImageFilter):
-    """Give one band of the undecimated wavelet transform, on the image's own grid.
+    r"""Give one band of the undecimated wavelet transform, on the image's own grid.
+
+    The response is :math:`(g_x \otimes g_y \otimes g_z) * I`, where each :math:`g` is the low or
+    the high pass, with its taps :math:`2^{\mathrm{level} - 1}` apart. :math:`I` is the image after
+    the low passes of all earlier levels.
 
     Parameters
     ----------
@@ -136,6 +140,11 @@ class SimoncelliFilter(ImageFilter):
         Cache the result for each image there.
     verbose : bool, default=False
         Show a progress bar.
+
+    See Also
+    --------
+    WaveletFilter : Bands along the image's axes.
+    FilteredFeatures : Features of several filtered images at once.
 
     References
     ----------

@@ -6,6 +6,8 @@ from typing import Any
 import numba
 import numpy as np
 
+from sktexture.image import Array
+
 Kernel = Callable[..., Any]
 
 # glibc hands freed memory back to the system until it has seen a large block freed (mallopt(3)).
@@ -31,6 +33,13 @@ def _compiler(**options: Any) -> Callable[[Kernel], Kernel]:
         return dispatcher
 
     return compile_on_first_use
+
+
+def read_only(array: Array) -> Array:
+    """View an array as a kernel should get it: numba compiles again for a writable one."""
+    view = array.view()
+    view.flags.writeable = False
+    return view
 
 
 kernel = _compiler()

@@ -6,6 +6,7 @@ import numpy as np
 
 from sktexture.exceptions import ImageError
 from sktexture.image import Array, Image, bounding_box
+from sktexture.kernels.compiling import read_only
 from sktexture.kernels.spans import values_inside
 
 
@@ -28,8 +29,7 @@ class Region:
         inside = np.ones(self.pixels.shape, bool) if image.mask is None else image.mask[box]
         if image.padding is not None:
             inside = inside & ~image.padding[box]
-        self.inside: Array = np.ascontiguousarray(inside)
-        self.inside.flags.writeable = False  # numba would compile again for a writable one
+        self.inside = read_only(np.ascontiguousarray(inside))
         whole = image.mask is None and image.padding is None
         values = self.pixels.flatten() if whole else values_inside(image.pixels, box, self.inside)
         self.values: Array = values.astype(np.float64, copy=False)
@@ -60,8 +60,6 @@ class Region:
             return self.inside, np.zeros(self.inside.ndim, int)
         outline = outline | self.image.roi
         box = bounding_box(outline) or self.box
-        cut = np.ascontiguousarray(outline[box])
-        cut.flags.writeable = False
-        return cut, np.array(
+        return read_only(np.ascontiguousarray(outline[box])), np.array(
             [own.start - wider.start for own, wider in zip(self.box, box, strict=True)]
         )

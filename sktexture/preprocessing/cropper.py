@@ -1,7 +1,5 @@
 """Cropping to a rectangle inside the ROI."""
 
-from typing import Any
-
 from sktexture.core.steps import ImageStep
 from sktexture.exceptions import ImageError
 from sktexture.image import Image
@@ -23,6 +21,10 @@ class InscribedRectangleCropper(ImageStep):
     verbose : bool, default=False
         Show a progress bar.
 
+    See Also
+    --------
+    LargestSliceSelector : Makes a volume 2-D first.
+
     Examples
     --------
     >>> from sktexture import Image
@@ -33,13 +35,6 @@ class InscribedRectangleCropper(ImageStep):
     """
 
     keeps_unit = True
-
-    def __init__(
-        self, *, n_jobs: int | None = None, memory: Any = None, verbose: bool = False
-    ) -> None:
-        self.n_jobs = n_jobs
-        self.memory = memory
-        self.verbose = verbose
 
     def reach(self, image: Image) -> float:
         return 0

@@ -10,7 +10,7 @@ from sklearn.utils import Tags
 
 from sktexture.core.inputs import as_image
 from sktexture.core.parameters import check_count, check_option, check_positive
-from sktexture.core.steps import ImageStep
+from sktexture.core.steps import RUNNING_PARAMETERS, ImageStep
 from sktexture.exceptions import ImageError
 from sktexture.image import Array, Image
 from sktexture.kernels.denoise import collaborative, cubes, paper, volumes
@@ -67,6 +67,19 @@ class LPGPCADenoiser(ImageStep):
         Cache the result for each image there.
     verbose : bool, default=False
         Show a progress bar.
+
+    See Also
+    --------
+    denoise_lpgpca : The same for one image.
+    estimate_noise : The noise that it would remove.
+
+    References
+    ----------
+    Fadaee, Shamsi, Saberkari and Sedaaghi, Computed tomography images de-noising using a novel two
+    stage adaptive algorithm.
+
+    Zhang, Dong, Zhang and Shi, Two-stage image denoising by principal component analysis with local
+    pixel grouping, Pattern Recognition 43 (2010) 1531-1549.
 
     Examples
     --------
@@ -188,7 +201,7 @@ class LPGPCADenoiser(ImageStep):
         settings = ", ".join(
             f"{name}={value}"
             for name, value in self.get_params().items()
-            if value is not None and name not in ("n_jobs", "memory", "verbose")
+            if value is not None and name not in RUNNING_PARAMETERS
         )
         history = (*image.history, f"Denoised by LPGPCADenoiser({settings})")
         return image.replace(pixels=self._denoise(image), history=history)
@@ -220,6 +233,18 @@ def denoise_lpgpca(
     Returns
     -------
     float64 array of the same shape
+
+    See Also
+    --------
+    LPGPCADenoiser : The method, and the same as a step of a pipeline.
+
+    References
+    ----------
+    Fadaee, Shamsi, Saberkari and Sedaaghi, Computed tomography images de-noising using a novel two
+    stage adaptive algorithm.
+
+    Zhang, Dong, Zhang and Shi, Two-stage image denoising by principal component analysis with local
+    pixel grouping, Pattern Recognition 43 (2010) 1531-1549.
 
     Examples
     --------

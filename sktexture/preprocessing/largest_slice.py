@@ -26,6 +26,10 @@ class LargestSliceSelector(ImageStep):
     verbose : bool, default=False
         Show a progress bar.
 
+    See Also
+    --------
+    Image.take_slice : Any one slice.
+
     Examples
     --------
     >>> from sktexture import Image

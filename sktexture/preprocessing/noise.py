@@ -32,6 +32,10 @@ class NoiseEstimate:
         The noise's power at those frequencies, in any direction. That of white noise is 1
         throughout. In a volume, the mean over the slices.
 
+    See Also
+    --------
+    estimate_noise : Returns one.
+
     Examples
     --------
     >>> estimate_noise([[0] * 32] * 32)
@@ -64,6 +68,11 @@ def estimate_noise(image: Any, *, noise: str | None = None) -> NoiseEstimate:
     Returns
     -------
     NoiseEstimate
+
+    See Also
+    --------
+    plot_noise : Draws the estimate.
+    LPGPCADenoiser : Removes the noise.
 
     Examples
     --------

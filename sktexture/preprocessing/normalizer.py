@@ -43,6 +43,10 @@ class IntensityNormalizer(ImageStep):
     verbose : bool, default=False
         Show a progress bar.
 
+    See Also
+    --------
+    IntensityWindower : For CT and PET, which have a unit.
+
     References
     ----------
     Carré et al., Standardization of brain MR images across machines and protocols, Scientific

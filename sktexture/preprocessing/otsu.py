@@ -40,6 +40,15 @@ class OtsuROIMasker(ImageStep):
     verbose : bool, default=False
         Show a progress bar.
 
+    See Also
+    --------
+    IntensityWindower : Narrows the ROI by limits that you give.
+
+    References
+    ----------
+    Otsu, A threshold selection method from gray-level histograms, IEEE Transactions on Systems,
+    Man, and Cybernetics 9 (1979) 62-66.
+
     Examples
     --------
     >>> masked = OtsuROIMasker().fit_transform([[[1, 2, 9], [1, 8, 9]]])

@@ -53,6 +53,14 @@ class Resampler(ImageStep):
     slice_axis_ : int or None
         Which size of a learned `spacing_` is across the slices: as in most training volumes.
 
+    See Also
+    --------
+    ImageSettler : Chooses one pixel size for a cohort, as the default model does.
+
+    References
+    ----------
+    Zwanenburg et al., The Image Biomarker Standardization Initiative, Radiology 295 (2020) 328.
+
     Examples
     --------
     >>> from sktexture import Image

@@ -37,6 +37,10 @@ class RingMasker(ImageStep):
     unit_ : "mm" or "pixels"
         The unit of `width`. An image that would need the other one is refused.
 
+    See Also
+    --------
+    StableFeatures : Keeps the features that survive a shift of the outline.
+
     Examples
     --------
     >>> image = Image([[1, 2, 3, 4, 5, 6, 7]], mask=[[0, 0, 0, 1, 0, 0, 0]], spacing=0.5)

@@ -37,6 +37,14 @@ class IntensityWindower(ImageStep):
     verbose : bool, default=False
         Show a progress bar.
 
+    See Also
+    --------
+    IntensityNormalizer : For MR, which has no unit.
+
+    References
+    ----------
+    Zwanenburg et al., The Image Biomarker Standardization Initiative, Radiology 295 (2020) 328.
+
     Examples
     --------
     >>> pixels = [[-900, 40, 700]]

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import ndimage
 
 from sktexture.image import Array
-from sktexture.kernels.compiling import kernel
+from sktexture.kernels.compiling import kernel, read_only
 
 ORDERS = {"nearest": 0, "linear": 1, "cubic": 3}
 SPLINE_REACH = 16  # pixels beyond which a cubic spline's prefilter has died away
@@ -46,9 +46,7 @@ def _are_whole(positions: Array) -> bool:
 def _linear(lines: Array, positions: Array) -> Array:
     """Interpolate along the middle of three axes."""
     found = np.empty((len(lines), len(positions), lines.shape[2]))
-    lines = lines.view()
-    lines.flags.writeable = False  # numba would compile again for a writable one
-    _blend(lines, positions, found)
+    _blend(read_only(lines), positions, found)
     return found
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sktexture.image import Array, Box
-from sktexture.kernels.compiling import inline_kernel, kernel
+from sktexture.kernels.compiling import inline_kernel, kernel, read_only
 
 BORDERS = ("mirror", "nearest", "periodic", "zero")
 _MIRROR, _NEAREST, _PERIODIC, _ZERO = range(4)
@@ -37,8 +37,7 @@ def make_bank(kernels: Sequence[Sequence[Array]], pooling: int = SUM) -> Bank:
 
 def convolve(volume: Array, bank: Bank, box: Box, border: str = "mirror") -> Array:
     """Return the response inside `box`, in float64, of a float32 or float64 volume."""
-    volume = np.ascontiguousarray(volume).view()
-    volume.flags.writeable = False  # numba would compile again for a writable one
+    volume = read_only(np.ascontiguousarray(volume))
     out = np.empty([side.stop - side.start for side in box])
     corner = box[0].start, box[1].start, box[2].start
     _convolve(volume, bank.taps, bank.radii, corner, BORDERS.index(border), bank.pooling, out)

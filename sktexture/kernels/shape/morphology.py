@@ -11,7 +11,7 @@ from sktexture.kernels.shape.autocorrelation import autocorrelation
 from sktexture.kernels.shape.enclosing import enclosing_ellipsoid, oriented_box
 from sktexture.kernels.shape.hull import convex_hull
 from sktexture.kernels.shape.mesh import measure_surface
-from sktexture.kernels.shape.space import voxel_basis
+from sktexture.kernels.shape.space import position_moments, voxel_basis
 
 
 def morphology_features(region: Region) -> list[float]:
@@ -22,8 +22,8 @@ def morphology_features(region: Region) -> list[float]:
     hull = convex_hull(vertices, outline.shape, basis)
     corners = np.ascontiguousarray(hull.points[hull.vertices].T)
 
-    count, centre, covariance = _position_moments(outline)
-    variances, axes = np.linalg.eigh(basis.T @ covariance @ basis)
+    count, centre, scatter = position_moments(outline)
+    variances, axes = np.linalg.eigh(basis.T @ scatter @ basis / max(count - 1, 1))
     variances = np.where(variances > 1e-12 * variances[-1], variances, 0)
     least, minor, major = (4 * np.sqrt(variances)).tolist()
     shift = np.nan
@@ -85,30 +85,6 @@ def _ellipsoid_measures(a: float, b: float, c: float) -> tuple[float, float]:
             term,
         )
     return 4 / 3 * np.pi * a * b * c, 4 * np.pi * a * b * series
-
-
-@kernel
-def _position_moments(mask: Array) -> tuple[int, Array, Array]:
-    """Return the count, mean and sample covariance of the indices."""
-    sums = np.zeros((4, 4), np.int64)  # of the products of slice, row, column and 1
-    for z in range(mask.shape[0]):
-        for y in range(mask.shape[1]):
-            count, first, second = 0, 0, 0
-            for x in range(mask.shape[2]):
-                count, first = count + mask[z, y, x], first + x * mask[z, y, x]
-                second += x * x * mask[z, y, x]
-            of_row = (z * count, y * count, first, count)
-            for k in range(4):
-                sums[0, k], sums[1, k] = sums[0, k] + z * of_row[k], sums[1, k] + y * of_row[k]
-                sums[3, k] += of_row[k]
-            sums[2, 2] += second
-    count, centre, covariance = sums[3, 3], np.empty(3), np.empty((3, 3))
-    for a in range(3):
-        centre[a] = sums[3, a] / count
-        for b in range(a + 1):
-            scatter = sums[b, a] - centre[a] * sums[3, b]
-            covariance[a, b] = covariance[b, a] = scatter / max(count - 1, 1)
-    return count, centre, covariance
 
 
 @kernel

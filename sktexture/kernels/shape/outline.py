@@ -7,9 +7,10 @@ from functools import lru_cache
 import numpy as np
 from scipy.spatial import ConvexHull
 
-from sktexture.image import Array
+from sktexture.image import Array, as_volume
 from sktexture.kernels.compiling import kernel
 from sktexture.kernels.region import Region
+from sktexture.kernels.shape.space import position_moments
 
 FEATURES = (
     "roundness",
@@ -31,7 +32,8 @@ def outline_features(region: Region) -> dict[str, float]:
     inside = _framed(outline)
     sizes = np.array(region.image.spacing or [1.0] * ndim)
     sizes /= math.prod(sizes) ** (1 / ndim)  # a pixel's area, or a voxel's volume, is now 1
-    size, centre, covariance = _moments(outline)
+    size, centre, scatter = position_moments(as_volume(outline))
+    centre, covariance = centre[-ndim:], scatter[-ndim:, -ndim:] / size
     covariance = (covariance + np.eye(ndim) / 12) * sizes * sizes[:, None]
     variances, axes = np.linalg.eigh(covariance)
 
@@ -74,22 +76,6 @@ def _framed(inside: Array) -> Array:
 def _relative_spread(radii: Array) -> float:
     deviations = radii * (radii.size / radii.sum()) - 1
     return math.sqrt(deviations @ deviations / radii.size)
-
-
-def _moments(inside: Array) -> tuple[float, Array, Array]:
-    """Return the number, mean and covariance of the pixels' indices, from 2-D projections."""
-    ndim = inside.ndim
-    centre, covariance = np.empty(ndim), np.empty((ndim, ndim))
-    for pair in itertools.combinations(range(ndim), 2):
-        counts = inside.astype(float) if ndim == 2 else inside.sum(3 - sum(pair), dtype=float)
-        deviations = []
-        for axis, along in zip(pair, (counts.sum(1), counts.sum(0)), strict=True):
-            size, indices = along.sum(), np.arange(float(along.size))
-            centre[axis] = along @ indices / size
-            deviations.append(indices - centre[axis])
-            covariance[axis, axis] = along @ deviations[-1] ** 2 / size
-        covariance[pair] = covariance[pair[::-1]] = deviations[0] @ counts @ deviations[1] / size
-    return size, centre, covariance
 
 
 def _edge(inside: Array, strides: Array) -> tuple[Array, Array]:

@@ -74,3 +74,26 @@ def _dilated(mask: Array, n_pixels: int, chords: Array) -> Array:
                 count += changes[z, y, x]
                 covered[z, y, x] = count > 0
     return covered
+
+
+@kernel
+def position_moments(mask: Array) -> tuple[int, Array, Array]:
+    """Return the count and the mean of a mask's indices, and their deviations' summed products."""
+    sums = np.zeros((4, 4), np.int64)  # of the products of slice, row, column and 1
+    for z in range(mask.shape[0]):
+        for y in range(mask.shape[1]):
+            count, first, second = 0, 0, 0
+            for x in range(mask.shape[2]):
+                count, first = count + mask[z, y, x], first + x * mask[z, y, x]
+                second += x * x * mask[z, y, x]
+            of_row = (z * count, y * count, first, count)
+            for k in range(4):
+                sums[0, k], sums[1, k] = sums[0, k] + z * of_row[k], sums[1, k] + y * of_row[k]
+                sums[3, k] += of_row[k]
+            sums[2, 2] += second
+    count, centre, scatter = sums[3, 3], np.empty(3), np.empty((3, 3))
+    for a in range(3):
+        centre[a] = sums[3, a] / count
+        for b in range(a + 1):
+            scatter[a, b] = scatter[b, a] = sums[b, a] - float(sums[3, a]) * sums[3, b] / count
+    return count, centre, scatter
