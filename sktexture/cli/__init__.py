@@ -7,6 +7,7 @@ import sys
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import cache
 
 from sktexture.cli.parser import make_parser
 from sktexture.exceptions import SktextureWarning
@@ -26,7 +27,8 @@ def main(argv: Sequence[str] | None = None) -> int:
             from sktexture.cli import commands
 
             warnings.simplefilter("default", SktextureWarning)
-            warnings.showwarning = lambda message, *_: _say(f"Warning: {message}")
+            say_once = cache(_say)  # an evaluation repeats the warnings of loading
+            warnings.showwarning = lambda message, *_: say_once(f"Warning: {message}")
             return getattr(commands, options.command)(options)
     except KeyboardInterrupt:
         resume = " Run it again to resume." if getattr(options, "cache", None) else ""

@@ -1,7 +1,7 @@
 """Which series and volume each row reads, and whether its mask is resampled."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from pathlib import Path
 from typing import Any
 
@@ -31,7 +31,11 @@ _ROWS_TRIED = 5
 
 
 def choices(
-    frame: pd.DataFrame, given: dict[str, Any], paths: pd.Series, folder: Path, source: str
+    frame: pd.DataFrame,
+    given: dict[str, int | str | None],
+    paths: pd.Series,
+    folder: Path,
+    source: str,
 ) -> tuple[dict[str, pd.Series], dict[str, str]]:
     """Return each option's text per row, and the columns that gave any."""
     cells: dict[str, pd.Series] = {}
@@ -75,7 +79,7 @@ def _chooses(
             text.startswith("S-") for text in cells
         )
 
-    def is_read(row: Any, **choice: str) -> bool:
+    def is_read(row: Hashable, **choice: str) -> bool:
         case = {name: own[row] for name, own in earlier.items()} | choice
         try:
             with hold_notes():

@@ -57,7 +57,7 @@ def read_tiff(path: Path, volume: VolumeChoice, as_mask: bool = False) -> Scan:
     return Scan(image, orientation_tag=orientation)
 
 
-def _check_pages(tiff: Any) -> None:
+def _check_pages(tiff: tifffile.TiffFile) -> None:
     try:
         tiff.pages[MAX_PAGES]
     except IndexError:
@@ -70,7 +70,7 @@ def _check_pages(tiff: Any) -> None:
         raise ReadError(_TRUNCATED)
 
 
-def _ome_pixels(tiff: Any) -> list[dict[str, str]]:
+def _ome_pixels(tiff: tifffile.TiffFile) -> list[dict[str, str]]:
     """Return the attributes of each OME image, checked before tifffile lists its planes."""
     if not tiff.ome_metadata:
         return []
@@ -89,7 +89,9 @@ def _ome_pixels(tiff: Any) -> list[dict[str, str]]:
     return described
 
 
-def _read_series(tiff: Any, series: list[Any]) -> tuple[Array, str]:
+def _read_series(
+    tiff: tifffile.TiffFile, series: list[tifffile.TiffPageSeries]
+) -> tuple[Array, str]:
     """Return the data and its axes. A file that was written page by page has many series."""
     first = series[0]
     if len({(one.shape, one.dtype, one.keyframe.photometric) for one in series}) > 1:
@@ -99,10 +101,11 @@ def _read_series(tiff: Any, series: list[Any]) -> tuple[Array, str]:
         check_bytes(one.keyframe.chunks, one.dtype)
         if one.dataoffset is not None:  # one block, whose pages need not be listed
             ends = [one.dataoffset + one.nbytes]
-        elif any(page is None or page.parent is not tiff for page in one):
-            raise ReadError(_TRUNCATED)
         else:
-            ends = [max(np.add(page.dataoffsets, page.databytecounts)) for page in one]
+            pages = [page for page in one if page is not None and page.parent is tiff]
+            if len(pages) < len(one):
+                raise ReadError(_TRUNCATED)
+            ends = [max(np.add(page.dataoffsets, page.databytecounts)) for page in pages]
         if max(ends) > tiff.filehandle.size:
             raise ReadError(_TRUNCATED)
     if len(series) == 1:
@@ -126,10 +129,10 @@ def _chosen(data: Array, axes: str, is_colour: bool, volume: VolumeChoice) -> tu
     return pixels, any(axes[k] == "T" for k in depth)
 
 
-def _as_shown(pixels: Array, page: Any, is_indexed: bool, as_mask: bool) -> Array:
+def _as_shown(pixels: Array, page: tifffile.TiffPage, is_indexed: bool, as_mask: bool) -> Array:
     """Apply the photometric interpretation, so that black is zero."""
     if is_indexed:
-        palette = page.colormap.T
+        palette = np.asarray(page.colormap).T
         palette = (palette >> 8 if palette.max() > 255 else palette).astype(np.uint8)
         indices = pixels.astype(np.uint8) if pixels.dtype == bool else pixels
         return colours.labels_from_palette(indices, palette) if as_mask else palette[indices]
@@ -165,7 +168,7 @@ def _calibrated(pixels: Array, imagej: dict[str, Any]) -> Array:
     return np.polynomial.polynomial.polyval(pixels, coefficients)
 
 
-def _imagej_sizes(imagej: dict[str, Any], page: Any) -> Sizes:
+def _imagej_sizes(imagej: dict[str, Any], page: tifffile.TiffPage) -> Sizes:
     if "unit" not in imagej:  # a bare resolution tag speaks of paper, not of the patient
         return [None] * 3
     # ImageJ leaves out a spacing of 1.

@@ -214,12 +214,14 @@ def test_the_command_and_the_readme_give_the_same_numbers(table, tmp_path, run, 
 
 def test_sites_clinical_columns_and_patients_on_the_command_line(table, tmp_path, run):
     rows = pd.read_csv(table)
-    rows.assign(centre=np.repeat(list("ABC"), 8), age=[None, *range(50, 73)], shoe=1).to_csv(
+    rows.assign(centre=np.repeat(list("ABC"), 8), age=[None, *range(50, 73)], px_mm=1).to_csv(
         table, index=False
     )
     options = ["--clinical", "age", "--by-site", "--harmonize", "--per-patient"]
     status, text = run("study", table, "-o", tmp_path / "out", *options)
-    assert (status, "Columns not used: 'shoe'" in text) == (0, True)
+    assert (status, "Columns not used: 'px_mm'" in text) == (0, True)
+    assert text.count("--spacing px_mm") == 1
+    assert "--spacing px_mm" in (tmp_path / "out/report.html").read_text(encoding="utf-8")
     written = pd.read_csv(tmp_path / "out/predictions.csv")
     assert (
         list(zip(written.site, written.fold, strict=True))

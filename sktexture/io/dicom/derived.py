@@ -1,7 +1,6 @@
 """The header of a derived image: what it keeps of its source, and what its class requires."""
 
 import copy
-from typing import Any
 
 import numpy as np
 
@@ -69,7 +68,7 @@ _OUTDATED = (
 _DISPLAY = ("WindowCenter", "WindowWidth", "VOILUTFunction", "VOILUTSequence")
 
 
-def _empty(keywords: str) -> dict[str, Any]:
+def _empty(keywords: str) -> dict[str, str | None]:
     return dict.fromkeys(keywords.split())
 
 
@@ -91,7 +90,7 @@ _REQUIRED = {
 }
 
 
-def item(**attributes: Any) -> Dataset:
+def item(**attributes: object) -> Dataset:
     """Return a dataset of these attributes."""
     dataset = Dataset()
     for keyword, value in attributes.items():
