@@ -9,6 +9,7 @@ from sklearn.preprocessing import StandardScaler
 from sktexture.evaluation.inspection import named_stages
 from sktexture.features.naming import feature_family
 from sktexture.models.ridge import TunedRidge
+from sktexture.models.thresholds import deciding_step
 from sktexture.models.weighting import EvidenceWeighter
 
 
@@ -22,7 +23,8 @@ def coefficients(model: Any, positive: Any = None) -> pd.DataFrame | None:
     """
     *before, (final, names, _) = named_stages(model)
     weights = getattr(final, "coef_", None)
-    if not isinstance(weights, np.ndarray):
+    is_average = len(getattr(deciding_step(model), "calibrated_classifiers_", ())) > 1
+    if is_average or not isinstance(weights, np.ndarray):
         return None
     weights, scaler = np.atleast_2d(weights), before[-1][0] if before else None
     if isinstance(final, TunedRidge):

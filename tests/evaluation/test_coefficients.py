@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.calibration import CalibratedClassifierCV
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -52,3 +53,12 @@ def test_other_models_have_none(steps):
 def test_they_speak_for_the_positive_class():
     model = make_pipeline(StandardScaler(), LogisticRegression()).fit(*table(2))
     assert coefficients(model, 1).coefficient[0] == -coefficients(model, 0).coefficient[0] > 0
+
+
+def test_one_of_a_calibrations_fits_does_not_stand_for_the_model():
+    several, one = (
+        CalibratedClassifierCV(make_table_pipeline(), cv=2, ensemble=own).fit(*table(2))
+        for own in (True, False)
+    )
+    assert coefficients(several) is None
+    assert coefficients(one).equals(coefficients(make_table_pipeline().fit(*table(2))))
