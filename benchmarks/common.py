@@ -24,13 +24,14 @@ def seconds(function, repeats=5):
 
 def in_turn(calls, repeats=9):
     """Return each call's least CPU time. They take turns, so that a busy machine slows all."""
-    times = [[] for _ in calls]
-    for _ in range(repeats + 1):
-        for call, own in zip(calls, times, strict=True):
-            start = time.process_time()
-            call()
-            own.append(time.process_time() - start)
-    return [min(own) for own in times]
+    times = [[cpu_seconds(call) for call in calls] for _ in range(repeats + 1)]
+    return [min(own) for own in zip(*times, strict=True)]
+
+
+def cpu_seconds(function):
+    start = time.process_time()
+    function()
+    return time.process_time() - start
 
 
 def timed(function):

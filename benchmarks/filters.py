@@ -8,8 +8,7 @@ import argparse
 import json
 import os
 import subprocess
-import sys
-import time
+from functools import partial
 from pathlib import Path
 
 import common
@@ -51,15 +50,6 @@ JOBS = {
 }
 
 
-def cpu_seconds(function, *arguments, repeats=5, **keywords):
-    times = []
-    for _ in range(repeats + 1):  # the first call compiles
-        start = time.process_time()
-        function(*arguments, **keywords)
-        times.append(time.process_time() - start)
-    return min(times[1:])
-
-
 def compare_filters(side):
     os.environ["PICTOLOGICS_DISABLE_WARMUP"] = "1"  # compile only what is used
     from pictologics import filters
@@ -67,10 +57,8 @@ def compare_filters(side):
     pixels = common.textured_ball(side, 3)[0].astype(np.float32)
     X, rows = [skt.Image(pixels, spacing=1)], []
     for name, (step, function, arguments) in JOBS.items():
-        repeats = 1 if name.startswith("Gabor") else 5
-        ours = cpu_seconds(step.fit(X).transform, X, repeats=repeats)
-        peer = getattr(filters, function)
-        theirs = cpu_seconds(peer, pixels, boundary=step.border, repeats=repeats, **arguments)
+        peer = partial(getattr(filters, function), pixels, boundary=step.border, **arguments)
+        ours, theirs = common.in_turn([partial(step.fit(X).transform, X), peer], 3)
         rows.append(
             {"filter": name, "ms": ours * 1e3, "pictologics": theirs * 1e3, "ratio": theirs / ours}
         )
@@ -86,7 +74,7 @@ def usual_job(image, mask):
 def compare_job(python):
     folder = common.data_folder() / "ibsi/ct_phantom/nifti"
     case = [str(folder / "image/phantom.nii.gz"), str(folder / "mask/mask.nii.gz")]
-    ours = cpu_seconds(usual_job, *case, repeats=2)
+    (ours,) = common.in_turn([partial(usual_job, *case)], 2)
     answer = subprocess.run(
         [python, Path(__file__).with_name("pyradiomics_features.py")],
         input=json.dumps({"cases": [case], "folder": None}),
@@ -102,5 +90,5 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--pyradiomics", metavar="PYTHON")
     parser.add_argument("--side", type=int, default=96)
-    options = parser.parse_args(sys.argv[1:])
+    options = parser.parse_args()
     compare_job(options.pyradiomics) if options.pyradiomics else compare_filters(options.side)

@@ -1,7 +1,6 @@
 """Indexing simulated DICOM exports, against a bare pydicom loop over their headers."""
 
 import tempfile
-import time
 from pathlib import Path
 
 import common
@@ -26,12 +25,6 @@ def write_export(folder, n_files):
         (folder / str(name)).write_bytes(own.replace(b"88888", b"%05d" % (k % SLICES)))
 
 
-def cpu_seconds(function):
-    start = time.process_time()
-    function()
-    return time.process_time() - start
-
-
 def measure(n_files):
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
@@ -41,9 +34,9 @@ def measure(n_files):
             for path in folder.iterdir():
                 pydicom.dcmread(path, stop_before_pixels=True)
 
-        bare, ours = cpu_seconds(bare_loop), cpu_seconds(lambda: index_dicom(folder))
+        bare, ours = common.cpu_seconds(bare_loop), common.cpu_seconds(lambda: index_dicom(folder))
         images = load_study(index_dicom(folder)).images
-        first, later = (cpu_seconds(image.load) for image in images[:2])
+        first, later = (common.cpu_seconds(image.load) for image in images[:2])
     return {
         "files": n_files,
         "pydicom (s)": bare,

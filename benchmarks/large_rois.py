@@ -3,6 +3,7 @@
 from common import show
 
 # isort: split
+import itertools
 import time
 import tracemalloc
 
@@ -27,18 +28,26 @@ def mask_of(ellipsoids):
     return mask
 
 
-def costs(families=None):
+def costs():
     pixels = np.random.default_rng(0).integers(-900, -600, SHAPE, np.int16)
-    for name, ellipsoids in ROIS.items():
-        image = skt.Image(pixels, mask_of(ellipsoids), SPACING)
-        extractor = skt.IBSIExtractor(families)
+    for (name, ellipsoids), tilt in itertools.product(ROIS.items(), (0, 15)):
+        rows = (0, np.cos(np.radians(tilt)), np.sin(np.radians(tilt)))
+        geometry = skt.Geometry((0, 0, 0), ((0, 0, 1), rows, (1, 0, 0)))
+        image = skt.Image(pixels, mask_of(ellipsoids), SPACING, geometry=geometry)
+        extractor = skt.IBSIExtractor()
         extractor.fit_transform([skt.Image(pixels[:20, :20, :20], spacing=SPACING)])  # compiles
         tracemalloc.start()  # it sees the arrays of NumPy and of numba
         start = time.process_time()
         extractor.transform([image])
         elapsed, (_, peak) = time.process_time() - start, tracemalloc.get_traced_memory()
         tracemalloc.stop()
-        yield {"ROI": name, "voxels": image.mask.sum(), "seconds": elapsed, "GB": peak / 1e9}
+        yield {
+            "ROI": name,
+            "gantry tilt": tilt,
+            "voxels": image.mask.sum(),
+            "seconds": elapsed,
+            "GB": peak / 1e9,
+        }
 
 
 if __name__ == "__main__":

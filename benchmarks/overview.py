@@ -4,7 +4,7 @@ A step without a peer is set against one Gaussian blur of the same pixels, which
 no rival. features.py, filters.py and ibsi_speed.py time the peers that need another environment.
 """
 
-from common import data_folder, show
+from common import data_folder, in_turn, show
 
 # isort: split
 import inspect
@@ -12,7 +12,6 @@ import resource
 import subprocess
 import sys
 import tempfile
-import time
 from functools import partial
 
 import numpy as np
@@ -21,17 +20,6 @@ from scipy import ndimage, stats
 from skimage import feature, filters, measure, restoration
 
 import sktexture as skt
-
-
-def cpu_seconds(function):
-    """Return the least CPU time of a call, after one that warms up."""
-    function()
-    times = []
-    while sum(times) < 0.2 or len(times) < 2:
-        start = time.process_time()
-        function()
-        times.append(time.process_time() - start)
-    return min(times)
 
 
 def glcm(x, mask):
@@ -93,6 +81,7 @@ PEERS = {
 }
 YARDSTICK = ("one blur", lambda x, _: ndimage.gaussian_filter(x, 2), {})
 FUNCTIONS = {"denoise_lpgpca": (10,), "estimate_noise": (), "glcm_maps": ()}
+CALLS = 5
 NEED_VOLUMES = ("MorphologyExtractor", "LocalIntensityExtractor")
 
 
@@ -104,6 +93,11 @@ def real_image(side, is_volume):
     pixels = pixels[tuple(slice((n - side) // 2, (n + side) // 2) for n in pixels.shape)].copy()
     offsets = np.indices(pixels.shape) - (side - 1) / 2
     return skt.Image(pixels, (offsets**2).sum(axis=0) < (0.45 * side) ** 2, 1.0)
+
+
+def repeat(call):
+    for _ in range(CALLS):
+        call()
 
 
 def through(step, image):
@@ -129,10 +123,11 @@ def steps_and_functions():
                 if is_step
                 else partial(public, image, *FUNCTIONS[name])
             )
-            row[f"{size} ms"] = 1000 * (seconds := cpu_seconds(ours))
-            row[f"{size}: times faster"] = (
-                cpu_seconds(partial(peer, image.pixels, image.mask)) / seconds
+            # Each is called several times in a row, and so finds its memory as warm as the other.
+            own, other = in_turn(
+                [partial(repeat, call) for call in (ours, partial(peer, image.pixels, image.mask))]
             )
+            row[f"{size} ms"], row[f"{size}: times faster"] = own / CALLS * 1e3, other / own
         yield row | {"growth": row["large ms"] / row["small ms"]}
 
 

@@ -16,7 +16,7 @@ from sktexture.exceptions import ReadError, hold_notes
 from sktexture.image import FIELDS, Array, Box, Image
 from sktexture.io import FileImage
 from sktexture.io.suffixes import is_in_two_files
-from sktexture.io.tree import walk
+from sktexture.io.tree import files_below
 
 _all_fields = attrgetter(*(field for field in FIELDS if field != "name"))
 _DESCRIPTIONS: WeakKeyDictionary[Image, bytes] = WeakKeyDictionary()
@@ -75,7 +75,7 @@ def _add_pixels(content: xxhash.xxh3_128, array: Array) -> None:
 
 def _files_read(folder: Path, series: int | str | None) -> list[Path]:
     if series is None:
-        return [path for listing in walk(folder) for path in listing.files]
+        return files_below(folder)
     from sktexture.io.dicom.sorting import files_of_series
 
     with hold_notes():  # reading the series raises them

@@ -134,13 +134,15 @@ def test_2d_aggregation_is_the_mean_of_the_slices(volume):
     np.testing.assert_allclose(extractor.fit_transform([volume])[0], slices.mean(axis=0))
 
 
-@pytest.mark.parametrize("pairs_per_voxel", [0, 1e9])
+@pytest.mark.parametrize("spectrum_cost", [0, 1e9])
 @pytest.mark.parametrize("tilt", [0, 0.28])
-def test_distances_in_mm_equal_brute_force(tilt, pairs_per_voxel, volume, monkeypatch):
-    monkeypatch.setattr(autocorrelation, "_PAIRS_PER_FFT_VOXEL", pairs_per_voxel)
+def test_distances_in_mm_equal_brute_force(tilt, spectrum_cost, volume, monkeypatch):
+    monkeypatch.setattr(autocorrelation, "_spectrum_cost", lambda *shape: spectrum_cost)
+    monkeypatch.setattr(autocorrelation, "_SHEARED_VOXELS", 500)
     monkeypatch.setattr(autocorrelation, "_PLANES_AT_ONCE", 8)
     monkeypatch.setattr(peaks, "_SLAB_VOXELS", 2)
-    directions = ((0, 0, 1), (0, (1 - tilt**2) ** 0.5, tilt), (1, 0, 0))
+    upright = (1 - tilt**2) ** 0.5
+    directions = ((0, 0, 1), (0, upright, tilt), (upright, 0, -tilt))
     image = volume.replace(geometry=Geometry((0, 0, 0), directions))
     steps = np.array(directions) * np.array(image.spacing)[:, None]
     points, values = np.argwhere(image.mask) @ steps, image.pixels[image.mask]

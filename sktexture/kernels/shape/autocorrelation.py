@@ -1,5 +1,6 @@
 """Moran's I and Geary's C: sums over all pairs of voxels, weighted by their inverse distance."""
 
+from collections.abc import Iterator
 from functools import lru_cache
 
 import numpy as np
@@ -12,7 +13,7 @@ from sktexture.kernels.region import Region
 from sktexture.kernels.shape.space import voxel_basis
 from sktexture.kernels.vectors import load, splat_like, store
 
-_PAIRS_PER_FFT_VOXEL = 40  # how many direct pairs cost as much as one voxel of the box's spectrum
+_SHEARED_VOXELS = 6_000_000  # of the box, whose spectra are held at once: 80 bytes each
 _PLANES_AT_ONCE = 16  # of the spectrum: each such block reads the whole ROI once
 _LANES = 8
 _SIGNS = (1.0, -1.0)  # of the mirror image in an even and in an odd part
@@ -24,7 +25,7 @@ def autocorrelation(region: Region) -> list[float]:
         return [np.nan, np.nan]
     basis, deviations = voxel_basis(region.image), region.values - region.values.mean()
     count, squares = deviations.size, deviations @ deviations
-    if count**2 < 2 * _PAIRS_PER_FFT_VOXEL * region.inside.size:
+    if count**2 / 2 < _spectrum_cost(*region.inside.shape):
         points = np.ascontiguousarray((np.argwhere(region.inside) @ basis).T)
         weights, products, own_squares = _sums_by_pairs(points, deviations)
     else:
@@ -32,6 +33,11 @@ def autocorrelation(region: Region) -> list[float]:
         weights, products, own_squares = by_spectrum(region.inside, deviations, basis)
     geary = (count - 1) * (own_squares - products) / (weights * squares)
     return [count * products / (weights * squares), geary]
+
+
+def _spectrum_cost(depth: int, height: int, width: int) -> float:
+    """Return the number of direct pairs that take as long as the spectrum of a box."""
+    return depth * height * width * (20 + (depth + 2 * height + 4 * width) / 8)
 
 
 # All three return the sums of w, w a b and w a^2 over all ordered pairs with deviations a and b.
@@ -205,36 +211,40 @@ def _weighted_part(
 def _sums_by_fft(inside: Array, deviations: Array, basis: Array) -> tuple[float, float, float]:
     """Take the sums over the complex spectra, a plane at a time, as a sheared grid needs."""
     periods = [2 * fft.next_fast_len(side) for side in inside.shape]
-    # The spectra are held along the columns alone, in a quarter of the memory of whole ones.
-    weights = _half_transformed_weights(basis, periods)
-    fields = np.empty((3, *inside.shape[:2], len(weights)), complex)
+    n_planes, sums = periods[2] // 2 + 1, np.zeros(3)
+    at_once = max(_SHEARED_VOXELS // (inside.shape[0] * inside.shape[1]), 1)
+    for first in range(0, n_planes, at_once):
+        planes = slice(first, min(first + at_once, n_planes))
+        halves = _half_transformed(inside, deviations, basis, periods, planes)
+        for k, (fields, weights) in enumerate(halves, first):
+            spectra = np.ascontiguousarray(fft.fft2(fields, periods[:2]))
+            weight = fft.hfft(fft.fft(weights), periods[0], axis=0)
+            weight *= 2 if 0 < k < n_planes - 1 else 1  # these stand for their conjugates too
+            of_both_parts = np.repeat(weight, 2)  # real and imaginary
+            _add_weighted(spectra.view(np.float64).reshape(3, -1), of_both_parts, sums)
+    return tuple(sums / np.prod(periods))
+
+
+def _half_transformed(
+    inside: Array, deviations: Array, basis: Array, periods: list[int], planes: slice
+) -> Iterator[tuple[Array, Array]]:
+    """Yield, by frequency along the rows, the three fields and the weights to later slices."""
+    count = planes.stop - planes.start
+    fields = np.empty((count, 3, *inside.shape[:2]), complex)
     ends = np.cumsum(np.count_nonzero(inside, axis=(1, 2)))
     for z, own in enumerate(np.split(deviations, ends[:-1])):
         plane = np.zeros((3, *inside.shape[1:]))
         plane[:, inside[z]] = np.ones(own.size), own, own**2
-        fields[:, z] = fft.rfft(plane, periods[2])
-    sums = np.zeros(3)
-    for k, half in enumerate(weights):
-        spectra = np.ascontiguousarray(fft.fft2(fields[..., k], periods[:2]))
-        weight = fft.hfft(fft.fft(half), periods[0], axis=0)
-        weight *= 2 if 0 < k < len(weights) - 1 else 1  # these stand for their conjugates too
-        of_both_parts = np.repeat(weight, 2)  # real and imaginary
-        _add_weighted(spectra.view(np.float64).reshape(3, -1), of_both_parts, sums)
-    return tuple(sums / np.prod(periods))
-
-
-def _half_transformed_weights(basis: Array, periods: list[int]) -> Array:
-    """Return the inverse distances to later slices, transformed along the columns, which lead."""
-    y, x = (
-        fft.fftfreq(n, 1 / n)[:, None] * step
-        for n, step in zip(periods[1:], basis[1:], strict=True)
-    )
-    in_plane = y[:, None] + x
-    weights = np.empty((periods[2] // 2 + 1, periods[0] // 2 + 1, periods[1]), complex)
+        fields[:, :, z] = fft.rfft(plane, periods[2])[..., planes].transpose(2, 0, 1)
+    weights = np.empty((count, periods[0] // 2 + 1, periods[1]), complex)
+    y, x = np.ix_(*(fft.fftfreq(n, 1 / n) for n in periods[1:]))
     for z in range(weights.shape[1]):
-        distances = np.linalg.norm(in_plane + z * basis[0], axis=2)
-        weights[:, z] = fft.rfft(1 / np.where(distances, distances, np.inf)).T
-    return weights
+        across = (z * basis[0, 0]) ** 2 + (z * basis[0, 1] + y * basis[1, 1]) ** 2
+        squares = across + (z * basis[0, 2] + y * basis[1, 2] + x * basis[2, 2]) ** 2
+        squares[0, 0] = squares[0, 0] or np.inf
+        weights[:, z] = fft.rfft(1 / np.sqrt(squares))[:, planes].T
+    for k in range(count):
+        yield fields[k].copy(), weights[k].copy()  # a view would keep the whole block alive
 
 
 @vector_kernel
