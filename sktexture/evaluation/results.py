@@ -7,7 +7,6 @@ import pandas as pd
 
 from sktexture.evaluation.cohort import Cohort
 from sktexture.evaluation.importance import Importance
-from sktexture.evaluation.intervals import format_interval as format_interval
 from sktexture.evaluation.verdict import against_controls, confounds
 from sktexture.image import Array, Image
 from sktexture.outcomes.base import Outcome, Tested

@@ -42,7 +42,7 @@ def _make_radiomics_pipeline(spacing: Spacing, *, harmonize: bool, outcome: str)
         [
             ("settle", ImageSettler(spacing, margin=_FILTERS_REACH)),
             ("features", CaseFeatures(extractors, passthrough=("site",) if harmonize else ())),
-            *([("harmonize", ComBat())] if harmonize else []),
+            *([("harmonize", ComBat(robust=True))] if harmonize else []),
             *make_table_pipeline(outcome).steps,
         ]
     )
