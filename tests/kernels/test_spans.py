@@ -1,5 +1,8 @@
 import numpy as np
 import pytest
+from helpers import ball, masked_images
+from hypothesis import assume, example, given
+from hypothesis import strategies as st
 from scipy import ndimage
 from scipy.spatial import ConvexHull
 from skimage.feature import graycomatrix, graycoprops
@@ -17,8 +20,8 @@ from sktexture.kernels.texture.levels import Levels
 SHAPES = [(1, 1, 1), (5, 9, 31), (4, 7, 62), (3, 5, 63), (30, 31, 125), (1, 3, 2500), (90, 130)]
 
 
-def blobs(shape, rng, cut=-0.1):
-    mask = ndimage.gaussian_filter(rng.normal(size=shape), 2) > cut
+def blobs(shape, rng):
+    mask = ndimage.gaussian_filter(rng.normal(size=shape), 2) > -0.1
     mask.flat[[0, -1]] = True
     return mask
 
@@ -88,10 +91,16 @@ def test_every_way_of_counting_pairs_equals_scikit_image(levels, aggregation, rn
     np.testing.assert_allclose(step.fit_transform([skt.Image(pixels, mask)])[0], np.ravel(expected))
 
 
-@pytest.mark.parametrize("shape", [(1, 1, 1), (1, 6, 9), (7, 3, 20), (14, 22, 9)])
-@pytest.mark.parametrize("cut", [-0.1, 0.08])
-def test_the_hull_of_the_candidates_is_that_of_all_vertices(shape, cut, rng):
-    basis = np.triu(rng.random((3, 3))) + np.eye(3)
-    vertices = measure_surface(blobs(shape, rng, cut), basis)[2]
+@given(masked_images(ndim=3, max_side=14), st.booleans())
+@example(skt.Image(np.zeros((30, 41, 25))), True)
+def test_the_hull_equals_qhull(image, is_round):
+    shape, basis = image.pixels.shape, np.array([[2, 0.3, 0.1], [0, 0.7, -0.2], [0, 0, 0.6]])
+    mask = image.roi & ball(*shape) if is_round else image.roi
+    assume(mask.any())
+    vertices = measure_surface(mask, basis)[2]
     found, expected = convex_hull(vertices, shape, basis), ConvexHull(vertices @ basis)
-    assert (found.volume, found.area) == pytest.approx((expected.volume, expected.area), rel=1e-12)
+    assert found.volume == pytest.approx(expected.volume, rel=1e-12)
+    assert found.areas.sum() == pytest.approx(expected.area, rel=1e-12)
+    np.testing.assert_allclose(
+        np.sort(found.corners), np.sort(expected.points[expected.vertices].T)
+    )

@@ -3,44 +3,42 @@
 import math
 
 import numpy as np
-from scipy.spatial import ConvexHull
 
 from sktexture.image import Array
 from sktexture.kernels.compiling import kernel, vector_kernel
+from sktexture.kernels.shape.hull import Hull
 
 _TOLERANCE = 1e-3  # IBSI's, for Khachiyan's method
 _FACES_TRIED = 3
+_PARALLEL = 1 - 1e-13  # the cosine between the normals of one face
 
 
-def oriented_box(corners: Array, principal_axes: Array, hull: ConvexHull) -> Array:
+def oriented_box(hull: Hull, principal_axes: Array) -> Array:
     """Return the sides of the smallest box found by turning several first guesses."""
-    on_faces = _face_frames(hull.points, hull.simplices, hull.equations)
-    boxes = [_turn_to_fit(frame @ corners) for frame in (np.eye(3), principal_axes.T, *on_faces)]
+    frames = (np.eye(3), principal_axes.T, *_face_frames(hull.normals, hull.areas))
+    boxes = [_turn_to_fit(frame @ hull.corners) for frame in frames]
     return min(boxes, key=lambda sides: math.prod(sides.tolist()))
 
 
-@kernel
-def _face_frames(points: Array, triangles: Array, planes: Array) -> Array:
+@vector_kernel
+def _face_frames(normals: Array, triangle_areas: Array) -> Array:
     """Return, for each of the largest faces, its normal and two directions within it."""
-    areas, face, sides = np.zeros(len(triangles)), 0, np.empty((2, 3))
-    for k in range(len(triangles)):
-        for axis in range(3):
-            if planes[k, axis] != planes[face, axis]:  # the triangles of a face come together
-                face = k
-            for end in range(2):
-                sides[end, axis] = points[triangles[k, end], axis] - points[triangles[k, 2], axis]
-        for axis in range(3):
-            u, v = (axis + 1) % 3, (axis + 2) % 3
-            areas[face] += abs(
-                planes[k, axis] * (sides[0, u] * sides[1, v] - sides[0, v] * sides[1, u])
+    z, y, x = normals[0], normals[1], normals[2]
+    areas, frames = np.empty(z.size), np.empty((_FACES_TRIED, 3, 3))
+    for i in range(z.size):  # the first triangle of a face gets the area of all
+        whole, n_earlier = 0.0, 0
+        for j in range(z.size):
+            is_parallel = z[i] * z[j] + y[i] * y[j] + x[i] * x[j] > _PARALLEL
+            whole, n_earlier = (
+                whole + triangle_areas[j] * is_parallel,
+                n_earlier + (is_parallel & (j < i)),
             )
-    frames = np.empty((_FACES_TRIED, 3, 3))
+        areas[i] = 0 if n_earlier else whole
     for frame in frames:
         face = int(areas.argmax())
         areas[face] = 0
         # The reflection that takes the first axis to the normal.
-        normal = planes[face, 0], planes[face, 1], planes[face, 2]
-        mirror = (normal[0] + math.copysign(1, normal[0]), normal[1], normal[2])
+        mirror = (z[face] + math.copysign(1, z[face]), y[face], x[face])
         for i in range(3):
             for j in range(3):
                 frame[i, j] = (i == j) - mirror[i] * mirror[j] / abs(mirror[0])
@@ -92,14 +90,16 @@ def enclosing_ellipsoid(corners: Array) -> Array:
 def _khachiyan(lifted: Array, inverse: Array, distances: Array) -> Array:
     """Move weight to the furthest point until the step is small, updating the inverse in place."""
     weights, pull = np.full(distances.size, 1 / distances.size), np.empty(4)
+    ranks, scale = distances.view(np.int64), 1.0  # whole numbers in the same order, for vectors
     while True:
-        far, furthest = 0, 0.0
-        for k in range(distances.size):
-            if distances[k] > furthest:
-                far, furthest = k, distances[k]
+        far, highest = 0, 0
+        for k in range(ranks.size):
+            highest = max(highest, ranks[k])
+        while ranks[far] < highest:
+            far += 1
         step = (distances[far] - 4) / (4 * (distances[far] - 1))
         if not step > _TOLERANCE:
-            return weights
+            return weights / weights.sum()
         shrink, grow = step / (1 - step + step * distances[far]), 1 / (1 - step)
         for i in range(4):
             pull[i] = 0
@@ -112,5 +112,5 @@ def _khachiyan(lifted: Array, inverse: Array, distances: Array) -> Array:
         for k in range(distances.size):
             along = a * lifted[0, k] + b * lifted[1, k] + c * lifted[2, k] + d
             distances[k] = (distances[k] - shrink * along**2) * grow
-            weights[k] *= 1 - step
-        weights[far] += step
+        scale *= grow  # in place of shrinking all other weights
+        weights[far] += step * scale

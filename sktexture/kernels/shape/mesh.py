@@ -31,9 +31,7 @@ def measure_surface(mask: Array, basis: Array) -> tuple[float, float, Array]:
     padded = np.zeros([side + 2 for side in mask.shape], np.uint8)
     padded[1:-1, 1:-1, 1:-1] = mask
     by_kind, vertices = _tally(*_cell_kinds(padded), cells.new_vertices, cells.n_new)
-    volume, area = _measure(by_kind, *cells[:3], np.linalg.inv(basis))
-    scale = abs(np.linalg.det(basis))
-    return scale * volume, scale * area, vertices
+    return *_measure(by_kind, *cells[:3], basis), vertices
 
 
 @cache
@@ -93,17 +91,22 @@ def _tally(kinds: Array, on_surface: int, new_vertices: Array, n_new: Array) -> 
 
 @kernel
 def _measure(
-    by_kind: Array, kinds: Array, first_corners: Array, normals: Array, inverse: Array
+    by_kind: Array, kinds: Array, first_corners: Array, normals: Array, basis: Array
 ) -> tuple[float, float]:
-    """Return the volume and the area, both in units of a voxel's volume."""
-    volume, area = 0.0, 0.0
+    """Return the volume and the area."""
+    faces, voxel, volume, area = np.empty((3, 3)), 0.0, 0.0, 0.0
+    for i in range(3):  # a voxel's faces, as vectors: the cross products of its other two edges
+        a, b = basis[i - 2], basis[i - 1]
+        for j in range(3):
+            faces[i, j] = a[j - 2] * b[j - 1] - a[j - 1] * b[j - 2]
+        voxel += basis[0, i] * faces[0, i]
     for triangle, kind in enumerate(kinds):
         count, square = by_kind[kind, 3], 0.0
         for i in range(3):
             volume += (by_kind[kind, i] + count * first_corners[triangle, i]) * normals[triangle, i]
             component = 0.0
             for j in range(3):
-                component += inverse[i, j] * normals[triangle, j]
+                component += faces[j, i] * normals[triangle, j]
             square += component**2
         area += count * np.sqrt(square)
-    return abs(volume) / 6, area / 2
+    return abs(volume * voxel) / 6, area / 2

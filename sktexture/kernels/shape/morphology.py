@@ -20,7 +20,7 @@ def morphology_features(region: Region) -> list[float]:
     basis = voxel_basis(region.image)
     volume, area, vertices = measure_surface(outline, basis)
     hull = convex_hull(vertices, outline.shape, basis)
-    corners = np.ascontiguousarray(hull.points[hull.vertices].T)
+    corners = hull.corners
 
     count, centre, scatter = position_moments(outline)
     variances, axes = np.linalg.eigh(basis.T @ scatter @ basis / max(count - 1, 1))
@@ -55,10 +55,10 @@ def morphology_features(region: Region) -> list[float]:
         minor / major if major else np.nan,
         least / major if major else np.nan,
         *densities(*_box_measures(corners.max(axis=1) - corners.min(axis=1))),
-        *densities(*_box_measures(oriented_box(corners, axes, hull))),
+        *densities(*_box_measures(oriented_box(hull, axes))),
         *densities(*_ellipsoid_measures(major / 2, minor / 2, least / 2)),
         *densities(*_ellipsoid_measures(*enclosing_ellipsoid(corners).tolist())),
-        *densities(hull.volume, hull.area),
+        *densities(hull.volume, hull.areas.sum()),
         volume * total / region.values.size,
         *autocorrelation(region),
     ]
@@ -69,6 +69,7 @@ def _box_measures(sides: Array) -> tuple[float, float]:
     return a * b * c, 2 * (a * b + b * c + c * a)
 
 
+@kernel
 def _ellipsoid_measures(a: float, b: float, c: float) -> tuple[float, float]:
     """Return the volume, and IBSI's Legendre series for the area, given a >= b >= c.
 

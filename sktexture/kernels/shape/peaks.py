@@ -1,14 +1,17 @@
 """IBSI's local intensity: the mean in a sphere of 1 cm^3, at the brightest voxel and at most."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from sktexture.image import Array, Image, bounding_box
 from sktexture.kernels.compiling import kernel
 from sktexture.kernels.region import Region
-from sktexture.kernels.shape.space import sphere_chords, voxel_basis
+from sktexture.kernels.shape.space import sphere_chords, voxel_basis, voxels_per_mm
 from sktexture.kernels.spans import Triple, find_spans
 from sktexture.kernels.vectors import load, splat_like, store
 
+Sides = tuple[int, ...]
 _RADIUS = 10 * (3 / (4 * np.pi)) ** (1 / 3)
 _SLAB_VOXELS = 2_000_000
 _LANES = 8
@@ -16,7 +19,7 @@ _LANES = 8
 
 def sphere_reach(image: Image) -> Array:
     """Return the sphere's radius in voxels, along each axis."""
-    return _RADIUS * np.sqrt(np.square(np.linalg.inv(voxel_basis(image))).sum(axis=0))
+    return _RADIUS * voxels_per_mm(image)
 
 
 def intensity_peaks(region: Region) -> list[float]:
@@ -37,7 +40,7 @@ def intensity_peaks(region: Region) -> list[float]:
 
 
 def _sphere_means(
-    image: Image, inside: Array, corner: list[int], reach: tuple[int, ...], chords: Array
+    image: Image, inside: Array, corner: list[int], reach: Sides, chords: Array
 ) -> Array:
     """Return the mean around each voxel of `inside`, which starts at `corner` in the image."""
     sides = list(zip(corner, inside.shape, reach, strict=True))
@@ -48,13 +51,37 @@ def _sphere_means(
     counted = np.isfinite(pixels)
     if image.padding is not None:
         counted &= ~image.padding[around]
-    all_count = counted.all()
-    if not all_count:
+    if not counted.all():
         pixels[~counted] = 0
-    sums = _sphere_sums(pixels, margins, room, inside, reach, chords)
-    if all_count and pixels.shape == room:
-        return sums / (chords[:, 3] - chords[:, 2]).sum()
-    return sums / _sphere_sums(counted.astype(np.float64), margins, room, inside, reach, chords)
+        sizes = _sphere_sums(counted.astype(np.float64), margins, room, inside, reach, chords)
+    elif pixels.shape == room:
+        sizes = (chords[:, 3] - chords[:, 2]).sum()
+    else:
+        sizes = _sizes_within(pixels.shape, margins, inside, reach, chords)
+    return _sphere_sums(pixels, margins, room, inside, reach, chords) / sizes
+
+
+def _sizes_within(
+    shape: Sides, margins: Sides, inside: Array, reach: Sides, chords: Array
+) -> Array:
+    """Count each sphere's voxels within the pixels, which is one product of matrices per axis."""
+    columns = np.arange(-reach[2], reach[2] + 1)
+    sphere = np.zeros([2 * r + 1 for r in reach])
+    sphere[tuple((chords[:, :2] + reach[:2]).T)] = (chords[:, 2:3] < columns) & (
+        columns <= chords[:, 3:]
+    )
+    slices, rows, columns = (
+        _overlaps(*along) for along in zip(inside.shape, reach, margins, shape, strict=True)
+    )
+    planes = rows @ sphere @ columns.T
+    return (slices @ planes.reshape(len(planes), -1))[inside.reshape(len(inside), -1)]
+
+
+@lru_cache(maxsize=256)
+def _overlaps(count: int, reach: int, margin: int, length: int) -> Array:
+    """Mark, for each of `count` centres along an axis, the steps that land on a pixel."""
+    places = np.add.outer(np.arange(count), np.arange(2 * reach + 1)) - margin
+    return ((places >= 0) & (places < length)).astype(np.float64)
 
 
 @kernel
@@ -78,14 +105,25 @@ def _sphere_sums(
     for k in range(len(chords)):
         for end in range(2):
             ends[k, end] = (chords[k, 0] * height + chords[k, 1]) * width + chords[k, 2 + end]
-    spans, _ = find_spans(inside, inside.size, (room[0], height, width), (*reach[:2], reach[2] + 1))
+    corner = (reach[0], reach[1], reach[2] + 1)
+    spans, slice_starts = find_spans(inside, inside.size, (room[0], height, width), corner)
     sums, used = np.empty(inside.size + 2 * _LANES), 0
-    for span in range(len(spans)):
-        start, length = spans[span, 0], spans[span, 1] - spans[span, 0]
-        for x in range(0, length, _LANES):
-            total, at = splat_like(running, 0), start + x
-            for k in range(len(ends)):
-                total += load(running, at + ends[k, 1]) - load(running, at + ends[k, 0])
-            store(sums, used + x, total)
-        used += length
+    for z in range(len(inside)):
+        first = stop = 0  # of the chords, which go by slice, in the slices that hold pixels
+        for k in range(len(chords)):
+            first += z + reach[0] + chords[k, 0] < margins[0]
+            stop += z + reach[0] + chords[k, 0] < margins[0] + len(pixels)
+        own = ends[first:stop]
+        for span in range(slice_starts[z], slice_starts[z + 1]):
+            start, length = spans[span, 0], spans[span, 1] - spans[span, 0]
+            for x in range(0, length, 2 * _LANES):
+                left = right = splat_like(running, 0)
+                for k in range(len(own)):
+                    before, last = start + x + own[k, 0], start + x + own[k, 1]
+                    left += load(running, last) - load(running, before)
+                    if x + _LANES < length:
+                        right += load(running, last + _LANES) - load(running, before + _LANES)
+                store(sums, used + x, left)
+                store(sums, used + x + _LANES, right)
+            used += length
     return sums[:used]

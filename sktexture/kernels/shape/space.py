@@ -9,21 +9,32 @@ from sktexture.image import Array, Image, as_volume
 from sktexture.kernels.compiling import kernel
 from sktexture.kernels.spans import Triple, find_spans
 
+Directions = tuple[tuple[float, ...], ...] | None
 _RIGHT_ANGLE = 1e-3  # the largest cosine that is put down to a header's rounding
 
 
 def voxel_basis(image: Image) -> Array:
     """Return each axis's step in mm, as rows, in a frame along the slices. It keeps any shear."""
-    directions = image.geometry and tuple(map(tuple, image.geometry.directions))
-    return np.array(image.spacing)[:, None] * _unit_steps(directions)
+    return np.array(image.spacing)[:, None] * _unit_steps(_directions(image))[0]
+
+
+def voxels_per_mm(image: Image) -> Array:
+    """Return how many voxels along each axis a sphere with a radius of 1 mm reaches."""
+    return _unit_steps(_directions(image))[1] / image.spacing
+
+
+def _directions(image: Image) -> Directions:
+    return image.geometry and tuple(map(tuple, image.geometry.directions))
 
 
 @lru_cache(maxsize=64)
-def _unit_steps(directions: tuple[tuple[float, ...], ...] | None) -> Array:
+def _unit_steps(directions: Directions) -> tuple[Array, Array]:
+    """Return both of the above for a spacing of 1."""
     cosines = np.eye(3) if directions is None else np.inner(directions, directions)
     if np.abs(cosines - np.eye(3)).max() <= _RIGHT_ANGLE:
-        return np.eye(3)
-    return np.linalg.cholesky(cosines[::-1, ::-1])[::-1, ::-1].copy()
+        cosines = np.eye(3)
+    steps = np.linalg.cholesky(cosines[::-1, ::-1])[::-1, ::-1].copy()
+    return steps, np.linalg.norm(np.linalg.inv(steps), axis=0)
 
 
 @kernel
