@@ -1,5 +1,6 @@
 """Grey-level co-occurrence features, of a whole ROI or in a sliding window."""
 
+import math
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -181,20 +182,19 @@ class GLCMExtractor(GreyLevelExtractor):
             )
         how = AGGREGATIONS[_IBSI_NAME.get(self.aggregation, self.aggregation)]
         texture = Texture(region, self._quantise(region), how, max(self._distances))
-        per_direction = self.aggregation == "none"
-        row = np.empty((len(self._columns), len(self._distances), 4 if per_direction else 1))
-        for index, distance in enumerate(self._distances):
-            found = texture.cooccurrence(distance)
-            found = found.T if per_direction else mean_of_defined(found)[:, None]
-            row[:, index] = found[self._columns]
-        if np.isnan(row).any():
+        matrices = [texture.cooccurrence(distance) for distance in self._distances]
+        if self.aggregation == "none":
+            found = np.concatenate(matrices)
+        else:
+            found = np.array([mean_of_defined(own) for own in matrices])
+        if any(map(math.isnan, found[:, 0].tolist())):  # a matrix has all features, or none
             note(
                 UndefinedFeatureWarning,
                 "GLCM features are NaN where the ROI has no pair of pixels at the offset. It needs "
                 "two pixels that far apart in that direction.",
                 f"{region.values.size} pixels in a box of {format_shape(region.inside.shape)}",
             )
-        return row.ravel()
+        return found.T.take(self._columns, axis=0).ravel()
 
     def _window_means(self, region: Region, window: int) -> Array:
         total, count = np.zeros(len(self.feature_names())), 0

@@ -46,7 +46,7 @@ class _Features(NamedTuple):
 
 FEATURES = _Features._fields
 _N_FEATURES = len(FEATURES)
-_CELLS_PER_PAIR = 4  # up to which it pays to count first, and then look for the cells in use
+_CELLS_PER_PAIR = 8  # up to which it pays to count first, and then look for the cells in use
 
 
 @kernel
@@ -123,7 +123,7 @@ def _summarise(counts: Array, cells: Array, weights: Array, marginals: Array, ou
     if n_pairs == 0:
         return
 
-    total = 2 * n_pairs
+    total, by_sum, by_difference = 2 * n_pairs, _trimmed(by_sum), _trimmed(by_difference)
     joint_entropy = entropy_from_sum(sum_n_log_n, total)
     marginal_entropy = entropy(by_level, total)
     information = max(2 * marginal_entropy - joint_entropy, 0.0)
@@ -165,6 +165,15 @@ def _summarise(counts: Array, cells: Array, weights: Array, marginals: Array, ou
     )
     for k in range(_N_FEATURES):
         out[k] = found[k]
+
+
+@kernel
+def _trimmed(counts: Array) -> Array:
+    """Return the counts without their trailing zeros."""
+    length = counts.size
+    while not counts[length - 1]:
+        length -= 1
+    return counts[:length]
 
 
 # These sums keep their order. Reordered, their last bit differs between a kernel that was just

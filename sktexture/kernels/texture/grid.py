@@ -40,13 +40,9 @@ class Grid(NamedTuple):
 
     def offsets(self, steps: tuple[Step, ...], distance: int = 1) -> Array:
         """Turn steps into index differences, for a distance within the grid's reach."""
-        (_, height, width), (slices, rows, columns) = self.shape, self.border
-        strides = (
-            min(distance, slices) * height * width,
-            min(distance, rows) * width,
-            min(distance, columns),
-        )
-        return _step_array(steps).dot(strides)
+        _, height, width = self.shape
+        slices, rows, columns = [distance if distance < own else own for own in self.border]
+        return _step_array(steps).dot((slices * height * width, rows * width, columns))
 
     def parts(self, per_slice: bool) -> Array:
         """Return the bounds in `spans` of each slice that holds ROI, or of the whole ROI."""

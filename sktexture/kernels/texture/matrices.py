@@ -90,9 +90,13 @@ class Texture:
         return grid.levels, grid.spans, self._parts, by_matrix, grid.n_levels
 
 
-@kernel
 def mean_of_defined(rows: Array) -> Array:
     """Average the matrices that have features; NaN if none has."""
+    return rows[0] if len(rows) == 1 else _mean_of_defined(rows)
+
+
+@kernel
+def _mean_of_defined(rows: Array) -> Array:
     mean, count = np.zeros(rows.shape[1]), 0
     for row in rows:
         if not np.isnan(row[0]):
