@@ -1,10 +1,12 @@
 """How every kernel is compiled: serial, without the GIL, on first use, cached on disk."""
 
 from collections.abc import Callable
+from functools import wraps
 from typing import Any
 
 import numba
 import numpy as np
+from numba.extending import overload
 
 from sktexture.image import Array
 
@@ -21,16 +23,24 @@ def _interpreted(function: Kernel) -> Kernel:
 
 
 def _compiler(**options: Any) -> Callable[[Kernel], Kernel]:
+    options = {"error_model": "numpy", "fastmath": False} | options
+
     def compile_on_first_use(function: Kernel) -> Kernel:
         if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
             return _interpreted(function)
-        jit = numba.njit(nogil=True, error_model="numpy", **options)
-        dispatcher: Any = jit(function)
+        dispatcher: Any = numba.njit(nogil=True, **options)(function)
         try:  # noqa: SIM105
             dispatcher.enable_caching()
         except RuntimeError:
             pass  # neither the install folder nor the user's cache folder is writable
-        return dispatcher
+
+        @wraps(function)
+        def call(*arguments: Any) -> Any:
+            return dispatcher(*arguments)
+
+        # Within other kernels it is an overload, which is not compiled anew for each constant.
+        overload(call, jit_options=options, strict=False)(lambda *arguments: function)
+        return call
 
     return compile_on_first_use
 
