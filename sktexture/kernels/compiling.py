@@ -22,8 +22,8 @@ def _interpreted(function: Kernel) -> Kernel:
     return np.errstate(divide="ignore", invalid="ignore", over="ignore")(function)
 
 
-def _compiler(**options: Any) -> Callable[[Kernel], Kernel]:
-    options = {"error_model": "numpy", "fastmath": False} | options
+def _compiler(**choices: object) -> Callable[[Kernel], Kernel]:
+    options: Any = {"error_model": "numpy", "fastmath": False} | choices
 
     def compile_on_first_use(function: Kernel) -> Kernel:
         if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]

@@ -24,7 +24,7 @@ def voxels_per_mm(image: Image) -> Array:
 
 
 def _directions(image: Image) -> Directions:
-    return image.geometry and tuple(map(tuple, image.geometry.directions))
+    return None if image.geometry is None else tuple(map(tuple, image.geometry.directions))
 
 
 @lru_cache(maxsize=64)
