@@ -8,6 +8,7 @@ import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
+from importlib import import_module
 
 from sktexture.cli.parser import make_parser
 from sktexture.exceptions import SktextureWarning
@@ -24,12 +25,12 @@ def main(argv: Sequence[str] | None = None) -> int:
             from sktexture.cli.guard import check_outputs
 
             check_outputs(options)
-            from sktexture.cli import commands
+            command = import_module(f"sktexture.cli.commands.{options.command}")
 
             warnings.simplefilter("default", SktextureWarning)
             say_once = cache(_say)  # an evaluation repeats the warnings of loading
             warnings.showwarning = lambda message, *_: say_once(f"Warning: {message}")
-            return getattr(commands, options.command)(options)
+            return command.run(options)
     except KeyboardInterrupt:
         resume = " Run it again to resume." if getattr(options, "cache", None) else ""
         _say(f"\nInterrupted. No results were written.{resume}")

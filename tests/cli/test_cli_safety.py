@@ -11,7 +11,7 @@ from sklearn.dummy import DummyClassifier
 from sklearn.pipeline import make_pipeline
 
 import sktexture as skt
-from sktexture.cli import commands, main
+from sktexture.cli import main
 from sktexture.io import ImageSource
 from sktexture.io.scratch import remove_leftovers, scratch_folder
 
@@ -30,8 +30,10 @@ def refusal(table, capsys, monkeypatch):
     """Run a command that must stop before its work, with every file as it was."""
 
     def refusal(command):
-        for work in ("run_study", "extract_table", "denoise_files"):
-            monkeypatch.setattr(commands, work, lambda *_, **__: pytest.fail("The work began."))
+        for work in ("study.run_study", "extract.extract_table", "denoise.denoise_files"):
+            monkeypatch.setattr(
+                f"sktexture.cli.commands.{work}", lambda *_, **__: pytest.fail("The work began.")
+            )
         before = {path: path.is_file() and path.read_bytes() for path in table.parent.rglob("*")}
         assert main([*command.replace("TABLE", table.name).split(), "--overwrite"]) == 2
         assert before == {p: p.is_file() and p.read_bytes() for p in table.parent.rglob("*")}
@@ -90,7 +92,7 @@ def test_a_read_only_folder_is_refused_first(refusal, monkeypatch):
 
 HANG_UP = """
 import os, signal, sys
-from sktexture.cli import commands, main
+from sktexture.cli import cases, main
 
 def write_csv(table, draft):
     draft.touch()
@@ -102,7 +104,7 @@ def write_csv(table, draft):
         signal.raise_signal(signal.SIGHUP)
         os.mkdir(f"cleaned {len(statuses)}")
 
-commands.write_csv, statuses = write_csv, []
+cases.write_csv, statuses = write_csv, []
 for name, handler in [("closed.csv", signal.SIG_DFL), ("nohup.csv", signal.SIG_IGN)]:
     signal.signal(signal.SIGHUP, handler)
     statuses.append(main(["extract", sys.argv[1], "-o", f"out/{name}", "--recipe", "sym4"]))

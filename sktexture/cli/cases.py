@@ -1,0 +1,83 @@
+"""What the commands on a table of cases share: reading it, the cluster, and writing rows."""
+
+import sys
+from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from joblib import parallel_config
+
+from sktexture.cli.failures import report_failures
+from sktexture.cli.guard import protect_listed
+from sktexture.datasets.loading import load_study
+from sktexture.datasets.study import Study
+from sktexture.exceptions import StudyError
+from sktexture.io.files import whole_or_nothing
+from sktexture.io.spreadsheet import write_csv
+
+READING = (
+    "join",
+    "spacing",
+    "mask_label",
+    "series",
+    "volume",
+    "resample_mask",
+    "encoding",
+    "sheet",
+)
+
+
+def load_table(table: Path, options: Namespace, **settings: Any) -> Study:
+    """Load a study as the options describe it, and keep the outputs off its files."""
+    load = partial(
+        load_study,
+        table,
+        options.image or "path",
+        value=options.value,
+        time=options.time,
+        event=options.event,
+        label=options.label,
+        mask=None if options.no_mask else options.mask,
+        site=None if options.no_site else options.site,
+        suv=not options.stored_unit,
+        **{name: getattr(options, name) for name in READING},
+        **settings,
+    )
+    try:
+        cases = load(group=options.patient)
+    except StudyError:
+        if not options.no_patients:  # which settles a doubt, but discards no known patient
+            raise
+        cases = load(group=None)
+    protect_listed(options, cases.X.to_numpy().ravel())
+    return cases
+
+
+@contextmanager
+def resources(options: Namespace) -> Iterator[None]:
+    """Connect to the cluster, if there is one."""
+    with ExitStack() as stack:
+        if options.scheduler:
+            if not find_spec("distributed"):
+                raise ImportError("--scheduler needs Dask. Run: pip install distributed")
+            from distributed import Client
+
+            stack.enter_context(Client(options.scheduler))
+            stack.enter_context(parallel_config(backend="dask"))
+        if options.cache:
+            print(f"Caching in {options.cache.absolute()}. It holds patient data.", file=sys.stderr)
+        yield
+
+
+def save_cases(table: pd.DataFrame, options: Namespace) -> int:
+    """Write a row per case, and return the exit status."""
+    with whole_or_nothing(options.output, options.overwrite) as draft:
+        write_csv(table, draft)
+    failed = table.dropna(subset="error")
+    print(f"Saved {len(table) - len(failed)} of {len(table)} cases to {options.output}")
+    return report_failures((failed["id"] + ": " + failed["error"].astype(str)).tolist())

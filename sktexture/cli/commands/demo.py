@@ -1,0 +1,16 @@
+"""`sktexture demo`."""
+
+import itertools
+from argparse import Namespace
+from pathlib import Path
+
+from sktexture.workflows.demo import run_demo
+
+
+def run(options: Namespace) -> int:
+    """Run the demo."""
+    names = (Path(f"sktexture-demo-{k}".removesuffix("-1")) for k in itertools.count(1))
+    folder = options.output or next(n for n in names if options.overwrite or not n.exists())
+    for line in run_demo(folder, options.overwrite, options.jobs):
+        print(line, flush=True)
+    return 0

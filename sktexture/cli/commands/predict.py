@@ -1,0 +1,27 @@
+"""`sktexture predict`."""
+
+from argparse import Namespace
+
+from sktexture.cli.cases import READING, save_cases
+from sktexture.cli.guard import protect_listed
+from sktexture.model_file.saving import load_model
+from sktexture.report.files import MODEL
+from sktexture.workflows.predict import load_cases, predict_table
+
+
+def run(options: Namespace) -> int:
+    """Write a saved model's predictions."""
+    if options.model.is_dir():
+        raise IsADirectoryError(f"Name the model's file, such as {options.model / MODEL}.")
+    model = load_model(options.model, trusted=options.trust)
+    given = {name: getattr(options, name) for name in ("image", "mask", "site", *READING)}
+    given["group"] = options.patient
+    cases = load_cases(model, options.table, **{k: v for k, v in given.items() if v is not None})
+    protect_listed(options, cases.X.to_numpy().ravel())
+    table = predict_table(model, cases, options.jobs, not options.quiet)
+    about = model.saved_
+    if about["positive_class"] is not None:
+        print(f"Positive class: {about['positive_class']}")
+    if about["threshold"] is not None:
+        print(f"Threshold: {about['threshold']:.4g}")
+    return save_cases(table, options)

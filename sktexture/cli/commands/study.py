@@ -1,0 +1,71 @@
+"""`sktexture study`."""
+
+import sys
+from argparse import Namespace
+from pathlib import Path
+
+from sktexture.cli.cases import load_table, resources
+from sktexture.datasets.study import Study, kind_of_study
+from sktexture.exceptions import StudyError
+from sktexture.workflows.recipes import make_recipe
+from sktexture.workflows.study import run_study
+
+
+def run(options: Namespace) -> int:
+    """Evaluate the recipes and write the report."""
+    cases = _load_labelled(options.table, options)
+    spacing = {None: "auto", 0: None}.get(options.resample, options.resample)
+    models = {
+        name: make_recipe(
+            name,
+            cases.X,
+            spacing=spacing,
+            harmonize=options.harmonize,
+            outcome=kind_of_study(cases),
+        )
+        for name in options.recipe or ["auto"]
+    }
+    test = options.test and _load_labelled(options.test, options)
+    with resources(options):
+        lines = run_study(
+            models,
+            cases,
+            options.output,
+            options.overwrite,
+            pictures=not options.no_pictures,
+            cv="site" if options.by_site else options.folds,
+            n_repeats=options.repeats,
+            per_patient=options.per_patient,
+            pos_label=options.positive,
+            test=test,
+            n_permutations=options.permutations,
+            random_state=options.seed,
+            n_jobs=options.jobs,
+            memory=options.cache or "auto",
+            verbose=not options.quiet,
+        )
+        print(*lines, sep="\n")
+    if cases.unused:
+        print(f"Columns not used: {', '.join(map(repr, cases.unused))}", file=sys.stderr)
+    return 0
+
+
+def _load_labelled(table: Path, options: Namespace) -> Study:
+    cases = load_table(table, options, clinical=options.clinical)
+    if cases.target is None:
+        raise StudyError(
+            f"{table} has no 'label' column. Name the column of classes with --label, that of a "
+            "measured value with --value, or those of survival with --time and --event. If they "
+            "are in a second table, add it with --join."
+        )
+    if cases.groups is None and not options.no_patients:
+        folders = (
+            " Its subfolders are taken for classes. If it is a DICOM export, run `sktexture index`."
+        )
+        raise StudyError(
+            f"{table} has no 'patient' column (or, in class folders, no folder per patient). If a "
+            "patient's images fall on both sides of a split, the result is too good. Name the "
+            "column with --patient or, if no patient has two images, pass --no-patients."
+            + (folders if table.is_dir() else "")
+        )
+    return cases
