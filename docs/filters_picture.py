@@ -24,7 +24,7 @@ pictures = {"Head CT": soft_tissue} | {
 figure, axes = plt.subplots(2, 4, figsize=(10, 5.6), layout="constrained")
 for panel, (title, image) in zip(axes.flat, pictures.items(), strict=True):
     low, high = np.percentile(image.pixels[image.roi], [1, 99])
-    panel.imshow(image.pixels, cmap="gray", vmin=low, vmax=high)
+    panel.imshow(np.where(image.roi, image.pixels, low), cmap="gray", vmin=low, vmax=high)
     panel.set_title(title)
     panel.set_axis_off()
 if sys.argv[1:] and sys.argv[1].endswith(".png"):

@@ -14,7 +14,7 @@ from sktexture.features.profiles import is_measurable, most_are, profile_of
 from sktexture.image import Array, Box, Image
 from sktexture.kernels.region import Region
 from sktexture.kernels.shape.peaks import sphere_reach
-from sktexture.kernels.texture.levels import MAX_HISTOGRAM_LEVELS
+from sktexture.kernels.texture.levels import MAX_HISTOGRAM_LEVELS, MAX_TEXTURE_LEVELS
 from sktexture.kernels.texture.matrices import AGGREGATIONS
 
 _ARBITRARY_UNIT_LEVELS = 1000  # IBSI's recommendation
@@ -116,6 +116,9 @@ class IBSIExtractor(GreyLevelExtractor):
         self.verbose = verbose
 
     def check_params(self) -> None:
+        self._asked = _named_families("all" if self.families is None else self.families)
+        has_texture = any(all_families()[prefix].is_texture for prefix in self._asked)
+        self._max_levels = MAX_TEXTURE_LEVELS if has_texture else MAX_HISTOGRAM_LEVELS
         super().check_params()
         check_option(self.aggregation, "aggregation", (None, *AGGREGATIONS))
         check_range(self.ivh_range, "ivh_range", (None,))
@@ -123,7 +126,6 @@ class IBSIExtractor(GreyLevelExtractor):
             check_count(self.ivh_levels, "ivh_levels", 2, MAX_HISTOGRAM_LEVELS)
         if self.ivh_bin_width is not None:
             check_positive(self.ivh_bin_width, "ivh_bin_width")
-        self._asked = _named_families("all" if self.families is None else self.families)
 
     def learn(self, images: list[Image]) -> None:
         families = {prefix: all_families()[prefix] for prefix in self._asked}

@@ -28,6 +28,9 @@ class ShapeExtractor(Extractor):
     - ``radial_spread`` is the standard deviation over the mean of the edge's distance from the
       centre, and ``irregularity`` the same once the ROI is stretched to equal variances.
 
+    The hull runs through the middles of the pixels' sides, as in scikit-image, and so cuts their
+    corners. In an ROI of a few pixels, and in thick slices, solidity and convexity can exceed 1.
+
     Parameters
     ----------
     features : sequence of str, default="all"

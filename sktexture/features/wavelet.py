@@ -4,14 +4,13 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-import pywt
 
 from sktexture.core.parameters import check_count, check_option, check_options
 from sktexture.exceptions import ImageError, SmallROIWarning, note
 from sktexture.features.grey_levels import RangeExtractor
 from sktexture.image import Array, bounding_box, format_shape
 from sktexture.kernels.region import Region
-from sktexture.kernels.texture.decomposition import band_codes
+from sktexture.kernels.texture.decomposition import band_codes, wavelet_names
 from sktexture.kernels.texture.levels import closed_range
 from sktexture.kernels.texture.wavelet import MODES, Piece, band_moments, side_needed
 
@@ -119,7 +118,7 @@ class WaveletEnergyExtractor(RangeExtractor):
 
     def check_params(self) -> None:
         super().check_params()
-        if self.wavelet not in pywt.wavelist(kind="discrete"):
+        if self.wavelet not in wavelet_names():
             raise ValueError(
                 f"wavelet must be a name from pywt.wavelist(kind='discrete'), such as 'db4' or "
                 f"'sym4', not {self.wavelet!r}."

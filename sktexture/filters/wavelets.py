@@ -17,6 +17,7 @@ from sktexture.filters.riesz import check_orders, riesz_label, riesz_transform
 from sktexture.filters.rotations import POOLINGS, pooled_bank
 from sktexture.image import Array, Box, Image, check_size
 from sktexture.kernels.filters.separable import Bank
+from sktexture.kernels.texture.decomposition import wavelet_names
 
 _DEEPEST_LEVEL = 8
 _LARGEST_KEPT_GAIN = 2**24  # pixels
@@ -87,7 +88,7 @@ class WaveletFilter(ImageFilter):
 
     def check_params(self) -> None:
         super().check_params()
-        if self.wavelet not in _wavelets():
+        if self.wavelet not in wavelet_names():
             raise ValueError(f'wavelet must be a name such as "db3", not {self.wavelet!r}.')
         if self.band is not None and not re.fullmatch("[LH]{2,3}|all", str(self.band)):
             raise ValueError(f'band must be two or three of L and H, or "all", not {self.band!r}.')
@@ -216,11 +217,6 @@ class SimoncelliFilter(ImageFilter):
         if self.riesz is not None:
             response = riesz_transform(response, self.riesz, grid)
         return response[box].astype(np.float64)
-
-
-@lru_cache(maxsize=1)
-def _wavelets() -> tuple[str, ...]:
-    return tuple(pywt.wavelist(kind="discrete"))
 
 
 @lru_cache(maxsize=256)

@@ -21,7 +21,8 @@ class OtsuROIMasker(ImageStep):
     The threshold :math:`t` maximises :math:`n_0 n_1 (\mu_0 - \mu_1)^2` over the distinct values,
     where class 0 holds the :math:`n_0` pixels :math:`\le t`, with mean :math:`\mu_0`. Padding
     is left out, and a volume gets one threshold. It is meant for crops around a lesion: on a whole
-    slice the bright class is the body.
+    slice the bright class is the body. The class becomes the ROI's outline too, so a later shape or
+    ring is that of the class. To narrow a drawn ROI and keep its outline, use `IntensityWindower`.
 
     Parameters
     ----------

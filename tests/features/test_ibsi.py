@@ -280,3 +280,10 @@ def test_a_module_and_a_row_make_a_new_family(volume, monkeypatch, request):
     forget()
     for families in (None, "highest", "top", "texture"):
         assert features(IBSIExtractor(families, levels=5), volume)["top_level_3D"] == 5
+
+
+def test_only_texture_limits_the_levels_to_4096():
+    X = [np.array([[1, 9, 30_000]])]
+    assert features(IBSIExtractor("ih", bin_width=5), X[0])["ih_max"] == 6000
+    with pytest.raises(ValueError, match="6000 grey levels .* limit of 4096"):
+        IBSIExtractor(["ih", "cm"], bin_width=5).fit_transform(X)

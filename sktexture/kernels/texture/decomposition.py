@@ -22,6 +22,12 @@ _ZERO = -1  # in place of a sample's index
 
 
 @cache
+def wavelet_names() -> list[str]:
+    """List PyWavelets' discrete wavelets, which takes it as long as a small image's transform."""
+    return pywt.wavelist(kind="discrete")
+
+
+@cache
 def band_codes(ndim: int) -> list[str]:
     """List the detail bands by their filter along each axis: a for low pass, d for high pass."""
     return ["".join(code)[::-1] for code in itertools.product("ad", repeat=ndim)][1:]
