@@ -10,13 +10,13 @@ from contextlib import contextmanager
 from functools import cache
 from importlib import import_module
 
-from sktexture.cli.parser import make_parser
+from sktexture.cli.parser import parse
 from sktexture.exceptions import SktextureWarning
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command and return its exit status."""
-    options = make_parser().parse_args(argv)
+    options = parse(argv)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a file's name may be in any encoding
     try:

@@ -58,6 +58,12 @@ def load_table(table: Path, options: Namespace, **settings: Any) -> Study:
     return cases
 
 
+def name_unused(cases: Study) -> None:
+    """List the table's columns that played no part."""
+    if cases.unused:
+        print(f"Columns not used: {', '.join(map(repr, cases.unused))}", file=sys.stderr)
+
+
 @contextmanager
 def resources(options: Namespace) -> Iterator[None]:
     """Connect to the cluster, if there is one."""

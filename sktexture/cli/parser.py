@@ -1,7 +1,7 @@
 """The commands and their options."""
 
 import argparse
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from sktexture._version import __version__
@@ -18,6 +18,18 @@ _ROLES = {
     "patient": "whose image it is",
     "site": "the hospital or scanner",
 }
+
+
+def parse(argv: Sequence[str] | None) -> argparse.Namespace:
+    """Read a command line, or exit with its usage."""
+    parser = make_parser()
+    options = parser.parse_args(argv)
+    if options.command == "denoise":
+        second = vars(options).pop("out")
+        if (second is None) == (options.output is None):
+            parser.exit(2, "Error: name one output, as in: sktexture denoise IN -o OUT\n")
+        options.output = options.output or second
+    return options
 
 
 def make_parser() -> argparse.ArgumentParser:
@@ -105,8 +117,11 @@ def make_parser() -> argparse.ArgumentParser:
     denoise.add_argument(
         "input", type=Path, metavar="IN", help="a file or a folder; it is never changed"
     )
+    # With nargs="?", Python would take no OUT that comes after an option.
+    denoise.add_argument("out", type=Path, metavar="[OUT]", help="the same as -o").required = False
     denoise.add_argument(
-        "output",
+        "-o",
+        "--output",
         type=Path,
         metavar="OUT",
         help="a file, whose ending sets the format, or a new folder",

@@ -13,7 +13,7 @@ from sktexture.datasets.columns import candidates, find, find_roles, require
 from sktexture.datasets.indexing import index_columns
 from sktexture.datasets.joining import joined
 from sktexture.datasets.overlooked import ask_about_masks, ask_about_patients, unused_pixel_size
-from sktexture.datasets.rows import bad_rows, missing_files, mixed_masks
+from sktexture.datasets.rows import bad_rows, missing_files, mixed_masks, own_masks
 from sktexture.datasets.spacing import Sizes, column_sizes, stated_sizes
 from sktexture.datasets.study import Study, make_study
 from sktexture.datasets.tables import Table, locate, open_table, refuse, typed
@@ -147,7 +147,7 @@ def load_study(
     spacing_name = spacing if isinstance(spacing, str) else None
     with hold_notes() as held:
         measures = [*clinical, *_listed(spacing_name), *outcome.measures()]
-        as_text = [mask_label if isinstance(mask_label, str) else "mask_label"]
+        as_text = [mask_label if isinstance(mask_label, str) else "mask_label", "patient"]
         table = _read(path, join, asked, measures, as_text, sheet, encoding)
     frame, source, notes = table.frame, table.name, [note.message for note in held]
     folder = table.folder if root is None else Path(root)
@@ -169,7 +169,7 @@ def load_study(
     chosen, choosing = choices(frame, given, cases["path"], folder, source)
     cases = cases.assign(**chosen)
     files = cases[cases.columns.intersection([*images, "mask"])]
-    problems = [*table.problems, *bad_rows(cases, images, asked)]
+    problems = [*table.problems, *bad_rows(cases, images, asked), *own_masks(files, folder)]
     problems += missing_files(files, folder) if check_files else []
     cases["id"] = _case_ids(cases, images)
     if mixed := mixed_masks(cases):
@@ -198,7 +198,7 @@ def load_study(
         sizes = [None if spacing is None else stated_sizes(spacing)] * len(cases)
     shown = ["image"] if image_names == ["path"] else image_names
     X = _images(cases, dict(zip(images, shown, strict=True)), folder, mask_label, sizes, suv)
-    if spacing is None and ("label" in cases or of_outcome):
+    if spacing is None and (label or of_outcome):
         notes += unused_pixel_size(frame[unused], next(filter(None, chain(*X.values()))))
     keys = {role: column for role, column in columns.items() if role in asked and role != "site"}
     study = make_study(
@@ -212,6 +212,7 @@ def load_study(
         unused=unused,
         notes=notes,
     )
+    study.target_columns = list(of_outcome.values())
     study.reading = {
         "image": image_names,
         "mask": mask,

@@ -99,8 +99,8 @@ def unused_pixel_size(unused: pd.DataFrame, sample: Image) -> list[str]:
         return []  # it is named when it is read
     return [
         f"The images state no pixel size, and the column {found[0]!r} looks like it but is not "
-        "used. Features and controls are then measured in pixels, so the verdict can mistake a "
-        f"difference in zoom for texture. If the column is in mm, pass spacing={found[0]!r} or "
+        "used. Everything is then measured in pixels, so a difference in zoom can be mistaken "
+        f"for texture. If the column is in mm, pass spacing={found[0]!r} or "
         f"--spacing {shlex.quote(found[0])}."
     ]
 

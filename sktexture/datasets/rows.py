@@ -71,6 +71,23 @@ def missing_files(paths: pd.DataFrame, folder: Path) -> Iterator[str]:
                 yield f"row {row}: {path} does not exist." + f" Is it {similar!r}?" * bool(similar)
 
 
+def own_masks(paths: pd.DataFrame, folder: Path) -> Iterator[str]:
+    """Find the files that are their own masks. A folder may hold a series and its outlines."""
+    rows = [
+        row
+        for role in (paths.columns.drop("mask") if "mask" in paths else [])
+        for row, image, mask in zip(paths.index, paths[role], paths["mask"], strict=True)
+        if mask
+        and os.path.abspath(path := locate(mask, folder)) == os.path.abspath(locate(image, folder))
+        and not os.path.isdir(path)
+    ]
+    if rows:
+        yield (
+            f"row {rows[0]}{f' and {len(rows) - 1} more' * (len(rows) > 1)}: the image and its "
+            "mask are the same file. Give the scan as the image, and its outline as the mask."
+        )
+
+
 def mixed_masks(cases: pd.DataFrame) -> str | None:
     """Name the cases without a mask, if others have one."""
     bare = cases[cases["mask"] == ""] if "mask" in cases else cases

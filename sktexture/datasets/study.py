@@ -25,6 +25,8 @@ class Study(Bunch):
         The first column of `X`.
     target : array or None
         Each case's class as text, its value as a float, or its (event, time) in a structured array.
+    target_columns : list of str
+        The column of a value, or those of the time and the event. Empty for classes.
     groups, sites : array of str, or None
         Each case's patient and site.
     ids : array of str
@@ -96,4 +98,5 @@ def make_study(
         unused=list(unused),
         notes=list(notes),
         reading={},
+        target_columns=[],
     )

@@ -18,11 +18,13 @@ def choose(options: dict[float, str], label: Label) -> list[float]:
     listing = ", ".join(
         f"{number:.10g} ({name!r})" if name else f"{number:.10g}"
         for number, name in list(options.items())[:_LISTED]
-    ) + " ..." * (len(options) > _LISTED)
+    ) + " and more" * (len(options) > _LISTED)
     if label is None:
+        is_like_a_scan = len(options) > _LISTED and not any(options.values())
+        swap = " So many suggest a scan: are the image and the mask swapped?" * is_like_a_scan
         raise ReadError(
-            f"it holds {len(options)} labels: {listing}. Choose with label= in read_image, "
-            "mask_label= in load_study, or --mask-label."
+            f"it holds {len(options)} labels: {listing}.{swap} Choose with label= in "
+            "read_image, mask_label= in load_study, or --mask-label."
         )
     chosen = []
     for wanted in np.ravel(np.array(label, dtype=object)):

@@ -9,6 +9,7 @@ import pandas as pd
 
 from sktexture.exceptions import MissingFileError, SizeLimitError, StudyError
 from sktexture.io.files import first_bytes, naming
+from sktexture.io.suffixes import SUFFIXES, ending_of
 from sktexture.io.table_rows import (
     MAX_TABLE_BYTES,
     Row,
@@ -47,6 +48,11 @@ def read_table(
     """
     if not path.is_file():
         raise MissingFileError(f"{path} does not exist. Check the path.")
+    if ending_of(path) in SUFFIXES:
+        raise StudyError(
+            f"{path} is an image, but a table of cases is needed. Write a CSV file with the "
+            "header 'path,mask' and a row for each image, and give that."
+        )
     if path.stat().st_size > MAX_TABLE_BYTES:
         raise SizeLimitError(f"{path} is over the limit of {MAX_TABLE_BYTES:,} bytes for a table.")
     start = first_bytes(path)

@@ -43,7 +43,7 @@ def read_text(path: Path, encoding: str | None) -> str:
         prefer_superset=True,
     ).get("encoding")
     if encoding is None:
-        raise StudyError(f"it is not text. {_SAVE_AS_UTF8}")
+        raise StudyError(f"it is not text, but a table of cases is needed. {_SAVE_AS_UTF8}")
     try:
         return data.decode(encoding).removeprefix("\ufeff")
     except (LookupError, UnicodeError) as error:

@@ -14,16 +14,26 @@ from sktexture.core.cache import per_image
 from sktexture.core.inputs import ImageColumns, first_images, image_columns
 from sktexture.core.parallel import Attempt, attempt, map_images
 from sktexture.datasets.study import Study, kind_of_study
-from sktexture.exceptions import CacheError, StudyError
+from sktexture.exceptions import CacheError, ImageError, StudyError
 from sktexture.image import Array, Image
+from sktexture.workflows.odd_cases import Measured, odd_cases
+from sktexture.workflows.recipes import feature_steps
 
 
 def extract_table(
-    study: Study, steps: Pipeline, n_jobs: int | None, memory: Path | None, verbose: bool
+    study: Study,
+    recipe: str,
+    size: float | None,
+    n_jobs: int | None,
+    memory: Path | None,
+    verbose: bool,
 ) -> pd.DataFrame:
-    """Return one row per case. A bad case has no features, and its reason under "error"."""
-    columns = image_columns(study.X)
-    features_of = partial(_attempt_anything, per_image(partial(_features, steps), memory))
+    """Return one row per case. A bad case has no features, and its reason under "error".
+
+    The images are resampled to `size` mm, if it is given.
+    """
+    columns, steps = image_columns(study.X), feature_steps(recipe, size)
+    features_of = partial(_attempt_anything, per_image(partial(_features, steps, size), memory))
     tables, attempts = [], {}
     for name, column in columns.items():
         rows = [row for row, image in enumerate(column) if image is not None]
@@ -49,12 +59,21 @@ def _attempt_anything(function: Callable[[Image], object], image: Image) -> Atte
         return Attempt(None, f"it could not be read or measured ({error!r}).", [])
 
 
-def _features(steps: Pipeline, image: Image) -> tuple[tuple[str, ...], Array, str | None]:
+def _features(
+    steps: Pipeline, size: float | None, image: Image
+) -> tuple[tuple[object, ...], Array]:
     """Fit the steps to this one image, so that no other case has a say in its settings."""
+    if size and image.spacing is None:
+        raise ImageError(
+            "it states no pixel size, so it cannot be resampled. Give the size with --spacing, or "
+            "leave out --resample."
+        )
     with parallel_config(backend="sequential"):  # a FeatureUnion would spread its parts again
         steps = clone(steps)
         values = steps.fit_transform([image])[0]
-    return tuple(steps[-1].get_feature_names_out()), values, image.unit
+    names, spacing = tuple(steps[-1].get_feature_names_out()), (size,) if size else image.spacing
+    measured = Measured(names, image.unit, spacing, image.pixels.ndim, image.mask is not None)
+    return tuple(measured), values
 
 
 def _as_table(attempts: dict[int, Attempt]) -> pd.DataFrame:
@@ -62,7 +81,7 @@ def _as_table(attempts: dict[int, Attempt]) -> pd.DataFrame:
     by_names: dict[tuple[str, ...], dict[int, Array]] = {}
     for row, own in attempts.items():
         if own.error is None:
-            by_names.setdefault(own.result[0], {})[row] = own.result[1]
+            by_names.setdefault(Measured(*own.result[0]).names, {})[row] = own.result[1]
     parts = [
         pd.DataFrame(np.array(list(rows.values())), list(rows), list(names))
         for names, rows in by_names.items()
@@ -84,13 +103,10 @@ def _describe_cases(
     notes: dict[int, list[str]] = {}
     for prefix, column in attempts.items():
         where = prefix.replace("__", ": ")
-        units = {row: own.result[2] for row, own in column.items() if not own.error}
-        are_mixed = len(set(units.values()) - {None}) > 1
+        measured = {row: Measured(*own.result[0]) for row, own in column.items() if not own.error}
+        for row, note in odd_cases(measured, where):
+            notes.setdefault(row, []).append(note)
         for row, own in column.items():
-            if are_mixed and units.get(row):
-                notes.setdefault(row, []).append(
-                    f"{where}In {units[row]}, while other PET images are in another unit."
-                )
             errors.setdefault(row, []).extend([where + own.error] if own.error else [])
             notes.setdefault(row, []).extend(
                 where + one.message + f" ({one.detail})" * bool(one.detail) for one in own.notes

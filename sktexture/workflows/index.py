@@ -28,12 +28,14 @@ def write_index(folder: Path, target: Path, overwrite: bool, verbose: bool) -> l
         if aside or aside_target.exists():
             with whole_or_nothing(aside_target, overwrite) as aside_draft:
                 write_csv(pd.DataFrame(aside.items(), columns=["file", "reason"]), aside_draft)
+    n_rois, n_patients = int((index["mask"] != "").sum()), index["patient"].nunique()
+    listed = "It is" if len(aside) == 1 else f"All {len(aside)} are"
     return [
         *reasons({Path(path): why for path, why in aside.items()}, folder),
-        *[f"All {len(aside)} are listed in {aside_target}"] * bool(aside),
+        *[f"{listed} listed in {aside_target}"] * bool(aside),
         *(f"{row.id}: {row.problem}" for row in index.itertuples() if row.problem),
-        f"Saved {index['series'].nunique()} series and {(index['mask'] != '').sum()} ROIs of "
-        f"{index['patient'].nunique()} patients to {target}",
+        f"Saved {index['series'].nunique()} series and {n_rois} ROI{'s' * (n_rois != 1)} of "
+        f"{n_patients} patient{'s' * (n_patients != 1)} to {target}",
     ]
 
 

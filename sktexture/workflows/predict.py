@@ -13,7 +13,7 @@ from sktexture.core.inputs import as_texts
 from sktexture.core.steps import PerImageTransformer
 from sktexture.core.walking import stages, walk
 from sktexture.datasets.clinical import without_gaps
-from sktexture.datasets.columns import find
+from sktexture.datasets.columns import candidates, find
 from sktexture.datasets.loading import load_study
 from sktexture.datasets.spacing import Sizes, sizes_in
 from sktexture.datasets.study import Study
@@ -21,6 +21,7 @@ from sktexture.evaluation.caching import cache_pays, lend, study_cache, take_bac
 from sktexture.exceptions import SktextureError, StudyError, StudyWarning
 from sktexture.harmonization import ComBat
 from sktexture.io.files import PathLike
+from sktexture.io.table import cell_text
 from sktexture.models.columns import ColumnEncoder
 from sktexture.outcomes.classes import Classes
 
@@ -41,6 +42,7 @@ def load_cases(model: Any, table: PathLike, **given: Any) -> Study:
     if len(options["image"]) != len(trained["image"]):
         raise StudyError(f"The model needs an image for each of {trained['image']}.")
     options |= {"label": None, "check_files": False}
+    group = options.get("group") or "patient"  # only passed on, so it may be absent or have gaps
     options |= {} if options.get("join") else {"group": None}
     options |= {} if sited or "site" in given else {"site": None}
 
@@ -54,6 +56,8 @@ def load_cases(model: Any, table: PathLike, **given: Any) -> Study:
         options["spacing"] = _inherited_spacing(trained.get("spacing"), header)
     known = [name for name in clinical if len(without_gaps(header[find(header, name)]))]
     cases = load_study(table, **options, clinical=known)
+    if cases.groups is None and len(named := candidates(cases.frame, group)) == 1:
+        cases.groups = cases.frame[named[0]].astype(object).map(cell_text).to_numpy(object)
 
     images = ["image"] if trained["image"] == ["path"] else trained["image"]
     cases.X = cases.X.set_axis([*images, *known], axis=1).reindex(columns=[*images, *clinical])
@@ -84,7 +88,8 @@ def predict_table(model: Any, cases: Study, n_jobs: int | None, verbose: bool) -
             take_back(model)
     if "predicted" in found and model.saved_["outcome"] == "classes":
         found = found.astype({"predicted": object})  # or a gap would turn the class 1 into 1.0
-    table = pd.DataFrame({"id": cases.ids}).join(found)
+    patients = {} if cases.groups is None else {"patient": cases.groups}
+    table = pd.DataFrame({"id": cases.ids, **patients}).join(found)
     return table.assign(error=pd.Series(errors, dtype=object))
 
 

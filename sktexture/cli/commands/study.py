@@ -1,10 +1,9 @@
 """`sktexture study`."""
 
-import sys
 from argparse import Namespace
 from pathlib import Path
 
-from sktexture.cli.cases import load_table, resources
+from sktexture.cli.cases import load_table, name_unused, resources
 from sktexture.datasets.study import Study, kind_of_study
 from sktexture.exceptions import StudyError
 from sktexture.workflows.recipes import make_recipe
@@ -45,18 +44,18 @@ def run(options: Namespace) -> int:
             verbose=not options.quiet,
         )
         print(*lines, sep="\n")
-    if cases.unused:
-        print(f"Columns not used: {', '.join(map(repr, cases.unused))}", file=sys.stderr)
+    name_unused(cases)
     return 0
 
 
 def _load_labelled(table: Path, options: Namespace) -> Study:
     cases = load_table(table, options, clinical=options.clinical)
+    spare = f" Its unused columns are {cases.unused}." * bool(cases.unused)
     if cases.target is None:
         raise StudyError(
-            f"{table} has no 'label' column. Name the column of classes with --label, that of a "
-            "measured value with --value, or those of survival with --time and --event. If they "
-            "are in a second table, add it with --join."
+            f"{table} has no 'label' column.{spare} Name the column of classes with --label, that "
+            "of a measured value with --value, or those of survival with --time and --event. If "
+            "they are in a second table, add it with --join."
         )
     if cases.groups is None and not options.no_patients:
         folders = (
@@ -66,6 +65,7 @@ def _load_labelled(table: Path, options: Namespace) -> Study:
             f"{table} has no 'patient' column (or, in class folders, no folder per patient). If a "
             "patient's images fall on both sides of a split, the result is too good. Name the "
             "column with --patient or, if no patient has two images, pass --no-patients."
+            + spare
             + (folders if table.is_dir() else "")
         )
     return cases

@@ -1,0 +1,84 @@
+"""The extracted rows that cannot be compared with the others, since each was measured alone."""
+
+import warnings
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from sktexture.exceptions import StudyWarning
+
+_ALIKE = 0.01  # sizes this close count as one
+
+
+class Measured(NamedTuple):
+    """How one case was measured. The spacing is that after any resampling."""
+
+    names: tuple[str, ...]
+    unit: str | None
+    spacing: tuple[float, ...] | None
+    ndim: int
+    has_mask: bool
+
+
+def odd_cases(cases: dict[int, Measured], where: str) -> Iterator[tuple[int, str]]:
+    """Yield each odd row with its note, and warn once of other columns and of other pixel sizes."""
+    if not cases:
+        return
+    are_units_mixed = len({own.unit for own in cases.values()} - {None}) > 1
+    have_masks = any(own.has_mask for own in cases.values())
+    for row, own in cases.items():
+        if are_units_mixed and own.unit:
+            yield row, f"{where}In {own.unit}, while other PET images are in another unit."
+        if have_masks and not own.has_mask:
+            yield row, f"{where}It has no mask, while other cases have one."
+    yield from _other_columns(cases, where)
+    yield from _other_sizes(cases, where)
+
+
+def _other_columns(cases: dict[int, Measured], where: str) -> Iterator[tuple[int, str]]:
+    usual = Counter(own.names for own in cases.values()).most_common(1)[0][0]
+    odd = [row for row, own in cases.items() if own.names != usual]
+    kinds = {(own.ndim, own.has_mask, own.spacing is None) for own in cases.values()}
+    fix = (
+        "Thick and thin slices are measured differently: --resample MM gives one set of columns."
+        if len(kinds) == 1 and len({own.spacing for own in cases.values()}) > 1
+        else "Extract 2-D images and volumes apart. Give all cases a mask and a pixel size, and "
+        "--resample MM then gives one set of columns."
+    )
+    if odd:
+        _warn(
+            f"{where}The columns of {len(odd)} of {len(cases)} cases differ from the others', so "
+            f"the table has gaps. The column 'warning' marks them. {fix}"
+        )
+    for row in odd:
+        yield row, f"{where}Its columns differ from those of other cases. {fix}"
+
+
+def _other_sizes(cases: dict[int, Measured], where: str) -> Iterator[tuple[int, str]]:
+    sizes = {row: tuple(sorted(own.spacing or ())) for row, own in cases.items()}
+    usual = Counter(sizes.values()).most_common(1)[0][0]
+    odd = [row for row, own in sizes.items() if not _are_alike(own, usual)]
+    fix = "--resample MM brings all to one size."
+    fix += " Files that state none need --spacing." * (() in sizes.values())
+    if odd:
+        _warn(
+            f"{where}The pixel size of {len(odd)} of {len(cases)} cases differs from the commonest "
+            f"({_in_mm(usual)}), so their texture cannot be compared. {fix}"
+        )
+    for row in odd:
+        differs = f"Its pixel size ({_in_mm(sizes[row])}) differs from the commonest"
+        yield row, f"{where}{differs} ({_in_mm(usual)}). {fix}"
+
+
+def _are_alike(own: tuple[float, ...], usual: tuple[float, ...]) -> bool:
+    return len(own) == len(usual) and np.allclose(own, usual, rtol=_ALIKE, atol=0)
+
+
+def _in_mm(sizes: tuple[float, ...]) -> str:
+    return " x ".join(f"{size:.3g}" for size in sizes) + " mm" if sizes else "not stated"
+
+
+def _warn(text: str) -> None:
+    warnings.warn(text, StudyWarning, stacklevel=2)
