@@ -1,6 +1,7 @@
 """Removing the differences between sites from a table of features."""
 
 import warnings
+from collections.abc import Collection
 from typing import Any, Self
 
 import numpy as np
@@ -145,11 +146,7 @@ class ComBat(TransformerMixin, BaseEstimator):
             # Written as a change, so that a feature that is not adjusted keeps its exact values.
             values[rows] += (values[rows] - self.mean_ - shift) * (1 / scale - 1) - shift
         if len(others := sites[~sites.isin(self.sites_)]):
-            _warn(
-                "ComBat does not adjust the cases of a site that training did not see, or saw "
-                f"fewer than {_FEWEST_CASES} times.",
-                f" Among them are {sorted(set(others.fillna('not stated')))[:10]}.",
-            )
+            warnings.warn(unadjusted_warning(set(others.fillna("not stated"))), stacklevel=2)
         if not isinstance(X, pd.DataFrame):
             return values
         adjusted = pd.DataFrame(values, X.index, X.columns[self._is_harmonized(X)])
@@ -185,8 +182,19 @@ class ComBat(TransformerMixin, BaseEstimator):
         return tags
 
 
-def _warn(topic: str, detail: str = "") -> None:
-    warning = StudyWarning(topic + detail)
+def unadjusted_warning(sites: Collection[str]) -> StudyWarning:
+    """Name the sites that are not adjusted. An evaluation gathers them from all its folds."""
+    topic = (
+        "ComBat does not adjust the cases of a site that training did not see, or saw fewer than "
+        f"{_FEWEST_CASES} times."
+    )
+    warning = StudyWarning(f"{topic} Among them are {sorted(sites)[:10]}.")
+    vars(warning).update(topic=topic, unadjusted_sites=sites)
+    return warning
+
+
+def _warn(topic: str) -> None:
+    warning = StudyWarning(topic)
     warning.topic = topic
     warnings.warn(warning, stacklevel=3)
 

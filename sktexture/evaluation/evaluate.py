@@ -14,6 +14,7 @@ from sktexture.evaluation.cohort import Cases, Cohort, look_at, make_cohort, see
 from sktexture.evaluation.controls import measure_outline
 from sktexture.evaluation.cross_validation import Plan, run_plan
 from sktexture.evaluation.folds import check_rounds, make_rounds
+from sktexture.evaluation.harmonizing import with_unadjusted_sites
 from sktexture.evaluation.patients import Side, check_apart, check_groups_are_patients
 from sktexture.evaluation.pooling import check_one_target_each
 from sktexture.evaluation.recording import Recorded, one_of_each_kind, recorded_warnings
@@ -269,8 +270,12 @@ def compare(
             design = (outcome, cv, n_repeats, rounds, per_patient)
             plan = Plan(cohort, external, *design, random_state, n_jobs, cache, verbose)
             comparison, arisen = run_plan(plan, estimators, grids, baseline, n_permutations)
-    for result in comparison.results.values():
-        result.reading = dict(X.get("reading", {})) if isinstance(X, Mapping) else {}
+    study = X if isinstance(X, Mapping) else {}
+    for name, result in comparison.results.items():
+        result.reading = dict(study.get("reading", {}))
+        for scored in filter(None, [result, result.external] if y is None else []):
+            scored.target_columns = list(study.get("target_columns", ()))
+        arisen[name] = with_unadjusted_sites(result, arisen[name])
     _tell(comparison, shared, arisen)
     return comparison
 

@@ -32,6 +32,8 @@ class Performance:
         ``score``; survival has ``time``, ``event``, the risk as ``score``, and ``risk_group``.
     classes : list
     positive_class : label
+    target_columns : list of str
+        Those of the `Study`, if it gave the outcome.
     confusion_matrix : DataFrame
         True classes in rows, predicted classes in columns.
     calibration : DataFrame or None
@@ -81,6 +83,7 @@ class Performance:
     images: list[Image | None] | None
     classes: list[Any] = field(default_factory=list)
     positive_class: Any = None
+    target_columns: list[str] = field(default_factory=list)
     confusion_matrix: pd.DataFrame | None = None
     calibration: pd.DataFrame | None = None
     roc: pd.DataFrame | None = None

@@ -91,7 +91,8 @@ def plot_predicted(result: Performance, *, ax: Any = None) -> Display:
     ends = np.quantile(cases[["predicted", "value"]].to_numpy(float), [0, 1])
     ax.plot(ends, ends, color="0.8", linewidth=1)
     ax.plot(cases["predicted"], cases["value"], ".", alpha=0.6)
-    ax.set(xlabel="Predicted value", ylabel="Observed value", aspect=1)
+    name = literal(next(iter(result.target_columns), "value"))
+    ax.set(xlabel=f"Predicted {name}", ylabel=f"Observed {name}", aspect=1)
     return display
 
 
@@ -148,7 +149,12 @@ def plot_kaplan_meier(result: Performance, *, ax: Any = None) -> Display:
             for k, (label, count) in enumerate(zip(labels, counts, strict=True))
         ]
     ax.set_xticks(ticks, labels)
-    ax.set(xlabel="Time, and the numbers at risk", ylabel="Share without the event", ylim=(0, 1.03))
+    column = "".join(f" ({literal(name)})" for name in result.target_columns[:1])
+    ax.set(
+        xlabel=f"Time{column}, and the numbers at risk",
+        ylabel="Share without the event",
+        ylim=(0, 1.03),
+    )
     ax.legend(fontsize="small")
     return display
 

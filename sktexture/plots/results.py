@@ -11,6 +11,8 @@ from sktexture.evaluation.results import Comparison, Performance
 from sktexture.outcomes.ranking import auc_within
 from sktexture.plots.display import Display, literal, make_axes
 
+_DARK_CELL = 0.6  # of the colour scale; from there on, the text is white
+
 
 def plot_roc(
     result: Performance | Comparison | Mapping[str, Performance], *, ax: Any = None
@@ -101,9 +103,13 @@ def plot_confusion_matrix(result: Performance, *, ax: Any = None) -> Display:
         raise ValueError("A confusion matrix needs classes.")
     (ax,), display = make_axes(ax, 1, (4.2, 4.2))
     labels = [literal(name) for name in result.classes]
-    ConfusionMatrixDisplay(result.confusion_matrix.to_numpy(), display_labels=labels).plot(
+    counts = result.confusion_matrix.to_numpy()
+    drawn = ConfusionMatrixDisplay(counts, display_labels=labels).plot(
         ax=ax, cmap="Blues", colorbar=False, values_format="d", im_kw={"vmin": 0}
     )
+    # scikit-learn chooses the text's colour as if the scale began at the lowest count.
+    for text, count in zip(drawn.text_.flat, counts.flat, strict=True):
+        text.set_color("white" if count > _DARK_CELL * counts.max() else "black")
     if sum(map(len, labels)) > 30:
         ax.tick_params("x", labelrotation=90)
     return display

@@ -13,9 +13,9 @@ from sktexture.evaluation.intervals import format_interval
 from sktexture.evaluation.results import Evaluation
 from sktexture.features.ibsi import IBSIExtractor
 from sktexture.features.stable import StableFeatures
-from sktexture.harmonization import ComBat
 from sktexture.preprocessing.otsu import OtsuROIMasker
 from sktexture.report.flow import flow_of
+from sktexture.report.methods import harmonizing_in_words, outermost_extractors
 from sktexture.report.settings import fitting_in_words, settled
 
 _Entry = tuple[str, str, str]  # an item's question, what the study shows, what the author must add
@@ -89,11 +89,7 @@ def _segmentation(result: Evaluation) -> Iterator[_Entry]:
 
 
 def _extraction(result: Evaluation) -> Iterator[_Entry]:
-    extractors = [
-        part
-        for part, owners in walk(result.estimator)
-        if isinstance(part, Extractor) and not any(isinstance(own, Extractor) for own in owners)
-    ]
+    extractors = outermost_extractors(result.estimator)
     steps = _names([part for part in stages(result.estimator) if isinstance(part, ImageStep)])
     values = [f"{topic}: {value}." for topic, value in settled(result.estimator)]
     yield (
@@ -159,7 +155,7 @@ def _preparation(result: Evaluation) -> Iterator[_Entry]:
     found = (
         f"Controls: {', '.join(result.controls)}." if result.controls else "No controls were run."
     )
-    found += " Sites were harmonized by ComBat." * bool(_parts(result, ComBat))
+    found = f"{found} {harmonizing_in_words(result)}".strip()
     yield "Were confounders dealt with?", found, "discuss those that were not measured."
 
 

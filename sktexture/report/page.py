@@ -17,6 +17,7 @@ from sktexture.report.cases import example_cases, shows_measured_roi
 from sktexture.report.checklist import fill_checklist
 from sktexture.report.extras import Extras
 from sktexture.report.flow import flow_of
+from sktexture.report.methods import model_in_words, outcome_in_words
 
 _SPECIFICITY = 0.9
 
@@ -34,6 +35,7 @@ def render_page(comparison: Comparison, title: str, pictures: bool) -> str:
     has_importance = extras.attempt("Importance", lambda: main.importance) is not None
     plots = figures.of_results(comparison, extras)
     shows_calibration = not plots.keys().isdisjoint(figures.CALIBRATING)
+    looks = [look for column in main.cohort.looks.values() for look in column if look]
     return _template().render(
         title=title,
         main=main,
@@ -63,6 +65,9 @@ def render_page(comparison: Comparison, title: str, pictures: bool) -> str:
         ),
         parameters={name: settings.parameters(r.estimator) for name, r in results.items()},
         checklist=extras.attempt("The checklist", fill_checklist, main, shows_calibration),
+        model_in_words=extras.attempt("The description of the model", model_in_words, main),
+        outcome_name=outcome_in_words(main),
+        lacks_masks=any(not look.summary.has_mask for look in looks),
         fitting=settings.fitting_in_words(main.estimator),
         versions=settings.versions(),
         missing=extras.missing,

@@ -8,6 +8,7 @@ from sktexture.datasets.study import Study
 from sktexture.evaluation.evaluate import compare
 from sktexture.evaluation.intervals import format_interval
 from sktexture.report.files import MODEL, PAGE
+from sktexture.report.methods import outcome_in_words
 from sktexture.report.writing import write_study
 
 
@@ -22,7 +23,8 @@ def run_study(
     """Evaluate the models, write the report, and yield the lines to print."""
     comparison = compare(models, study, **design)
     first = next(iter(comparison.results.values()))
-    title = f"Texture study: {' or '.join(map(str, first.classes)) or first.outcome.kind}"
+    outcome = " or ".join(map(str, first.classes)) or outcome_in_words(first)
+    title = f"Texture study: {outcome or first.outcome.kind}"
     left_out = write_study(comparison, folder, title=title, pictures=pictures, overwrite=overwrite)
     if first.classes:
         yield f"Positive class: {first.positive_class}"

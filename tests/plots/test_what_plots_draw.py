@@ -1,6 +1,10 @@
+from dataclasses import replace
+
 import numpy as np
+import pandas as pd
 import pytest
 import pywt
+from matplotlib.colors import to_rgb
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn import metrics
 from sklearn.calibration import calibration_curve
@@ -102,3 +106,11 @@ def test_wavelet_bands_are_those_of_pywavelets(rng):
     _, second, first = pywt.wavedec2(pixels, "db2", level=2)
     for ax, band in zip(skt.plot_wavelet_bands(pixels, "db2", 2).ax_, first + second, strict=True):
         assert_allclose(ax.images[0].get_array(), band, atol=1e-12)
+
+
+@pytest.mark.parametrize("counts", [[[30, 26], [25, 28]], [[40, 1], [22, 9]]])
+def test_the_counts_stand_out_from_their_cells(counts, result):
+    ax = skt.plot_confusion_matrix(replace(result, confusion_matrix=pd.DataFrame(counts))).ax_
+    cells = ax.images[0].to_rgba(np.array(counts)).reshape(4, 4)
+    for text, cell in zip(ax.texts, cells, strict=True):
+        assert abs(np.mean(to_rgb(text.get_color())) - cell[:3].mean()) > 0.45
