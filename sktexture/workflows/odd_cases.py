@@ -33,8 +33,9 @@ def odd_cases(cases: dict[int, Measured], where: str) -> Iterator[tuple[int, str
             yield row, f"{where}In {own.unit}, while other PET images are in another unit."
         if have_masks and not own.has_mask:
             yield row, f"{where}It has no mask, while other cases have one."
-    yield from _other_columns(cases, where)
-    yield from _other_sizes(cases, where)
+    differing = [*_other_columns(cases, where), *_other_sizes(cases, where)]
+    if len(cases) > 2:  # of two that differ, neither is the odd one
+        yield from differing
 
 
 def _other_columns(cases: dict[int, Measured], where: str) -> Iterator[tuple[int, str]]:
@@ -50,7 +51,7 @@ def _other_columns(cases: dict[int, Measured], where: str) -> Iterator[tuple[int
     if odd:
         _warn(
             f"{where}The columns of {len(odd)} of {len(cases)} cases differ from the others', so "
-            f"the table has gaps. The column 'warning' marks them. {fix}"
+            f"the table has gaps. {fix}"
         )
     for row in odd:
         yield row, f"{where}Its columns differ from those of other cases. {fix}"

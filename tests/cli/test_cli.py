@@ -240,7 +240,6 @@ def test_an_extracted_row_depends_on_its_own_case_alone(tmp_path, run, rng):
         pd.DataFrame({"path": names}).to_csv(tmp_path / "t.csv", index=False)
         options = ["--recipe", "ibsi", "--resample", 1.5, "-o", tmp_path / f"{k}.csv"]
         assert run("extract", tmp_path / "t.csv", *options)[0] == 0
-        written = pd.read_csv(tmp_path / f"{k}.csv", index_col="id")
-        tables.append(written.loc["a.nii"].drop("warning").dropna())
+        tables.append(pd.read_csv(tmp_path / f"{k}.csv", index_col="id").loc["a.nii"].dropna())
     assert tables[0].to_dict() == tables[1].to_dict()
     assert tables[0]["morph_vol_approx"] == pytest.approx(8**3 * 1.5**3)
