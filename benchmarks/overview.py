@@ -16,6 +16,7 @@ from functools import partial
 
 import numpy as np
 import pywt
+import table_steps
 from scipy import ndimage, stats
 from skimage import feature, filters, measure, restoration
 
@@ -81,7 +82,6 @@ PEERS = {
 }
 YARDSTICK = ("one blur", lambda x, _: ndimage.gaussian_filter(x, 2), {})
 FUNCTIONS = {"denoise_lpgpca": (10,), "estimate_noise": (), "glcm_maps": ()}
-CALLS = 5
 NEED_VOLUMES = ("MorphologyExtractor", "LocalIntensityExtractor")
 
 
@@ -95,39 +95,36 @@ def real_image(side, is_volume):
     return skt.Image(pixels, (offsets**2).sum(axis=0) < (0.45 * side) ** 2, 1.0)
 
 
-def repeat(call):
-    for _ in range(CALLS):
-        call()
-
-
 def through(step, image):
     result = step.fit_transform([image])
     return result[0, 0].pixels if isinstance(step, skt.ImageStep) else result  # a filter is lazy
 
 
-def steps_and_functions():
+def image_jobs(side):
+    """Yield a step's or a function's name and call, and a peer's name and call."""
     bases = (skt.ImageStep, skt.Extractor)
     for name in skt.__all__:
         public = getattr(skt, name)
         is_step = inspect.isclass(public) and issubclass(public, bases) and public not in bases
-        if not (is_step or name in FUNCTIONS):
-            continue
-        peer_name, peer, settings = PEERS.get(
-            name.replace("denoise_lpgpca", "LPGPCADenoiser"), YARDSTICK
-        )
-        row = {"what": name, "against": peer_name}
-        for size, side in [("small", 128), ("large", 405)]:  # ten times the pixels
+        if is_step or name in FUNCTIONS:
+            as_step = name.replace("denoise_lpgpca", "LPGPCADenoiser")
+            peer_name, peer, settings = PEERS.get(as_step, YARDSTICK)
             image = real_image(side, name in NEED_VOLUMES)
             ours = (
                 partial(through, public(**settings), image)
                 if is_step
                 else partial(public, image, *FUNCTIONS[name])
             )
-            # Each is called several times in a row, and so finds its memory as warm as the other.
-            own, other = in_turn(
-                [partial(repeat, call) for call in (ours, partial(peer, image.pixels, image.mask))]
-            )
-            row[f"{size} ms"], row[f"{size}: times faster"] = own / CALLS * 1e3, other / own
+            yield name, ours, peer_name, partial(peer, image.pixels, image.mask)
+
+
+def timed_rows(small_jobs, large_jobs):
+    for both in zip(small_jobs, large_jobs, strict=True):
+        row = {"what": both[0][0], "against": both[0][2]}
+        for size, (_, ours, _, peer) in zip(("small", "large"), both, strict=True):
+            # Each is called twice in a row, so that the second call finds its memory warm.
+            _, own, _, other = in_turn([ours, ours, peer, peer], 5)
+            row[f"{size} ms"], row[f"{size}: times faster"] = own * 1e3, other / own
         yield row | {"growth": row["large ms"] / row["small ms"]}
 
 
@@ -154,7 +151,10 @@ def commands():
 
 if __name__ == "__main__":
     rows = sorted(
-        steps_and_functions(),
+        [  # ten times the pixels, or the cases
+            *timed_rows(image_jobs(128), image_jobs(405)),
+            *timed_rows(table_steps.jobs(95), table_steps.jobs(950)),
+        ],
         key=lambda row: min(row["small: times faster"], row["large: times faster"]),
     )
     show([row for row in rows if row["against"] != YARDSTICK[0]])
