@@ -165,7 +165,8 @@ class ComBat(TransformerMixin, BaseEstimator):
         return np.where(np.isnan(values), np.nan, scores)
 
     def _is_harmonized(self, X: pd.DataFrame) -> Array:
-        return np.array([n != self.site and not str(n).startswith(CLINICAL_PREFIX) for n in X])
+        names = X.columns.tolist()
+        return np.array([n != self.site and not str(n).startswith(CLINICAL_PREFIX) for n in names])
 
     def _read(self, X: Any, reset: bool) -> tuple[Array, pd.Series]:
         """Return a copy of the features to harmonize, and the sites if there are any."""
@@ -174,7 +175,9 @@ class ComBat(TransformerMixin, BaseEstimator):
         if not isinstance(X, pd.DataFrame):
             return validate_data(self, X, reset=reset, **checks), sites
         validate_data(self, X, reset=reset, skip_check_array=True)
-        return check_array(X.loc[:, self._is_harmonized(X)], estimator=self, **checks), sites
+        # As an array, since scikit-learn checks a frame column by column.
+        values = X.loc[:, self._is_harmonized(X)].to_numpy(np.float64, na_value=np.nan)
+        return check_array(values, estimator=self, **checks), sites
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
