@@ -69,7 +69,7 @@ def one_volume(folder):
         "read s": seconds(lambda: skt.read_image(*paths), 2),
         "resample s": seconds(lambda: resampler.transform([volume])),
         "IBSI s": seconds(lambda: extractor.transform(small)),
-        "denoise s": seconds(lambda: skt.denoise_lpgpca(pixels[:10]), 1) * 30,
+        "denoise s": seconds(lambda: skt.denoise_lpgpca(pixels[:10], across_slices=False), 1) * 30,
         "resampled MB": small[0, 0].pixels.size * 9 / 1e6,
     }
 

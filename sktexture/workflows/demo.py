@@ -21,7 +21,7 @@ from sktexture.report.writing import write_report
 def run_demo(folder: Path, overwrite: bool, n_jobs: int | None) -> Iterator[str]:
     """Denoise a real head CT, classify a simulated cohort, and yield the lines to print."""
     check_free(folder, overwrite)
-    yield "Denoising part of a real head CT (the first run compiles for about 15 s) ..."
+    yield "Denoising part of a real head CT (the first run compiles for 10 to 15 s) ..."
     head = load_head_ct().crop(np.s_[96:416, 96:416])
     noise, figure = estimate_noise(head), Figure(figsize=(11, 4), layout="constrained")
     plot_denoising(
