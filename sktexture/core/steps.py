@@ -28,6 +28,9 @@ from sktexture.exceptions import StepError
 from sktexture.image import Array, Box, Image, LazyImage
 from sktexture.kernels.region import Region
 
+# The fields of an image whose pixels are no longer what the scanner measured.
+NO_UNIT: dict[str, Any] = {"hounsfield": False, "source": None, "modality": None, "unit": None}
+
 Result = TypeVar("Result")
 Step = TypeVar("Step", bound="PerImageTransformer")
 # These say how a step runs, and change no result.
@@ -241,7 +244,7 @@ class ImageStep(PerImageTransformer):
             f: getattr(image, f) for f in inherited if getattr(image, f) and not getattr(result, f)
         }
         if not (self.keeps_unit or np.may_share_memory(result.pixels, image.pixels)):
-            changes |= {"hounsfield": False, "source": None, "modality": None, "unit": None}
+            changes |= NO_UNIT
         return result.replace(**changes) if changes else result
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:

@@ -76,6 +76,11 @@ class Cohort:
         """The number of each case's patient, or of the patients who share an image."""
         return self.links.units
 
+    @property
+    def all_looks(self) -> list[Look]:
+        """The look at each image that is present, whatever its column."""
+        return [look for column in self.looks.values() for look in column if look]
+
 
 def with_sites(cohort: Cohort, model: object) -> Cohort:
     """Add the sites to X, if the model harmonizes by a column that X lacks."""

@@ -60,7 +60,7 @@ def confounds(result: "Performance") -> Iterator[str]:
         alone = _stated(result.controls[CLINICAL])
         added = format_interval(result.control_differences[CLINICAL], "+.3f")
         yield f"To the clinical columns alone ({alone}) the model adds {added}."
-    looks = [look for column in result.cohort.looks.values() for look in column if look]
+    looks = result.cohort.all_looks
     if result.beats_baseline and looks and not any(look.summary.spacing for look in looks):
         yield (
             "The images state no pixel size, so no control could see it, although texture can. "

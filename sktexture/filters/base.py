@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from sktexture.core.made_images import MadeImage, PartlyMadeImage, Reach
 from sktexture.core.parameters import check_option
-from sktexture.core.steps import ImageStep
+from sktexture.core.steps import NO_UNIT, ImageStep
 from sktexture.exceptions import ImageError, SizeLimitError
 from sktexture.image import Array, Box, Image, LazyImage, as_volume, bounding_box
 from sktexture.kernels.filters.gaps import GAP_REACH, fill_gaps
@@ -227,7 +227,7 @@ def box_near_roi(image: Image, reach: ArrayLike) -> Box:
 
 def without_unit(image: Image, box: Box) -> Image:
     """Return a part of an image, ready to take the pixels of a response."""
-    return image.crop(box).replace(hounsfield=False, source=None, modality=None, unit=None)
+    return image.crop(box).replace(**NO_UNIT)
 
 
 def _has_spacing(image: Image) -> bool:

@@ -64,6 +64,11 @@ class VolumeChoice:
         return layers[0] if len(layers) == 1 else layers[index].copy()
 
 
+def too_short(shape: Sequence[int]) -> ReadError:
+    """Return the error for a file that holds fewer pixels than its header states."""
+    return ReadError(f"it is truncated: too short for {format_shape(shape)} pixels. Copy it again.")
+
+
 def check_bytes(shape: Sequence[int], dtype: DTypeLike, skipped: int = 0) -> int:
     """Return the bytes that an array takes, if it is within the limits."""
     if min(shape, default=0) < 1:
@@ -98,9 +103,7 @@ def array_from(
         if len(gathered) > n_bytes:
             break
     if len(gathered) < n_bytes:
-        raise ReadError(
-            f"it is truncated: too short for {format_shape(shape)} pixels. Copy it again."
-        )
+        raise too_short(shape)
     if len(gathered) > n_bytes and not more_may_follow:
         raise ReadError(
             f"it holds more than the {format_shape(shape)} pixels that its header states. "

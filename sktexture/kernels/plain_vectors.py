@@ -4,7 +4,8 @@ import numpy as np
 
 from sktexture.image import Array
 
-LANES = 16
+VECTOR_BYTES = 64  # also a line of the cache
+LANES = VECTOR_BYTES // 4  # of float32
 
 
 class _Vector(np.ndarray):
@@ -14,7 +15,7 @@ class _Vector(np.ndarray):
 
 
 def _lanes(array: Array, index: int, count: int | None = None) -> Array:
-    return array.reshape(-1)[int(index) : int(index) + (count or 64 // array.itemsize)]
+    return array.reshape(-1)[int(index) : int(index) + (count or VECTOR_BYTES // array.itemsize)]
 
 
 def _as_bits(flags: Array) -> int:
@@ -39,7 +40,7 @@ def splat(value: float) -> Array:
 
 def splat_like(array: Array, value: float) -> Array:
     """Return a vector of an array's type with `value` in every lane."""
-    return np.full(64 // array.itemsize, value, array.dtype).view(_Vector)
+    return np.full(VECTOR_BYTES // array.itemsize, value, array.dtype).view(_Vector)
 
 
 def splat_at(array: Array, index: int) -> Array:

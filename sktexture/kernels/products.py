@@ -5,16 +5,14 @@ from numpy.typing import DTypeLike
 
 from sktexture.image import Array
 from sktexture.kernels.compiling import kernel
-from sktexture.kernels.vectors import ACCUMULATORS, load, splat_at, splat_like, store
-
-_BYTES = 64  # of a vector, and of a line of the cache
+from sktexture.kernels.vectors import ACCUMULATORS, VECTOR_BYTES, load, splat_at, splat_like, store
 
 
 @kernel
 def aligned_zeros(size: int, dtype: DTypeLike) -> Array:
     """Return zeros that start on a line of the cache, and have a vector to spare beyond them."""
-    memory = np.zeros(size + _BYTES, dtype)
-    start = -np.int64(memory.ctypes.data) % _BYTES // memory.itemsize
+    memory = np.zeros(size + VECTOR_BYTES, dtype)
+    start = -np.int64(memory.ctypes.data) % VECTOR_BYTES // memory.itemsize
     return memory[start : start + size]
 
 
@@ -25,7 +23,7 @@ def multiply(a: Array, b: Array, out: Array, n_rows: int, depth: int, scale: flo
     `a` and `out` have rows to spare up to a multiple of 8, and the rows of `b` are whole vectors.
     """
     stride, width, factor = a.shape[1], b.shape[1], splat_like(b, scale)
-    lanes = _BYTES // b.itemsize
+    lanes = VECTOR_BYTES // b.itemsize
     for row in range(0, n_rows, ACCUMULATORS):
         for column in range(0, width, lanes):
             s0 = s1 = s2 = s3 = s4 = s5 = s6 = s7 = splat_like(b, 0)

@@ -4,12 +4,11 @@ import numpy as np
 
 from sktexture.image import Array, Box, as_volume
 from sktexture.kernels.compiling import inline_kernel, kernel
-from sktexture.kernels.vectors import load, lowest_bit, store, true_lanes
+from sktexture.kernels.vectors import VECTOR_BYTES, load, lowest_bit, store, true_lanes
 
 Triple = tuple[int, int, int]
 _COLUMNS = 62  # of a row at once: their bits stay a positive number when they are shifted
 _LOW_BITS = 2**_COLUMNS - 1
-_BYTES = 64  # in a vector
 _WORTH_A_KERNEL = 8000  # pixels
 
 
@@ -31,8 +30,8 @@ def _gather(raw: Array, itemsize: int, corner: Triple, inside: Array, out: Array
     source, used = raw.reshape(-1), 0
     for span in range(len(spans)):
         start, length = spans[span, 0] * itemsize, (spans[span, 1] - spans[span, 0]) * itemsize
-        if length + _BYTES <= min(out.size - used, source.size - start):
-            for k in range(0, length, _BYTES):
+        if length + VECTOR_BYTES <= min(out.size - used, source.size - start):
+            for k in range(0, length, VECTOR_BYTES):
                 store(out, used + k, load(source, start + k))
         else:
             for k in range(length):

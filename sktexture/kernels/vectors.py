@@ -16,7 +16,8 @@ from numba.extending import intrinsic, lower_builtin, models, register_model, ty
 
 from sktexture.kernels import plain_vectors
 
-LANES = plain_vectors.LANES
+VECTOR_BYTES, LANES = plain_vectors.VECTOR_BYTES, plain_vectors.LANES
+FLOAT64_LANES = VECTOR_BYTES // 8
 _FLOATS = ir.VectorType(ir.FloatType(), LANES)
 _INTEGERS = ir.VectorType(ir.IntType(32), LANES)
 

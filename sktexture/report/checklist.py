@@ -74,7 +74,7 @@ def _images(result: Evaluation) -> Iterator[_Entry]:
 
 
 def _segmentation(result: Evaluation) -> Iterator[_Entry]:
-    looks = [own for column in result.cohort.looks.values() for own in column if own]
+    looks = result.cohort.all_looks
     masked, otsu = sum(own.summary.has_mask for own in looks), _parts(result, OtsuROIMasker)
     found = f"{masked} of {len(looks)} images came with a mask." if looks else ""
     is_automatic = any(part.existing != "keep" or masked < len(looks) for part in otsu)

@@ -35,7 +35,7 @@ def render_page(comparison: Comparison, title: str, pictures: bool) -> str:
     has_importance = extras.attempt("Importance", lambda: main.importance) is not None
     plots = figures.of_results(comparison, extras)
     shows_calibration = not plots.keys().isdisjoint(figures.CALIBRATING)
-    looks = [look for column in main.cohort.looks.values() for look in column if look]
+    looks = main.cohort.all_looks
     return _template().render(
         title=title,
         main=main,

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from sktexture.exceptions import ReadError, SizeLimitError
-from sktexture.image import Array, check_size, format_shape
+from sktexture.image import Array, check_size
 from sktexture.io.colours import grey_from_colour
+from sktexture.io.stored import too_short
 from sktexture.io.suffixes import named_format
 
 try:
@@ -102,12 +103,8 @@ def frames_shape(dataset: Dataset) -> tuple[int, int, int]:
     check_size(shape)
     element = dataset.get_item(PIXEL_TAGS[0], keep_deferred=True)
     if 8 * getattr(element, "length", UNDEFINED_LENGTH) < shape[0] * shape[1] * shape[2]:
-        raise _too_short(shape)
+        raise too_short(shape)
     return shape
-
-
-def _too_short(shape: tuple[int, ...]) -> ReadError:
-    return ReadError(f"it is truncated: too short for {format_shape(shape)} pixels. Copy it again.")
 
 
 def decode(dataset: Dataset) -> Array:
@@ -127,7 +124,7 @@ def decode(dataset: Dataset) -> Array:
     elif syntax in uid.UncompressedTransferSyntaxes:
         n_bytes = sum(len(dataset[tag].value or b"") for tag in PIXEL_TAGS if tag in dataset)
         if n_bytes < get_expected_length(dataset):
-            raise _too_short(shape)
+            raise too_short(shape)
     stored = pixels.pixel_array(dataset)
     for tag in PIXEL_TAGS:
         dataset.pop(tag, None)

@@ -11,11 +11,10 @@ from sktexture.kernels.compiling import kernel, vector_kernel
 from sktexture.kernels.products import aligned_zeros, multiply
 from sktexture.kernels.region import Region
 from sktexture.kernels.shape.space import voxel_basis
-from sktexture.kernels.vectors import load, splat_like, store
+from sktexture.kernels.vectors import FLOAT64_LANES, load, splat_like, store
 
 _SHEARED_VOXELS = 6_000_000  # of the box, whose spectra are held at once: 80 bytes each
 _PLANES_AT_ONCE = 16  # of the spectrum: each such block reads the whole ROI once
-_LANES = 8
 _SIGNS = (1.0, -1.0)  # of the mirror image in an even and in an odd part
 
 
@@ -81,7 +80,7 @@ def _sums_by_parity(inside: Array, deviations: Array, basis: Array) -> tuple[flo
 
 @kernel
 def _padded(size: int) -> int:
-    return -(-size // _LANES) * _LANES
+    return -(-size // FLOAT64_LANES) * FLOAT64_LANES
 
 
 @kernel
@@ -137,7 +136,7 @@ def _weight_spectrum(
     for z in range(depth):
         multiply(rows, spectrum[z], work[0], height, height, 1.0)
         multiply(work[0], turned, work[1], height, width, 1.0)
-        for at in range(0, height * wide, _LANES):
+        for at in range(0, height * wide, FLOAT64_LANES):
             store(spectrum, z * height * wide + at, load(work, work[0].size + at))
     return spectrum
 
@@ -147,7 +146,7 @@ def _copy_rows(rows: Array, count: int, planes: Array, y: int) -> None:
     """Set ``planes[:count, y] = rows[:count]``."""
     _, height, width = planes.shape
     for z in range(count):
-        for x in range(0, width, _LANES):
+        for x in range(0, width, FLOAT64_LANES):
             store(planes, (z * height + y) * width + x, load(rows, z * width + x))
 
 
@@ -178,12 +177,12 @@ def _fold_planes(folded: Array, slice_sign: float, row_sign: float, part: Array)
         field, y = divmod(line, half)
         near, far = (field * height + y) * depth, ((field + 1) * height - 1 - y) * depth
         for z in range(part.shape[1]):
-            for x in range(0, width, _LANES):
+            for x in range(0, width, FLOAT64_LANES):
                 own, opposite = z * width + x, (depth - 1 - z) * width + x
                 a, b = load(folded, near * width + own), load(folded, near * width + opposite)
                 c, d = load(folded, far * width + own), load(folded, far * width + opposite)
                 store(part, to, a + of_slice * b + of_row * (c + of_slice * d))
-                to += _LANES
+                to += FLOAT64_LANES
 
 
 @kernel

@@ -29,10 +29,8 @@ def _face_frames(normals: Array, triangle_areas: Array) -> Array:
         whole, n_earlier = 0.0, 0
         for j in range(z.size):
             is_parallel = z[i] * z[j] + y[i] * y[j] + x[i] * x[j] > _PARALLEL
-            whole, n_earlier = (
-                whole + triangle_areas[j] * is_parallel,
-                n_earlier + (is_parallel & (j < i)),
-            )
+            whole += triangle_areas[j] * is_parallel
+            n_earlier += is_parallel & (j < i)
         areas[i] = 0 if n_earlier else whole
     for frame in frames:
         face = int(areas.argmax())

@@ -68,11 +68,8 @@ def _cell_kinds(padded: Array) -> tuple[Array, int]:
 @kernel
 def _tally(kinds: Array, on_surface: int, new_vertices: Array, n_new: Array) -> tuple[Array, Array]:
     """Return by kind the cells' summed position and their number, and list the vertices."""
-    by_kind, vertices, used = (
-        np.zeros((_KINDS, 4)),
-        np.empty((_MOST_NEW_VERTICES * on_surface, 3)),
-        0,
-    )
+    by_kind = np.zeros((_KINDS, 4))
+    vertices, used = np.empty((_MOST_NEW_VERTICES * on_surface, 3)), 0
     for z in range(kinds.shape[0]):
         for y in range(kinds.shape[1]):
             for x in range(kinds.shape[2]):

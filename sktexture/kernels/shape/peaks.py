@@ -9,12 +9,11 @@ from sktexture.kernels.compiling import kernel
 from sktexture.kernels.region import Region
 from sktexture.kernels.shape.space import sphere_chords, voxel_basis, voxels_per_mm
 from sktexture.kernels.spans import Triple, find_spans
-from sktexture.kernels.vectors import load, splat_like, store
+from sktexture.kernels.vectors import FLOAT64_LANES, load, splat_like, store
 
 Sides = tuple[int, ...]
 _RADIUS = 10 * (3 / (4 * np.pi)) ** (1 / 3)
 _SLAB_VOXELS = 2_000_000
-_LANES = 8
 
 
 def sphere_reach(image: Image) -> Array:
@@ -93,7 +92,7 @@ def _sphere_sums(
     The pixels lie at `margins` within the `room` that all the spheres need. Beyond them are zeros.
     """
     height, width = room[1], room[2] + 1  # each row starts with a zero
-    running = np.zeros(room[0] * height * width + 2 * _LANES)
+    running = np.zeros(room[0] * height * width + 2 * FLOAT64_LANES)
     for z in range(pixels.shape[0]):
         for y in range(pixels.shape[1]):
             at = ((z + margins[0]) * height + y + margins[1]) * width + margins[2] + 1
@@ -107,7 +106,7 @@ def _sphere_sums(
             ends[k, end] = (chords[k, 0] * height + chords[k, 1]) * width + chords[k, 2 + end]
     corner = (reach[0], reach[1], reach[2] + 1)
     spans, slice_starts = find_spans(inside, inside.size, (room[0], height, width), corner)
-    sums, used = np.empty(inside.size + 2 * _LANES), 0
+    sums, used = np.empty(inside.size + 2 * FLOAT64_LANES), 0
     for z in range(len(inside)):
         first = stop = 0  # of the chords, which go by slice, in the slices that hold pixels
         for k in range(len(chords)):
@@ -116,14 +115,15 @@ def _sphere_sums(
         own = ends[first:stop]
         for span in range(slice_starts[z], slice_starts[z + 1]):
             start, length = spans[span, 0], spans[span, 1] - spans[span, 0]
-            for x in range(0, length, 2 * _LANES):
+            for x in range(0, length, 2 * FLOAT64_LANES):
                 left = right = splat_like(running, 0)
                 for k in range(len(own)):
                     before, last = start + x + own[k, 0], start + x + own[k, 1]
                     left += load(running, last) - load(running, before)
-                    if x + _LANES < length:
-                        right += load(running, last + _LANES) - load(running, before + _LANES)
+                    if x + FLOAT64_LANES < length:
+                        up_to_last = load(running, last + FLOAT64_LANES)
+                        right += up_to_last - load(running, before + FLOAT64_LANES)
                 store(sums, used + x, left)
-                store(sums, used + x + _LANES, right)
+                store(sums, used + x + FLOAT64_LANES, right)
             used += length
     return sums[:used]

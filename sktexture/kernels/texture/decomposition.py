@@ -8,7 +8,7 @@ import pywt
 
 from sktexture.image import Array, as_volume
 from sktexture.kernels.compiling import inline_kernel, kernel
-from sktexture.kernels.vectors import load, splat_at, splat_like, store
+from sktexture.kernels.vectors import FLOAT64_LANES, load, splat_at, splat_like, store
 
 # The borders that repeat samples, by their names in np.pad. PyWavelets itself does the others.
 _PAD_MODES = {
@@ -17,7 +17,6 @@ _PAD_MODES = {
     "periodic": "wrap",
     "constant": "edge",
 }
-_LANES = 8
 _ZERO = -1  # in place of a sample's index
 
 
@@ -80,10 +79,8 @@ def _filter_along(volume: Array, sources: Array, taps: Array) -> Array:
     lines = volume.reshape(-1, volume.shape[2])
     n_taps, n_pairs = taps.shape[1], sources.size // 2
     length = n_pairs - n_taps // 2 + 1
-    samples, starts = (
-        np.zeros(2 * n_pairs),
-        np.empty(n_taps, np.int64),
-    )  # the even ones, then the odd
+    samples = np.zeros(2 * n_pairs)  # the even ones, then the odd
+    starts = np.empty(n_taps, np.int64)
     for tap in range(n_taps):
         starts[tap] = (n_taps - 1 - tap) % 2 * n_pairs + (n_taps - 1 - tap) // 2
     first, count = n_taps // 2 - 1, lines.shape[1] // 2  # of the pairs that lie within the line
@@ -126,19 +123,17 @@ def _filter_line(
     source: Array, starts: Array, taps: Array, length: int, out: Array, to: int, to_high: int
 ) -> None:
     """Write both filters' weighted sums of the stretches of `source` at `starts`."""
-    if length < _LANES:
+    if length < FLOAT64_LANES:
         for k in range(length):
             low_sum = high_sum = 0.0
             for tap in range(starts.size):
                 sample = 0.0 if starts[tap] == _ZERO else source[starts[tap] + k]
-                low_sum, high_sum = (
-                    low_sum + taps[0, tap] * sample,
-                    high_sum + taps[1, tap] * sample,
-                )
+                low_sum += taps[0, tap] * sample
+                high_sum += taps[1, tap] * sample
             out[to + k], out[to + to_high + k] = low_sum, high_sum
         return
-    for next_start in range(0, length, _LANES):
-        at = min(next_start, length - _LANES)  # the last vector overlaps the one before
+    for next_start in range(0, length, FLOAT64_LANES):
+        at = min(next_start, length - FLOAT64_LANES)  # the last vector overlaps the one before
         low = high = splat_like(taps, 0)
         for tap in range(starts.size):
             if starts[tap] != _ZERO:

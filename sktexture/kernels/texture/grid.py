@@ -92,10 +92,10 @@ def place(of_pixels: Array, spans: Array, flat: Array) -> None:
 
 
 @kernel
-def stretch_end(spans: Array, first: int, limit: int) -> int:
+def stretch_end(spans: Array, first: int) -> int:
     """Return where the spans stop that are worked on together with span `first`."""
     stop = first + 1
-    while stop < limit and spans[stop, 1] - spans[first, 0] <= STRETCH:
+    while stop < len(spans) and spans[stop, 1] - spans[first, 0] <= STRETCH:
         stop += 1
     return stop
 

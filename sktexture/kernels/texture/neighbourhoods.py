@@ -40,15 +40,13 @@ def _tally(
     n_pixels, room = measure_spans(spans)
     around, first = np.empty((4, room), np.uint16), 0
     while first < len(spans):
-        stop, base = stretch_end(spans, first, len(spans)), spans[first, 0]
+        stop, base = stretch_end(spans, first), spans[first, 0]
         _look_around(levels, base, spans[stop - 1, 1], offsets, around)
         for span in range(first, stop):
             for index in range(spans[span, 0], spans[span, 1]):
                 level, k = levels[np.uint64(index)], np.uint64(index - base)
-                present, summed = (
-                    around[_PRESENT, k],
-                    around[_AHEAD, k] + np.int64(around[_BEHIND, k]),
-                )
+                present = around[_PRESENT, k]
+                summed = around[_AHEAD, k] + np.int64(around[_BEHIND, k])
                 dependence[around[_ALIKE, k], level] += 1
                 differences[present, level] += abs(np.int64(level) * present - summed) + (
                     present == 0

@@ -29,7 +29,7 @@ def count_dense(levels: Array, spans: Array, offsets: Array, n_levels: int, coun
     joint, found = np.zeros(side**3 * is_joint, np.uint32), np.empty((2, room), np.uint16)
     first = 0
     while first < len(spans):
-        stop = stretch_end(spans, first, len(spans))
+        stop = stretch_end(spans, first)
         n_pairs = _number_cells(levels, spans[first:stop], offsets, n_levels, is_joint, found)
         if is_joint:
             for pair in range(n_pairs):

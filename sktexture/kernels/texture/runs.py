@@ -74,7 +74,7 @@ def _count_pairs(levels: Array, spans: Array, offsets: Array, side: int) -> Arra
     alike, first = np.empty(measure_spans(spans)[1], np.uint16), 0
     bits, one = load(_BIT_OF_COUNTER, 0), splat_like(tables, 1)
     while first < len(spans):
-        stop, base = stretch_end(spans, first, len(spans)), spans[first, 0]
+        stop, base = stretch_end(spans, first), spans[first, 0]
         mark_alike(levels, base, spans[stop - 1, 1], offsets, alike)
         for span in range(first, stop):
             for index in range(spans[span, 0], spans[span, 1]):
@@ -92,7 +92,7 @@ def _count_places(levels: Array, spans: Array, step: int, heads: Array, counts: 
     """Count by place and level the pixels from the third of a run on. Return the furthest place."""
     longest, first = 2, 0
     while first < len(spans):
-        start, first = spans[first, 0], stretch_end(spans, first, len(spans))
+        start, first = spans[first, 0], stretch_end(spans, first)
         n_runs, place, stop = 0, 2, spans[first - 1, 1]
         for base in range(start, stop, 64):
             starts = equal_levels(levels, base, base + step)

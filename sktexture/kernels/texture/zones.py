@@ -60,7 +60,7 @@ def _label(
     alike, joins = np.empty(room, np.uint16), np.empty(4 * room, np.int64)
     n_labels, first, itself = 0, 0, 1 << (offsets.size - 1)
     while first < len(spans):
-        stop, base, n_joins = stretch_end(spans, first, len(spans)), spans[first, 0], 0
+        stop, base, n_joins = stretch_end(spans, first), spans[first, 0], 0
         mark_alike(levels, base, spans[stop - 1, 1], offsets[:-1], alike)
         for span in range(first, stop):
             for index in range(spans[span, 0], spans[span, 1]):
