@@ -9,6 +9,7 @@ from skimage.feature import graycomatrix, graycoprops
 from sklearn.compose import ColumnTransformer
 from sklearn.model_selection import GridSearchCV, StratifiedGroupKFold, cross_val_score
 from sklearn.pipeline import make_pipeline
+from sklearn.svm import SVC
 
 import sktexture as skt
 from sktexture.exceptions import UnitError
@@ -80,6 +81,15 @@ def test_parallel_grouped_search_with_smote(cohort):
 
     assert search(2) == search(1)
     assert min(search(1)) > 0.6
+
+
+@pytest.mark.filterwarnings("ignore::sktexture.exceptions.SelectionWarning")
+def test_selection_inside_the_fold_finds_nothing_in_noise(rng):
+    pipeline = make_pipeline(skt.StatTestSelector(0, min_features=10), SVC())
+    X, y = rng.normal(size=(40, 300)), np.arange(40) % 2
+    leaked = cross_val_score(SVC(), pipeline[0].fit_transform(X, y), y, cv=4, scoring="roc_auc")
+    honest = cross_val_score(pipeline, X, y, cv=4, scoring="roc_auc")
+    assert honest.mean() < 0.7 < 0.8 < leaked.mean()
 
 
 def test_the_lung_recipe_counts_8_bit_values_as_they_are(rng):
