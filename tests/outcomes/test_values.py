@@ -6,6 +6,7 @@ from scipy import stats
 from sklearn import metrics
 from sklearn.feature_selection import f_regression
 from sklearn.linear_model import Ridge
+from sklearn.model_selection import KFold
 
 from sktexture import EvidenceWeighter, StatTestSelector, TunedRidge, make_table_pipeline
 from sktexture.outcomes import base
@@ -41,6 +42,22 @@ def test_the_fit_is_scikit_learns_at_the_chosen_penalty(n_features, rng):
     y = X[:, 0] + rng.normal(size=40)
     model = TunedRidge().fit(X, y)
     np.testing.assert_allclose(model.predict(X), Ridge(model.alpha_).fit(X, y).predict(X))
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_the_penalty_is_the_strongest_within_half_a_standard_error(seed):
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(40, 6))
+    y, shares = X[:, 0] + 1.5 * rng.normal(size=40), np.logspace(2, -5, 29)
+    errors = np.empty((4, len(shares)))
+    for fold, (train, test) in enumerate(KFold(4).split(X)):
+        for k, alpha in enumerate(shares * len(train) * X[train].var(axis=0).sum()):
+            predicted = Ridge(alpha).fit(X[train], y[train]).predict(X[test])
+            errors[fold, k] = np.sum((predicted - y[test]) ** 2)
+    excess = errors - errors[:, [errors.sum(axis=0).argmin()]]
+    expected = shares[excess.mean(axis=0) <= stats.sem(excess) / 2].max()
+    found = TunedRidge(cv=KFold(4)).fit(X, y).alpha_
+    assert found == pytest.approx(expected * 40 * X.var(axis=0).sum())
 
 
 def test_the_unit_of_the_value_does_not_matter(rng):
