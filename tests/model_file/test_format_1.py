@@ -1,0 +1,55 @@
+"""Files of format 1, made from simulated cases. Never make them again."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import sktexture as skt
+from sktexture.cli import main
+
+FROZEN = Path(__file__).parent / "format_1"
+RECIPES = pd.read_csv(FROZEN / "recipes/scores.csv", dtype={"predicted": str})
+BY_HAND = pd.read_csv(FROZEN / "by_hand/scores.csv")
+# The names that a user of the release had to trust.
+TRUSTED = {
+    "control": ["sktexture.evaluation.controls.ControlMeasures"],
+    "scorer": [
+        "sklearn.metrics._scorer._Scorer",
+        "sktexture.core.inputs.as_images",
+        "sktexture.scoring._Sensitivity",
+        "sktexture.scoring._sensitivity",
+    ],
+}
+
+pytestmark = [
+    pytest.mark.filterwarnings("ignore:4 levels of"),  # the images are small
+    pytest.mark.filterwarnings("ignore:.*of scikit-learn 1.9"),
+]
+
+
+@pytest.mark.parametrize("name", RECIPES["model"].unique())
+def test_each_recipe_and_outcome_keeps_its_scores(name, tmp_path):
+    files = [FROZEN / f"recipes/{name}.skops", FROZEN / "new_cases.csv", "-o", tmp_path / "new.csv"]
+    assert main(["predict", *map(str, files)]) == 0
+    found = pd.read_csv(tmp_path / "new.csv").drop(columns="error")
+    expected = RECIPES[RECIPES["model"] == name].drop(columns="model").dropna(axis=1)
+    assert sorted(found) == sorted(expected)
+    for column, values in found.items():
+        if values.dtype == float:
+            np.testing.assert_allclose(values, expected[column].astype(float), rtol=1e-9)
+        else:
+            assert values.tolist() == expected[column].tolist()
+
+
+@pytest.mark.parametrize("name", BY_HAND)
+def test_a_model_composed_by_hand_keeps_its_scores(name):
+    model = skt.load_model(FROZEN / f"by_hand/{name}.skops", trusted=TRUSTED.get(name, ()))
+    images = [
+        skt.Image(np.load(FROZEN / f"{k}.npy"), np.load(FROZEN / f"{k}_mask.npy"), 0.5)
+        for k in range(4)
+    ]
+    # The denoiser's single-precision sums depend on the processor.
+    tolerance = 1e-2 if name == "image_steps" else 1e-9
+    np.testing.assert_allclose(model.predict_proba(images)[:, 1], BY_HAND[name], rtol=tolerance)
