@@ -1,16 +1,17 @@
 from . import exceptions
 from ._version import __version__
-from .core.functions import FunctionExtractor, FunctionStep
-from .core.inputs import as_images
-from .core.steps import Extractor, ImageStep
+from .base.extractor import Extractor
+from .base.functions import FunctionExtractor, FunctionStep
+from .base.image_step import ImageStep
+from .base.inputs import as_images
 from .datasets.indexing import index_dicom
 from .datasets.loading import load_study
 from .datasets.samples import load_head_ct, simulate_study
 from .datasets.study import Study
 from .evaluation.characteristics import describe_cases
+from .evaluation.decision_curve import decision_curve
 from .evaluation.evaluate import compare, evaluate
-from .evaluation.evidence import evidence_map
-from .evaluation.further import decision_curve, further_metrics, metrics_by_site
+from .evaluation.further_metrics import further_metrics, metrics_by_site
 from .evaluation.results import Comparison, Evaluation, Performance
 from .features.agreement import icc
 from .features.catalogue import ibsi_features
@@ -37,16 +38,15 @@ from .filters.gaussian import GradientFilter, LoGFilter
 from .filters.laws import LawsFilter
 from .filters.mean import MeanFilter
 from .filters.wavelets import SimoncelliFilter, WaveletFilter
-from .harmonization import ComBat
 from .image import Geometry, Image
+from .inspection.evidence import evidence_map
 from .io import read_image, write_image, write_mask
+from .metrics.scorers import psnr_scorer, sensitivity_scorer, specificity_scorer, ssim_scorer
 from .model_file.saving import load_model, save_model
 from .models.case_features import CaseFeatures
 from .models.cox import RidgeCox
 from .models.logistic import EvenLogisticRegression
-from .models.normal_scores import NormalScores
 from .models.ridge import TunedRidge
-from .models.weighting import EvidenceWeighter
 from .pipelines import (
     make_denoising_pipeline,
     make_ibsi_pipeline,
@@ -70,9 +70,11 @@ from .preprocessing.ring import RingMasker
 from .preprocessing.settler import ImageSettler
 from .preprocessing.windower import IntensityWindower
 from .report.writing import write_report
-from .scoring import psnr_scorer, sensitivity_scorer, specificity_scorer, ssim_scorer
-from .selection.correlation import CorrelationFilter
-from .selection.stat_test import StatTestSelector
+from .tabular.correlation import CorrelationFilter
+from .tabular.harmonization import ComBat
+from .tabular.normal_scores import NormalScores
+from .tabular.stat_test import StatTestSelector
+from .tabular.weighting import EvidenceWeighter
 
 __all__ = [
     "CaseFeatures",

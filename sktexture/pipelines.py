@@ -11,29 +11,29 @@ from sklearn.pipeline import FeatureUnion, Pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
-from sktexture.core.parameters import check_option
-from sktexture.core.steps import Extractor
+from sktexture.base.extractor import Extractor
+from sktexture.base.parameters import check_option
 from sktexture.features.glcm import GLCMExtractor
 from sktexture.features.histogram import HistogramStats
 from sktexture.features.ibsi import IBSIExtractor
 from sktexture.features.multiscale import MultiscaleExtractor
 from sktexture.features.wavelet import WaveletEnergyExtractor
-from sktexture.harmonization import ComBat
 from sktexture.image import Image
 from sktexture.models.case_features import CaseFeatures
 from sktexture.models.cox import RidgeCox
 from sktexture.models.logistic import EvenLogisticRegression
-from sktexture.models.normal_scores import NormalScores
 from sktexture.models.ridge import TunedRidge
-from sktexture.models.weighting import EvidenceWeighter
 from sktexture.outcomes.choosing import KINDS
 from sktexture.preprocessing.cropper import InscribedRectangleCropper
 from sktexture.preprocessing.denoiser import LPGPCADenoiser
 from sktexture.preprocessing.otsu import OtsuROIMasker
 from sktexture.preprocessing.resampler import Resampler
 from sktexture.preprocessing.settler import ImageSettler
-from sktexture.selection.correlation import CorrelationFilter
-from sktexture.selection.stat_test import StatTestSelector
+from sktexture.tabular.correlation import CorrelationFilter
+from sktexture.tabular.harmonization import ComBat
+from sktexture.tabular.normal_scores import NormalScores
+from sktexture.tabular.stat_test import StatTestSelector
+from sktexture.tabular.weighting import EvidenceWeighter
 
 _Spacing = str | float | Sequence[float] | None
 _Range = str | tuple[float, float]

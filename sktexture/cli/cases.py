@@ -17,8 +17,8 @@ from sktexture.cli.guard import protect_listed
 from sktexture.datasets.loading import load_study
 from sktexture.datasets.study import Study
 from sktexture.exceptions import StudyError
-from sktexture.io.files import whole_or_nothing
-from sktexture.io.spreadsheet import write_csv
+from sktexture.io.disk.files import whole_or_nothing
+from sktexture.io.tables.writing import write_csv
 
 READING = (
     "join",

@@ -12,7 +12,7 @@ from sktexture.datasets.indexing import SERIES_CODE
 from sktexture.datasets.tables import locate, refuse
 from sktexture.exceptions import ReadError, StudyError, hold_notes
 from sktexture.io import read_image
-from sktexture.io.table import cell_text
+from sktexture.io.tables.rows import cell_text
 
 _SERIES_NAME = re.compile(rf"{SERIES_CODE.pattern}|\d+(\.\d+){{2,}}")  # from an index, or a UID
 _NUMBER = re.compile(r"\d{1,9}")

@@ -7,8 +7,8 @@ import pandas as pd
 
 from sktexture.datasets.patients import plain_word
 from sktexture.exceptions import StudyError
-from sktexture.io.table import cell_text
-from sktexture.io.table_numbers import GAPS
+from sktexture.io.tables.numbers import GAPS
+from sktexture.io.tables.rows import cell_text
 
 _NUMBER = r"[-+\u2212]?[.,]?\d[\d.,]*(?:[eE][-+]?\d+)?"
 # A step of a scale such as BI-RADS or TNM: 4a, 1b2, 3+, 3+4, >3, IIIb, X, is.

@@ -11,9 +11,9 @@ import pandas as pd
 from sktexture.datasets.indexing import reasons
 from sktexture.datasets.mask_names import pair_masks
 from sktexture.exceptions import ReadWarning, StudyError, note
+from sktexture.io.disk.tree import Listing, walk
+from sktexture.io.formats.suffixes import named_format
 from sktexture.io.reading import format_of, is_image_file
-from sktexture.io.suffixes import named_format
-from sktexture.io.tree import Listing, walk
 
 if TYPE_CHECKING:
     from sktexture.io.dicom.headers import Header

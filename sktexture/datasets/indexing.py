@@ -10,7 +10,7 @@ from pathlib import Path
 import pandas as pd
 
 from sktexture.exceptions import MissingFileError, ReadWarning, StudyError
-from sktexture.io.files import PathLike
+from sktexture.io.disk.files import PathLike
 
 SERIES_CODE = re.compile(r"S-[A-Z2-7]{12}")
 _FIRST_COLUMNS = ["id", "patient", "path", "series", "mask", "mask_label"]

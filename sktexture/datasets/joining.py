@@ -9,9 +9,10 @@ from sktexture.datasets.columns import candidates, find, plain_name
 from sktexture.datasets.patients import PSEUDONYM, as_pseudonyms, plain_id, plain_word
 from sktexture.datasets.tables import Table, open_table, refuse, typed
 from sktexture.exceptions import StudyError
-from sktexture.io.files import PathLike
-from sktexture.io.suffixes import stem_of
-from sktexture.io.table import Advice, cell_text
+from sktexture.io.disk.files import PathLike
+from sktexture.io.formats.suffixes import stem_of
+from sktexture.io.tables.reading import Advice
+from sktexture.io.tables.rows import cell_text
 
 # The key of the first table and that of the second, the most exact first. "file" is a bare name.
 _LIKE_KEYS = [("id", "id"), ("path", "path"), ("file", "file"), ("patient", "patient")]

@@ -21,9 +21,10 @@ from sktexture.datasets.targets import OutcomeColumns
 from sktexture.exceptions import ReadWarning, StudyError, hold_notes
 from sktexture.image import Image
 from sktexture.io import FileImage, ImageSource
-from sktexture.io.files import PathLike, readable
+from sktexture.io.disk.files import PathLike, readable
 from sktexture.io.labels import Label
-from sktexture.io.table import Advice, cell_text
+from sktexture.io.tables.reading import Advice
+from sktexture.io.tables.rows import cell_text
 
 _ADVICE = Advice(
     key="the image column",

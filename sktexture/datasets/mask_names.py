@@ -8,7 +8,7 @@ import numpy as np
 
 from sktexture.exceptions import ReadError, StudyError, hold_notes
 from sktexture.io import read_image
-from sktexture.io.suffixes import stem_of
+from sktexture.io.formats.suffixes import stem_of
 
 _SURE = r"masks?|segs?|segm|segmentations?|labelmaps?"
 # These also name crops and classes, so they count only beside an image of the same name.

@@ -13,10 +13,10 @@ from sktexture.datasets.spacing import sizes_in
 from sktexture.datasets.tables import locate
 from sktexture.exceptions import SktextureError, StudyError, hold_notes
 from sktexture.image import Image
-from sktexture.io.files import visible_files
+from sktexture.io.disk.files import visible_files
+from sktexture.io.formats.suffixes import SUFFIXES, ending_of
 from sktexture.io.reading import is_image_file
-from sktexture.io.suffixes import SUFFIXES, ending_of
-from sktexture.io.table import cell_text
+from sktexture.io.tables.rows import cell_text
 
 _MASK_WORD = re.compile(r"mask|seg|roi|voi|outline|contour|annotation|labelmap|struct|gtv")
 _ID_WORD = r"(u?ids?|identifier|no|nr|num|number|#|code|key|name|initials)"

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import ndimage
 
-from sktexture.core.parameters import check_count
+from sktexture.base.parameters import check_count
 from sktexture.datasets.study import Study, make_study
 from sktexture.image import Array, Image
 from sktexture.io import read_image

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from sklearn.utils import Bunch
 
-from sktexture.core.inputs import as_column
+from sktexture.base.inputs import as_column
 from sktexture.image import Array, Image
 
 

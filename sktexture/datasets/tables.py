@@ -11,9 +11,10 @@ import pandas as pd
 from sktexture.datasets.columns import candidates
 from sktexture.datasets.folders import list_class_folders
 from sktexture.exceptions import StudyError
-from sktexture.io.files import PathLike
-from sktexture.io.table import Advice, cell_text, read_table
-from sktexture.io.table_numbers import with_numbers
+from sktexture.io.disk.files import PathLike
+from sktexture.io.tables.numbers import with_numbers
+from sktexture.io.tables.reading import Advice, read_table
+from sktexture.io.tables.rows import cell_text
 
 _PROBLEMS_SHOWN = 100
 

@@ -12,7 +12,7 @@ from sktexture.datasets.patients import plain_word
 from sktexture.datasets.tables import refuse
 from sktexture.exceptions import StudyError
 from sktexture.image import Array
-from sktexture.io.table import cell_text
+from sktexture.io.tables.rows import cell_text
 from sktexture.outcomes.survival import survival_target
 
 # Whether the event happened, and whether it did not, in each way of writing it.

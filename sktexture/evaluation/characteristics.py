@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sktexture.core.survey import Summary
 from sktexture.evaluation.cohort import Cohort
 from sktexture.evaluation.results import Performance
 from sktexture.image import Array
+from sktexture.image.summary import Summary
 
 _MOST_CATEGORIES = 10
 

@@ -10,16 +10,17 @@ import numpy as np
 import pandas as pd
 from sklearn.compose import ColumnTransformer
 
-from sktexture.core.cache import all_at_once, per_image
-from sktexture.core.inputs import ImageColumns, as_texts, count_cases, image_columns
-from sktexture.core.parallel import map_images
-from sktexture.core.survey import Summary, summarise
-from sktexture.core.walking import stages, walk
+from sktexture.base.inputs import ImageColumns, as_texts, count_cases, image_columns
+from sktexture.base.survey import summarise
+from sktexture.base.wrappers import stages, walk
 from sktexture.evaluation.patients import Links, find_links
 from sktexture.exceptions import StudyError, StudyWarning
-from sktexture.harmonization import ComBat
+from sktexture.execution.cache import all_at_once, per_image
+from sktexture.execution.parallel import map_images
 from sktexture.image import Array, Image
+from sktexture.image.summary import Summary
 from sktexture.outcomes.base import Outcome, checked_column
+from sktexture.tabular.harmonization import ComBat
 
 
 @dataclass(frozen=True)

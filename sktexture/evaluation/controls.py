@@ -9,16 +9,16 @@ from sklearn.base import BaseEstimator, TransformerMixin, clone
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import Pipeline
 
-from sktexture.core.inputs import count_cases, image_columns
-from sktexture.core.survey import Summary
+from sktexture.base.inputs import count_cases, image_columns
 from sktexture.evaluation.cohort import Cohort, Look, look_at
 from sktexture.image import Array, Image
+from sktexture.image.summary import Summary
 from sktexture.kernels.region import Region
 from sktexture.kernels.shape.outline import outline_features
-from sktexture.models.columns import ColumnEncoder
 from sktexture.models.cox import RidgeCox
 from sktexture.models.ridge import TunedRidge
 from sktexture.outcomes.base import Outcome
+from sktexture.tabular.columns import ColumnEncoder
 
 SIZE, OUTLINE, ACQUISITION, CLINICAL = "size and mean", "outline", "acquisition", "clinical"
 TOGETHER = "all controls together"

@@ -11,20 +11,21 @@ import numpy as np
 import pandas as pd
 from tqdm.auto import tqdm
 
-from sktexture.core.inputs import take_rows
-from sktexture.core.parallel import on_a_cluster, run_in_order
-from sktexture.evaluation import controls, intervals
-from sktexture.evaluation.caching import take_back
+from sktexture.base.inputs import take_rows
+from sktexture.evaluation import controls
 from sktexture.evaluation.cohort import Cohort, with_sites
-from sktexture.evaluation.fitting import Fit, Trainer
-from sktexture.evaluation.folds import Round, make_rounds, permuted_target
-from sktexture.evaluation.importance import Importance
-from sktexture.evaluation.inspection import extracted_features, selection_frequency
 from sktexture.evaluation.pooling import HeldOut, held_out, per_patient, performance
-from sktexture.evaluation.recording import Recorded, recorded_warnings
 from sktexture.evaluation.results import Comparison, Evaluation, Performance
 from sktexture.exceptions import StudyError
+from sktexture.execution.parallel import on_a_cluster, run_in_order
+from sktexture.execution.recording import Recorded, recorded_warnings
+from sktexture.execution.runs import take_back
 from sktexture.image import Array
+from sktexture.inspection.importance import Importance
+from sktexture.inspection.selection import extracted_features, selection_frequency
+from sktexture.metrics import intervals
+from sktexture.model_selection.fitting import Fit, Trainer
+from sktexture.model_selection.folds import Round, make_rounds, permuted_target
 from sktexture.outcomes.base import Outcome
 
 Result = TypeVar("Result")

@@ -8,18 +8,18 @@ from typing import Any
 
 import numpy as np
 
-from sktexture.core.parameters import check_count
-from sktexture.evaluation.caching import cache_pays, study_cache
+from sktexture.base.parameters import check_count
 from sktexture.evaluation.cohort import Cases, Cohort, look_at, make_cohort, seen_columns
 from sktexture.evaluation.controls import measure_outline
 from sktexture.evaluation.cross_validation import Plan, run_plan
-from sktexture.evaluation.folds import check_rounds, make_rounds
-from sktexture.evaluation.harmonizing import with_unadjusted_sites
+from sktexture.evaluation.notes import with_unadjusted_sites
 from sktexture.evaluation.patients import Side, check_apart, check_groups_are_patients
 from sktexture.evaluation.pooling import check_one_target_each
-from sktexture.evaluation.recording import Recorded, one_of_each_kind, recorded_warnings
 from sktexture.evaluation.results import Comparison, Evaluation
 from sktexture.exceptions import StudyError
+from sktexture.execution.recording import Recorded, one_of_each_kind, recorded_warnings
+from sktexture.execution.runs import cache_pays, study_cache
+from sktexture.model_selection.folds import check_rounds, make_rounds
 from sktexture.outcomes.choosing import choose_outcome
 
 NO_PATIENTS = (

@@ -9,10 +9,10 @@ import pandas as pd
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from sktexture.core.survey import Summary
 from sktexture.datasets.patients import plain_id
 from sktexture.exceptions import LeakageWarning, StudyError
 from sktexture.image import Array
+from sktexture.image.summary import Summary
 
 # Pairs of a case's row and something that it may share with other cases.
 Marks = list[tuple[int, Any]]

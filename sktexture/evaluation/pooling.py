@@ -5,13 +5,13 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from sktexture.core.inputs import first_images
-from sktexture.evaluation import intervals
+from sktexture.base.inputs import first_images
 from sktexture.evaluation.cohort import Cohort
-from sktexture.evaluation.folds import Round
 from sktexture.evaluation.results import Performance
 from sktexture.exceptions import StudyError
 from sktexture.image import Array
+from sktexture.metrics import intervals
+from sktexture.model_selection.folds import Round
 from sktexture.outcomes.base import Outcome, Output, Tested
 
 

@@ -6,9 +6,9 @@ from typing import Any
 import pandas as pd
 
 from sktexture.evaluation.cohort import Cohort
-from sktexture.evaluation.importance import Importance
 from sktexture.evaluation.verdict import against_controls, confounds
 from sktexture.image import Array, Image
+from sktexture.inspection.importance import Importance
 from sktexture.outcomes.base import Outcome, Tested
 
 

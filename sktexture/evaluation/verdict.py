@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from sktexture.evaluation.controls import ACQUISITION, CLINICAL, OUTLINE, SIZE, TOGETHER
-from sktexture.evaluation.intervals import format_interval
+from sktexture.metrics.intervals import format_interval
 
 if TYPE_CHECKING:
     from sktexture.evaluation.results import Performance

@@ -8,15 +8,16 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
-from sktexture.core.made_images import MadeImage
-from sktexture.core.parallel import map_images
-from sktexture.core.steps import Extractor, ImageStep
+from sktexture.base.extractor import Extractor
+from sktexture.base.image_step import ImageStep
+from sktexture.execution.parallel import map_images
 from sktexture.features.histogram import HistogramStats
 from sktexture.features.ibsi import IBSIExtractor
 from sktexture.filters.base import VOTERS, ImageFilter, box_near_roi, without_unit
 from sktexture.filters.gaussian import LoGFilter
 from sktexture.filters.wavelets import WaveletFilter
 from sktexture.image import Array, Box, Image, LazyImage
+from sktexture.image.lazy import MadeImage
 from sktexture.kernels.filters.gaps import GAP_REACH
 
 _DEFAULT_SIGMAS = (1, 2, 4)

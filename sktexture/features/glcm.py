@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from sktexture.core.inputs import as_image
-from sktexture.core.parameters import check_count, check_option, check_options
+from sktexture.base.inputs import as_image
+from sktexture.base.parameters import check_count, check_option, check_options
 from sktexture.exceptions import ImageError, UndefinedFeatureWarning, note
 from sktexture.features.grey_levels import GreyLevelExtractor
 from sktexture.image import Array, as_volume, format_shape

@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from sktexture.core.inputs import case_name
-from sktexture.core.parameters import check_count, check_positive
-from sktexture.core.steps import Extractor
+from sktexture.base.extractor import Extractor
+from sktexture.base.parameters import check_count, check_positive
 from sktexture.exceptions import UnitError
 from sktexture.features.profiles import Profile, cohort_range, looks_hounsfield, profile_of
 from sktexture.image import Array, Box, Image
+from sktexture.image.loaded import case_name
 from sktexture.kernels.region import Region
 from sktexture.kernels.texture.levels import (
     MAX_TEXTURE_LEVELS,

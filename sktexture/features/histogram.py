@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from sktexture.core.parameters import check_options
+from sktexture.base.parameters import check_options
 from sktexture.exceptions import UndefinedFeatureWarning, note
 from sktexture.features.catalogue import own_names, tags
 from sktexture.features.grey_levels import GreyLevelExtractor

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from sktexture.core.parameters import check_count, check_option, check_options, check_positive
+from sktexture.base.parameters import check_count, check_option, check_options, check_positive
 from sktexture.exceptions import UndefinedFeatureWarning, note
 from sktexture.features.catalogue import tags
 from sktexture.features.family import PreparedROI, Values, all_families

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from sktexture.core.parameters import check_positive
-from sktexture.core.steps import Extractor
+from sktexture.base.extractor import Extractor
+from sktexture.base.parameters import check_positive
 from sktexture.exceptions import UndefinedFeatureWarning, note
 from sktexture.image import Array, Image, format_shape
 from sktexture.kernels.region import Region

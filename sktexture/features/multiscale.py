@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from sktexture.core.parameters import check_positive
-from sktexture.core.survey import summarise
+from sktexture.base.parameters import check_positive
+from sktexture.base.survey import summarise
 from sktexture.exceptions import UndefinedFeatureWarning, hold_notes, note
 from sktexture.features.grey_levels import GreyLevelExtractor
 from sktexture.features.ibsi import IBSIExtractor

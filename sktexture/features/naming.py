@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from sktexture.core.inputs import CLINICAL_PREFIX
+from sktexture.base.inputs import CLINICAL_PREFIX
 from sktexture.features.family import all_families
 
 _FAMILIES = {

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sktexture.core.inputs import case_name
-from sktexture.core.survey import SURELY_HOUNSFIELD
+from sktexture.base.survey import SURELY_HOUNSFIELD
 from sktexture.exceptions import SktextureWarning, note
 from sktexture.image import Array, Image
+from sktexture.image.loaded import case_name
 from sktexture.kernels.region import Region
 
 # At each end of a range, this share of an ROI's pixels, and of a cohort's cases, may be odd.

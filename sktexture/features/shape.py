@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
-from sktexture.core.parameters import check_options
-from sktexture.core.steps import Extractor
+from sktexture.base.extractor import Extractor
+from sktexture.base.parameters import check_options
 from sktexture.image import Image
 from sktexture.kernels.region import Region
 from sktexture.kernels.shape.outline import FEATURES, outline_features

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sktexture.core.parameters import check_count, check_positive
-from sktexture.core.steps import Extractor
+from sktexture.base.extractor import Extractor
+from sktexture.base.parameters import check_count, check_positive
 from sktexture.exceptions import SelectionWarning, SktextureError, hold_notes
 from sktexture.features.agreement import icc
 from sktexture.features.ibsi import IBSIExtractor

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from sktexture.core.parameters import check_count, check_option, check_options
+from sktexture.base.parameters import check_count, check_option, check_options
 from sktexture.exceptions import ImageError, SmallROIWarning, note
 from sktexture.features.grey_levels import RangeExtractor
 from sktexture.image import Array, bounding_box, format_shape

@@ -9,11 +9,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sktexture.core.made_images import MadeImage, PartlyMadeImage, Reach
-from sktexture.core.parameters import check_option
-from sktexture.core.steps import NO_UNIT, ImageStep
+from sktexture.base.image_step import NO_UNIT, ImageStep
+from sktexture.base.parameters import check_option
 from sktexture.exceptions import ImageError, SizeLimitError
 from sktexture.image import Array, Box, Image, LazyImage, as_volume, bounding_box
+from sktexture.image.lazy import MadeImage, PartlyMadeImage, Reach
 from sktexture.kernels.filters.gaps import GAP_REACH, fill_gaps
 from sktexture.kernels.filters.separable import BORDERS, Bank, convolve
 from sktexture.kernels.region import Region

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from sktexture.core.parameters import check_count, check_option, check_positive
+from sktexture.base.parameters import check_count, check_option, check_positive
 from sktexture.filters.base import Grid, ImageFilter, checked_radius
 from sktexture.filters.rotations import POOLINGS
 from sktexture.image import Array, Box

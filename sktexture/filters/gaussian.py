@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from sktexture.core.parameters import check_option, check_positive
+from sktexture.base.parameters import check_option, check_positive
 from sktexture.exceptions import ImageError
 from sktexture.filters.base import EVERYWHERE, Grid, ImageFilter, checked_radius
 from sktexture.filters.riesz import check_orders, riesz_label, riesz_transform

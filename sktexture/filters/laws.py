@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from sktexture.core.parameters import check_count, check_option
+from sktexture.base.parameters import check_count, check_option
 from sktexture.filters.base import MAX_RADIUS, Grid, ImageFilter, check_is_volume, grown, within
 from sktexture.filters.mean import mean_bank
 from sktexture.filters.rotations import POOLINGS, pooled_bank

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from sktexture.core.parameters import check_count
+from sktexture.base.parameters import check_count
 from sktexture.filters.base import MAX_RADIUS, Grid, ImageFilter
 from sktexture.kernels.filters.separable import Bank, make_bank
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import fft
 
-from sktexture.core.parameters import check_count
+from sktexture.base.parameters import check_count
 from sktexture.filters.base import Grid, check_is_volume
 from sktexture.image import Array
 

@@ -11,7 +11,7 @@ import pywt
 from scipy import fft
 from sklearn.base import clone
 
-from sktexture.core.parameters import check_count, check_option
+from sktexture.base.parameters import check_count, check_option
 from sktexture.filters.base import EVERYWHERE, Grid, ImageFilter, check_is_volume, checked_radius
 from sktexture.filters.riesz import check_orders, riesz_label, riesz_transform
 from sktexture.filters.rotations import POOLINGS, pooled_bank

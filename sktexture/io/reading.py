@@ -12,15 +12,21 @@ import numpy as np
 
 from sktexture.exceptions import MissingFileError, ReadError, SktextureError
 from sktexture.image import Array, Image
-from sktexture.io import picture
-from sktexture.io.colours import grey_from_colour
-from sktexture.io.files import PathLike, first_bytes, naming, visible_files
+from sktexture.image.padding import corner_plateau
+from sktexture.io.disk.files import PathLike, first_bytes, naming, visible_files
 from sktexture.io.fitting import fitted
+from sktexture.io.formats import picture
+from sktexture.io.formats.colours import grey_from_colour
+from sktexture.io.formats.stored import VolumeChoice, array_from, chunks_of
+from sktexture.io.formats.suffixes import (
+    DATA_ENDINGS,
+    SUFFIXES,
+    ending_of,
+    is_in_two_files,
+    named_format,
+)
 from sktexture.io.geometry import Scan, both_grids
 from sktexture.io.labels import Label, roi_of
-from sktexture.io.stored import VolumeChoice, array_from, chunks_of
-from sktexture.io.suffixes import DATA_ENDINGS, SUFFIXES, ending_of, is_in_two_files, named_format
-from sktexture.padding import corner_plateau
 
 _SIGNATURES = {
     "picture": (b"\x89PNG", b"\xff\xd8\xff", b"BM"),
@@ -141,15 +147,15 @@ def companions(path: Path) -> list[Path]:
     with suppress(SktextureError), naming(path):
         match format_of(path):
             case "nifti":
-                from sktexture.io.nifti import pair_of
+                from sktexture.io.formats.nifti import pair_of
 
                 return [file for file in pair_of(path) if file != path]
             case "nrrd":
-                from sktexture.io.nrrd_file import nrrd_data_files
+                from sktexture.io.formats.nrrd_file import nrrd_data_files
 
                 return nrrd_data_files(path)
             case "metaimage":
-                from sktexture.io.metaimage import metaimage_data_files
+                from sktexture.io.formats.metaimage import metaimage_data_files
 
                 return metaimage_data_files(path)
     return []
@@ -170,22 +176,22 @@ def _read_scan(
             volume.among(1)
             return picture.read_picture(path, as_mask)
         case "tiff":
-            from sktexture.io.tiff import read_tiff
+            from sktexture.io.formats.tiff import read_tiff
 
             return read_tiff(path, volume, as_mask)
         case "metaimage":
-            from sktexture.io.metaimage import read_metaimage
+            from sktexture.io.formats.metaimage import read_metaimage
 
             return read_metaimage(path, volume)
         case "numpy":
             volume.among(1)
             return Scan(Image(_read_numpy(path)))
         case "nifti":
-            from sktexture.io.nifti import read_nifti
+            from sktexture.io.formats.nifti import read_nifti
 
             return read_nifti(path, volume)
         case "nrrd":
-            from sktexture.io.nrrd_file import read_nrrd
+            from sktexture.io.formats.nrrd_file import read_nrrd
 
             return read_nrrd(path, volume)
         case "dicom":
@@ -237,7 +243,7 @@ def _read_roi(path: Path, label: Label, scan: Scan, volume: VolumeChoice, resamp
     if kind == "dicom" and (roi := _read_dicom_roi(path, label, scan, resample)) is not None:
         return roi
     if kind == "nrrd":
-        from sktexture.io.nrrd_file import read_nrrd_mask
+        from sktexture.io.formats.nrrd_file import read_nrrd_mask
 
         mask = read_nrrd_mask(path, label, volume)
     else:

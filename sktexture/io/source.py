@@ -7,7 +7,7 @@ import numpy as np
 
 from sktexture.exceptions import ReadWarning, note
 from sktexture.image import Image, LazyImage
-from sktexture.io.files import PathLike
+from sktexture.io.disk.files import PathLike
 from sktexture.io.labels import Label
 from sktexture.io.reading import read_image
 

@@ -7,8 +7,8 @@ import PIL.Image
 
 from sktexture.exceptions import ImageError
 from sktexture.image import Image
-from sktexture.io.files import PathLike, new_folder, whole_or_nothing
-from sktexture.io.suffixes import named_format, written_files, written_format
+from sktexture.io.disk.files import PathLike, new_folder, whole_or_nothing
+from sktexture.io.formats.suffixes import named_format, written_files, written_format
 
 
 def write_image(image: Image, path: PathLike, *, overwrite: bool = False) -> None:
@@ -51,11 +51,11 @@ def write_image(image: Image, path: PathLike, *, overwrite: bool = False) -> Non
     kind = written_format(path)
     with new_folder(path) if kind == "series" else whole_or_nothing(path, overwrite) as draft:
         if kind == "nifti":
-            from sktexture.io.nifti import write_nifti
+            from sktexture.io.formats.nifti import write_nifti
 
             write_nifti(image, draft)
         elif kind == "nrrd":
-            from sktexture.io.nrrd_file import write_nrrd
+            from sktexture.io.formats.nrrd_file import write_nrrd
 
             write_nrrd(image, draft)
         elif kind == "metaimage":
@@ -63,7 +63,7 @@ def write_image(image: Image, path: PathLike, *, overwrite: bool = False) -> Non
         elif kind == "picture":
             _write_png(image, draft)
         elif kind == "tiff":
-            from sktexture.io.tiff import write_tiff
+            from sktexture.io.formats.tiff import write_tiff
 
             write_tiff(image, draft)
         elif kind == "numpy":
@@ -122,7 +122,7 @@ def _write_png(image: Image, path: Path) -> None:
 
 
 def _write_metaimage(image: Image, draft: Path, path: Path, overwrite: bool) -> None:
-    from sktexture.io.metaimage import write_metaimage
+    from sktexture.io.formats.metaimage import write_metaimage
 
     if apart := written_files(path)[1:]:
         with whole_or_nothing(apart[0], overwrite) as data:

@@ -8,7 +8,7 @@ from typing import Any
 import skops.io
 
 from sktexture.exceptions import ModelFileError
-from sktexture.io.files import first_bytes
+from sktexture.io.disk.files import first_bytes
 
 FORMAT = 1
 MOST_BYTES = 2**29

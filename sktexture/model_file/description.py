@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from sktexture.core.walking import stages
-from sktexture.models.thresholds import threshold_of
+from sktexture.base.wrappers import stages
 from sktexture.outcomes.classes import positive_class
+from sktexture.outcomes.thresholds import threshold_of
 from sktexture.preprocessing.settler import ImageSettler
 
 

@@ -14,7 +14,7 @@ from sklearn import calibration, feature_selection, model_selection
 from sklearn.base import BaseEstimator
 from sklearn.utils import all_estimators
 
-from sktexture.models.columns import ColumnEncoder
+from sktexture.tabular.columns import ColumnEncoder
 
 # Parts of our estimators that are not public. These names are in users' files, so they stay.
 _OWN_PARTS = {"ColumnEncoder": ColumnEncoder}

@@ -19,12 +19,12 @@ from sklearn.impute import SimpleImputer
 from sklearn.model_selection import FixedThresholdClassifier, TunedThresholdClassifierCV
 from sklearn.utils import Bunch
 
-from sktexture.core.steps import PerImageTransformer
+from sktexture.base.transformer import PerImageTransformer
 from sktexture.exceptions import ModelFileError
 from sktexture.image import Image
 from sktexture.model_file.names import listed, name_of
 from sktexture.model_file.privacy import PER_CASE_RESULTS, holds_cases
-from sktexture.models.thresholds import tuned_class
+from sktexture.outcomes.thresholds import tuned_class
 
 # How a model ran on one machine. A cache is also a folder of pickles, which no file may point to.
 _RUNNING = {"memory": None, "n_jobs": None, "verbose": False}

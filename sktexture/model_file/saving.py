@@ -12,9 +12,9 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import check_is_fitted
 
 from sktexture._version import __version__
-from sktexture.core.walking import walk
+from sktexture.base.wrappers import walk
 from sktexture.exceptions import ModelFileError, ModelFileWarning, SktextureError
-from sktexture.io.files import PathLike, naming, whole_or_nothing
+from sktexture.io.disk.files import PathLike, naming, whole_or_nothing
 from sktexture.model_file.archive import FORMAT, check_archive, write_archive
 from sktexture.model_file.description import describe
 from sktexture.model_file.names import listed, name_of

@@ -7,12 +7,12 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from sktexture.core.frames import CaseTransformer
-from sktexture.core.inputs import CLINICAL_PREFIX, CaseFrame
-from sktexture.core.steps import Extractor
+from sktexture.base.case_transformer import CaseTransformer
+from sktexture.base.extractor import Extractor
+from sktexture.base.inputs import CLINICAL_PREFIX, CaseFrame
 from sktexture.features.histogram import HistogramStats
 from sktexture.image import Array, Image
-from sktexture.models.columns import ColumnEncoder
+from sktexture.tabular.columns import ColumnEncoder
 
 
 class CaseFeatures(CaseTransformer):

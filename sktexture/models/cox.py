@@ -12,8 +12,8 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from sktexture.exceptions import StudyError
 from sktexture.image import Array
+from sktexture.kernels.statistics.risk_sets import RiskSets
 from sktexture.outcomes.base import Tested
-from sktexture.outcomes.risk_sets import RiskSets
 from sktexture.outcomes.survival import Survival, as_survival, is_survival, survival_target
 
 _MOST_STEPS = 100

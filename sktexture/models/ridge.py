@@ -9,9 +9,9 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.model_selection import KFold, check_cv
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from sktexture.core.parameters import check_count
+from sktexture.base.parameters import check_count
 from sktexture.image import Array
-from sktexture.models.weighting import EvidenceWeighter
+from sktexture.tabular.weighting import EvidenceWeighter
 
 # Per case, and per unit of the table's total variance. The largest predicts little but the mean.
 _PENALTIES = np.logspace(2, -5, 29)

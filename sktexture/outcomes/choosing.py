@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from sklearn.base import BaseEstimator, is_classifier, is_regressor
 
-from sktexture.core.parameters import check_option
-from sktexture.core.walking import stages
+from sktexture.base.parameters import check_option
+from sktexture.base.wrappers import stages
 from sktexture.exceptions import StudyError
 from sktexture.outcomes.base import Outcome
 from sktexture.outcomes.classes import Classes

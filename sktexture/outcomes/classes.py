@@ -10,12 +10,11 @@ from sklearn.calibration import calibration_curve
 from sklearn.metrics import confusion_matrix
 from sklearn.utils.multiclass import type_of_target
 
-from sktexture.core.walking import stages
+from sktexture.base.wrappers import at_last_step, stages
 from sktexture.exceptions import StudyError
 from sktexture.image import Array
 from sktexture.outcomes.base import Metric, Outcome, Output, Tested, checked_column
 from sktexture.outcomes.ranking import auc_within, roc_within
-from sktexture.outcomes.stepping import at_last_step
 
 # Names that say that the condition is absent, as a word of a class's name or as all of it.
 _ABSENT = re.compile(

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sktexture.core.walking import stages
+from sktexture.base.wrappers import stages
 from sktexture.exceptions import StudyError
 from sktexture.image import Array
+from sktexture.kernels.statistics.concordance import concordance_within
 from sktexture.outcomes.base import Metric, Outcome, Output, Tested, checked_column, checked_numbers
-from sktexture.outcomes.concordance import concordance_within
 
 _FEWEST_EVENTS = 5
 

@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from sktexture.core.parameters import check_count, check_option
-from sktexture.evaluation.evidence import explained_class, map_of
-from sktexture.evaluation.measuring import follow
+from sktexture.base.parameters import check_count, check_option
 from sktexture.evaluation.results import Evaluation
+from sktexture.inspection.evidence import explained_class, map_of
+from sktexture.inspection.tracing import follow
 from sktexture.plots.display import Display, literal, make_axes
 from sktexture.plots.images import plot_roi, roi_view
 

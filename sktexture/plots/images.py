@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pywt
 
-from sktexture.core.inputs import as_image
+from sktexture.base.inputs import as_image
 from sktexture.exceptions import ImageError
 from sktexture.features.glcm import glcm_maps
 from sktexture.image import Array, Image

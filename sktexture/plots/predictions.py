@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.ticker import MaxNLocator
 from scipy import stats
 
-from sktexture.evaluation.further import decision_curve
+from sktexture.evaluation.decision_curve import decision_curve
 from sktexture.evaluation.results import Performance
 from sktexture.plots.display import Display, literal, make_axes
 

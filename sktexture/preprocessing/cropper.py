@@ -1,6 +1,6 @@
 """Cropping to a rectangle inside the ROI."""
 
-from sktexture.core.steps import ImageStep
+from sktexture.base.image_step import ImageStep
 from sktexture.exceptions import ImageError
 from sktexture.image import Image
 from sktexture.kernels.region import Region

@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 from sklearn.utils import Tags
 
-from sktexture.core.inputs import as_image
-from sktexture.core.parameters import check_count, check_option, check_positive
-from sktexture.core.steps import RUNNING_PARAMETERS, ImageStep
+from sktexture.base.image_step import ImageStep
+from sktexture.base.inputs import as_image
+from sktexture.base.parameters import check_count, check_option, check_positive
+from sktexture.base.transformer import RUNNING_PARAMETERS
 from sktexture.exceptions import ImageError
 from sktexture.image import Array, Image
 from sktexture.kernels.denoise import collaborative, cubes, paper, volumes

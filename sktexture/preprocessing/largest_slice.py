@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from sktexture.core.parameters import check_count
-from sktexture.core.steps import ImageStep
+from sktexture.base.image_step import ImageStep
+from sktexture.base.parameters import check_count
 from sktexture.exceptions import ImageError
 from sktexture.image import Image
 from sktexture.kernels.region import Region

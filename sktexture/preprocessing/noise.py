@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from sktexture.core.inputs import as_image
-from sktexture.core.parameters import check_option
+from sktexture.base.inputs import as_image
+from sktexture.base.parameters import check_option
 from sktexture.image import Array, as_volume
 from sktexture.kernels.denoise.noise import KINDS, mean_noise
 from sktexture.kernels.denoise.slices import estimate_slices

@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 from scipy import ndimage
 
-from sktexture.core.parameters import check_option
-from sktexture.core.steps import ImageStep
+from sktexture.base.image_step import ImageStep
+from sktexture.base.parameters import check_option
 from sktexture.exceptions import SmallROIWarning, note
 from sktexture.image import Array, Image, as_volume
+from sktexture.image.padding import corner_plateau
 from sktexture.kernels.region import Region
-from sktexture.padding import corner_plateau
 from sktexture.preprocessing.outlines import measured_in
 
 _DARK, _BRIGHT = 2, 98  # percentiles

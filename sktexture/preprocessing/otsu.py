@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from sklearn.utils import check_scalar
 
-from sktexture.core.parameters import check_option
-from sktexture.core.steps import ImageStep
+from sktexture.base.image_step import ImageStep
+from sktexture.base.parameters import check_option
 from sktexture.exceptions import SmallROIWarning, note
 from sktexture.image import Image
 from sktexture.kernels.region import Region

@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from sktexture.core.inputs import case_name
-from sktexture.core.parameters import check_option, check_positive
-from sktexture.core.steps import ImageStep
+from sktexture.base.image_step import ImageStep
+from sktexture.base.parameters import check_option, check_positive
 from sktexture.exceptions import ImageError
 from sktexture.image import Image
+from sktexture.image.loaded import case_name
 from sktexture.kernels.filters.interpolation import ORDERS
 from sktexture.kernels.filters.resampling import as_meant, resample
 from sktexture.kernels.region import Region

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from sktexture.core.parameters import check_positive
-from sktexture.core.steps import ImageStep
+from sktexture.base.image_step import ImageStep
+from sktexture.base.parameters import check_positive
 from sktexture.exceptions import ImageError
 from sktexture.image import SAME_SIZE, Array, Image
 from sktexture.kernels.shape.space import dilated

@@ -8,12 +8,13 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
-from sktexture.core.frames import CaseTransformer
-from sktexture.core.inputs import CaseFrame, as_column
-from sktexture.core.parameters import check_option, check_positive
-from sktexture.core.survey import Summary, summarise
+from sktexture.base.case_transformer import CaseTransformer
+from sktexture.base.inputs import CaseFrame, as_column
+from sktexture.base.parameters import check_option, check_positive
+from sktexture.base.survey import summarise
 from sktexture.exceptions import ImageError, UnitError
 from sktexture.image import Array, Image
+from sktexture.image.summary import Summary
 from sktexture.preprocessing import settling
 from sktexture.preprocessing.resampler import Resampler
 

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple, TypedDict, TypeVar
 
 import numpy as np
 
-from sktexture.core.survey import Summary
 from sktexture.image import SAME_SIZE, Array, Image, LazyImage
+from sktexture.image.summary import Summary
 from sktexture.kernels.filters.resampling import as_meant
 
 Vote = TypeVar("Vote")

@@ -7,11 +7,12 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from sktexture.core.steps import Extractor, ImageStep
-from sktexture.core.walking import stages, walk
-from sktexture.evaluation.measuring import measured_image
+from sktexture.base.extractor import Extractor
+from sktexture.base.image_step import ImageStep
+from sktexture.base.wrappers import stages, walk
 from sktexture.evaluation.results import Evaluation
 from sktexture.image import Array
+from sktexture.inspection.tracing import measured_image
 from sktexture.models.case_features import CaseFeatures
 from sktexture.plots.explaining import plot_evidence
 from sktexture.plots.images import plot_roi

@@ -7,12 +7,13 @@ import numpy as np
 from sklearn.feature_selection import SelectorMixin
 
 from sktexture._version import __version__
-from sktexture.core.steps import Extractor, ImageStep
-from sktexture.core.walking import stages, walk
-from sktexture.evaluation.intervals import format_interval
+from sktexture.base.extractor import Extractor
+from sktexture.base.image_step import ImageStep
+from sktexture.base.wrappers import stages, walk
 from sktexture.evaluation.results import Evaluation
 from sktexture.features.ibsi import IBSIExtractor
 from sktexture.features.stable import StableFeatures
+from sktexture.metrics.intervals import format_interval
 from sktexture.preprocessing.otsu import OtsuROIMasker
 from sktexture.report.flow import flow_of
 from sktexture.report.methods import harmonizing_in_words, outermost_extractors

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from sktexture.evaluation.recording import recorded_warnings
+from sktexture.execution.recording import recorded_warnings
 
 Part = TypeVar("Part")
 

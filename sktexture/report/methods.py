@@ -3,15 +3,16 @@
 from collections.abc import Iterator
 from typing import Any
 
-from sktexture.core.inputs import CLINICAL_PREFIX
-from sktexture.core.steps import Extractor, ImageStep
-from sktexture.core.walking import stages, walk
-from sktexture.evaluation.harmonizing import NONE_ADJUSTED
+from sktexture.base.extractor import Extractor
+from sktexture.base.image_step import ImageStep
+from sktexture.base.inputs import CLINICAL_PREFIX
+from sktexture.base.wrappers import stages, walk
+from sktexture.evaluation.notes import NONE_ADJUSTED
 from sktexture.evaluation.results import Evaluation
-from sktexture.harmonization import ComBat
 from sktexture.models.case_features import CaseFeatures
 from sktexture.preprocessing.settler import ImageSettler
 from sktexture.report.settings import settled
+from sktexture.tabular.harmonization import ComBat
 
 # Any other step goes by the name of its class alone.
 _IN_WORDS = {

@@ -6,12 +6,12 @@ from functools import partial
 import jinja2
 import numpy as np
 
-from sktexture.evaluation import intervals
 from sktexture.evaluation.characteristics import describe_cases
-from sktexture.evaluation.coefficients import coefficients
-from sktexture.evaluation.fitting import INNER_FOLDS
-from sktexture.evaluation.further import further_metrics, metrics_by_site
+from sktexture.evaluation.further_metrics import further_metrics, metrics_by_site
 from sktexture.evaluation.results import Comparison
+from sktexture.inspection.coefficients import coefficients
+from sktexture.metrics import intervals
+from sktexture.model_selection.fitting import INNER_FOLDS
 from sktexture.report import figures, settings
 from sktexture.report.cases import example_cases, shows_measured_roi
 from sktexture.report.checklist import fill_checklist

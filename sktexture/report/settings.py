@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from sklearn.frozen import FrozenEstimator
 
-from sktexture.core.steps import RUNNING_PARAMETERS
-from sktexture.core.walking import walk
+from sktexture.base.transformer import RUNNING_PARAMETERS
+from sktexture.base.wrappers import walk
 from sktexture.evaluation.results import Evaluation
 from sktexture.features.grey_levels import GreyLevelExtractor
 from sktexture.features.multiscale import MultiscaleExtractor
-from sktexture.models.thresholds import deciding_step, divides_by_prevalence, threshold_of
+from sktexture.outcomes.thresholds import deciding_step, divides_by_prevalence, threshold_of
 from sktexture.preprocessing.resampler import Resampler
 from sktexture.preprocessing.settler import ImageSettler
 

@@ -5,12 +5,12 @@ from pathlib import Path
 
 import pandas as pd
 
-from sktexture.evaluation.coefficients import coefficients
-from sktexture.evaluation.further import further_metrics, metrics_by_site
+from sktexture.evaluation.further_metrics import further_metrics, metrics_by_site
 from sktexture.evaluation.results import Comparison, Evaluation, Performance, as_comparison
 from sktexture.exceptions import ModelFileError
-from sktexture.io.files import PathLike, all_or_nothing, readable
-from sktexture.io.spreadsheet import write_csv
+from sktexture.inspection.coefficients import coefficients
+from sktexture.io.disk.files import PathLike, all_or_nothing, readable
+from sktexture.io.tables.writing import write_csv
 from sktexture.model_file.saving import save_model
 from sktexture.report.files import (
     COEFFICIENTS,

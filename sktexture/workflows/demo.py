@@ -8,8 +8,8 @@ from matplotlib.figure import Figure
 
 from sktexture.datasets.samples import load_head_ct, simulate_study
 from sktexture.evaluation.evaluate import compare
-from sktexture.evaluation.intervals import format_interval
-from sktexture.io.files import whole_or_nothing
+from sktexture.io.disk.files import whole_or_nothing
+from sktexture.metrics.intervals import format_interval
 from sktexture.pipelines import make_lung_density_pipeline, make_osteosarcoma_pipeline
 from sktexture.plots.images import plot_denoising
 from sktexture.preprocessing.denoiser import denoise_lpgpca

@@ -10,8 +10,8 @@ from sktexture.datasets.folders import list_images
 from sktexture.exceptions import SktextureError, StudyError, SUVError, hold_notes, note, reason_of
 from sktexture.image import Image
 from sktexture.io import read_image, write_image
-from sktexture.io.files import naming, new_folder, refuse_existing
-from sktexture.io.suffixes import named_format, written_format, written_name
+from sktexture.io.disk.files import naming, new_folder, refuse_existing
+from sktexture.io.formats.suffixes import named_format, written_format, written_name
 from sktexture.preprocessing.denoiser import LPGPCADenoiser
 from sktexture.workflows.mask_files import (
     copy_mask,

@@ -10,11 +10,11 @@ from joblib import parallel_config
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
-from sktexture.core.cache import per_image
-from sktexture.core.inputs import ImageColumns, first_images, image_columns
-from sktexture.core.parallel import Attempt, attempt, map_images
+from sktexture.base.inputs import ImageColumns, first_images, image_columns
 from sktexture.datasets.study import Study, kind_of_study
 from sktexture.exceptions import CacheError, ImageError, StudyError
+from sktexture.execution.cache import per_image
+from sktexture.execution.parallel import Attempt, attempt, map_images
 from sktexture.image import Array, Image
 from sktexture.workflows.odd_cases import Measured, odd_cases
 from sktexture.workflows.recipes import feature_steps

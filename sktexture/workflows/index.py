@@ -6,9 +6,9 @@ from pathlib import Path
 import pandas as pd
 
 from sktexture.datasets.indexing import index_dicom, reasons
-from sktexture.io.files import whole_or_nothing
-from sktexture.io.outputs import check_csv_file
-from sktexture.io.spreadsheet import write_csv
+from sktexture.io.disk.files import whole_or_nothing
+from sktexture.io.disk.outputs import check_csv_file
+from sktexture.io.tables.writing import write_csv
 
 
 def write_index(folder: Path, target: Path, overwrite: bool, verbose: bool) -> list[str]:

@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from sktexture.image import Array
-from sktexture.io.files import naming, visible_files
+from sktexture.io.disk.files import naming, visible_files
+from sktexture.io.formats.suffixes import stem_of
 from sktexture.io.reading import companions, format_of
-from sktexture.io.suffixes import stem_of
 
 # "roi" and "label_1" also name crops and classes, so there the content decides.
 _WORD = r"(masks?|segs?|segmentations?|labelmaps?)"

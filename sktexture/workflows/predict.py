@@ -8,22 +8,22 @@ import numpy as np
 import pandas as pd
 from tqdm.auto import tqdm
 
-from sktexture.core.frames import CaseTransformer
-from sktexture.core.inputs import as_texts
-from sktexture.core.steps import PerImageTransformer
-from sktexture.core.walking import stages, walk
+from sktexture.base.case_transformer import CaseTransformer
+from sktexture.base.inputs import as_texts
+from sktexture.base.transformer import PerImageTransformer
+from sktexture.base.wrappers import stages, walk
 from sktexture.datasets.clinical import without_gaps
 from sktexture.datasets.columns import candidates, find
 from sktexture.datasets.loading import load_study
 from sktexture.datasets.spacing import Sizes, sizes_in
 from sktexture.datasets.study import Study
-from sktexture.evaluation.caching import cache_pays, lend, study_cache, take_back
 from sktexture.exceptions import SktextureError, StudyError, StudyWarning
-from sktexture.harmonization import ComBat
-from sktexture.io.files import PathLike
-from sktexture.io.table import cell_text
-from sktexture.models.columns import ColumnEncoder
+from sktexture.execution.runs import cache_pays, lend, study_cache, take_back
+from sktexture.io.disk.files import PathLike
+from sktexture.io.tables.rows import cell_text
 from sktexture.outcomes.classes import Classes
+from sktexture.tabular.columns import ColumnEncoder
+from sktexture.tabular.harmonization import ComBat
 
 Spacing = Sizes | str | None
 

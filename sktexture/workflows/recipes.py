@@ -12,7 +12,6 @@ from sktexture.features.filtered import FilteredFeatures
 from sktexture.features.ibsi import IBSIExtractor
 from sktexture.filters.gaussian import LoGFilter
 from sktexture.filters.wavelets import WaveletFilter
-from sktexture.harmonization import ComBat
 from sktexture.models.case_features import CaseFeatures
 from sktexture.pipelines import (
     make_ibsi_pipeline,
@@ -23,6 +22,7 @@ from sktexture.pipelines import (
 )
 from sktexture.preprocessing.largest_slice import LargestSliceSelector
 from sktexture.preprocessing.settler import ImageSettler
+from sktexture.tabular.harmonization import ComBat
 
 Spacing = float | str | None
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from sktexture.datasets.study import Study
 from sktexture.evaluation.evaluate import compare
-from sktexture.evaluation.intervals import format_interval
+from sktexture.metrics.intervals import format_interval
 from sktexture.report.files import MODEL, PAGE
 from sktexture.report.methods import outcome_in_words
 from sktexture.report.writing import write_study

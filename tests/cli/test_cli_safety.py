@@ -13,7 +13,7 @@ from sklearn.pipeline import make_pipeline
 import sktexture as skt
 from sktexture.cli import main
 from sktexture.io import ImageSource
-from sktexture.io.scratch import remove_leftovers, scratch_folder
+from sktexture.io.disk.scratch import remove_leftovers, scratch_folder
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals, links or names")
 
@@ -121,7 +121,7 @@ def test_a_closed_terminal_cleans_up_unless_it_is_ignored(table):
 
 KILLED = """
 import os, pathlib, sys
-from sktexture.io.scratch import scratch_folder
+from sktexture.io.disk.scratch import scratch_folder
 with scratch_folder(pathlib.Path(sys.argv[1])) as a, scratch_folder(pathlib.Path(sys.argv[2])) as b:
     (a / "pixels").touch(), (b / "pixels").touch()
     os._exit(0)

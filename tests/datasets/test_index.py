@@ -13,8 +13,8 @@ from numpy.testing import assert_array_equal
 
 from sktexture import index_dicom, load_study, read_image, write_image
 from sktexture.cli import main
-from sktexture.core.content import content_key
 from sktexture.exceptions import ReadError, ReadWarning, SizeLimitError, StudyError
+from sktexture.execution.content import content_key
 from sktexture.io.dicom import sorting
 
 SQUARE = [(1.5, 1, 1), (10.5, 1, 1), (10.5, 7, 1), (1.5, 7, 1)]  # 3 x 3 pixels

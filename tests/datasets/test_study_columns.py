@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sktexture import Study, load_study, simulate_study, write_image
-from sktexture.core.content import content_key
 from sktexture.datasets.patients import plain_word
 from sktexture.exceptions import ReadWarning, StudyError
+from sktexture.execution.content import content_key
 
 N = 12
 PATHS = [f"img/case{k:02}.png" for k in range(N)]

@@ -13,9 +13,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
 
 import sktexture as skt
-from sktexture.evaluation import intervals
-from sktexture.evaluation.folds import permuted_target
 from sktexture.exceptions import LeakageWarning, StudyError, StudyWarning
+from sktexture.metrics import intervals
+from sktexture.model_selection.folds import permuted_target
 
 Y = np.arange(60) % 2
 SITES = np.array(list("ABC")).repeat(20)

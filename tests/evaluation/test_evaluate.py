@@ -14,8 +14,8 @@ from sklearn.svm import SVC
 
 import sktexture as skt
 from sktexture.evaluation import cross_validation
-from sktexture.evaluation.folds import permuted_target
 from sktexture.exceptions import LeakageWarning, StudyError
+from sktexture.model_selection.folds import permuted_target
 
 
 def mean_auc_of_folds(y, scores, folds, **options):

@@ -11,7 +11,7 @@ from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.svm import SVC
 
 import sktexture as skt
-from sktexture.evaluation.further import _logistic_slope, sensitivity_within
+from sktexture.evaluation.further_metrics import _logistic_slope, sensitivity_within
 from sktexture.outcomes.ranking import roc_within
 
 RNG = np.random.default_rng(1)

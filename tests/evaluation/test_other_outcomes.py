@@ -11,8 +11,8 @@ from sklearn.linear_model import Ridge
 from sklearn.model_selection import LeaveOneOut
 
 import sktexture as skt
-from sktexture.evaluation.inner_folds import PatientFolds
 from sktexture.exceptions import StudyError
+from sktexture.model_selection.inner_folds import PatientFolds
 from sktexture.outcomes.survival import survival_target
 from sktexture.workflows.recipes import make_recipe
 

@@ -2,7 +2,7 @@ import pytest
 from sklearn.base import clone
 
 import sktexture as skt
-from sktexture.core.made_images import MadeImage
+from sktexture.image.lazy import MadeImage
 from sktexture.workflows.recipes import feature_steps
 
 

@@ -20,7 +20,7 @@ from scipy.spatial.transform import Rotation
 
 from sktexture import read_image, write_image
 from sktexture.exceptions import ReadError, SizeLimitError
-from sktexture.io.suffixes import is_in_two_files
+from sktexture.io.formats.suffixes import is_in_two_files
 
 VOLUME = np.random.default_rng(0).integers(0, 200, (5, 16, 18)).astype(np.uint16)
 GREY = VOLUME[0].astype(np.uint8)
@@ -233,7 +233,7 @@ def test_memory_follows_neither_a_claim_nor_a_packed_flood(tmp_path):
 
 
 def test_the_limit_on_pages(tmp_path, monkeypatch):
-    monkeypatch.setattr("sktexture.io.tiff.MAX_PAGES", 4)
+    monkeypatch.setattr("sktexture.io.formats.tiff.MAX_PAGES", 4)
     tifffile.imwrite(tmp_path / "a.tif", VOLUME)
     with pytest.raises(SizeLimitError, match="pages"):
         read_image(tmp_path / "a.tif")

@@ -5,7 +5,7 @@ import pytest
 from dicom_files import dicom, save, series
 
 from sktexture import IntensityWindower, read_image
-from sktexture.core.survey import summarise
+from sktexture.base.survey import summarise
 
 NOBODY = {"PatientID": "", "PatientName": "", "StudyInstanceUID": ""}
 NAMED = {"PatientName": "Roe^Ann", "PatientBirthDate": "19570302"}

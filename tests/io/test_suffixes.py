@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from sktexture import read_image, write_image
-from sktexture.io.suffixes import SUFFIXES, is_in_two_files, written_name
+from sktexture.io.formats.suffixes import SUFFIXES, is_in_two_files, written_name
 
 
 @pytest.mark.parametrize("ending", [*SUFFIXES, "", ".0012", ".NII.GZ"])

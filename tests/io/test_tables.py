@@ -12,8 +12,8 @@ from openpyxl.worksheet.cell_range import CellRange
 
 from sktexture import load_study
 from sktexture.exceptions import ReadWarning, SizeLimitError, StudyError
-from sktexture.io import table_rows
-from sktexture.io.spreadsheet import write_csv
+from sktexture.io.tables import rows as table_rows
+from sktexture.io.tables.writing import write_csv
 
 
 @pytest.fixture

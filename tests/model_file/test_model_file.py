@@ -30,8 +30,8 @@ from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
 import sktexture as skt
+from sktexture.base.transformer import PerImageTransformer
 from sktexture.cli import main
-from sktexture.core.steps import PerImageTransformer
 from sktexture.exceptions import ModelFileError, ModelFileWarning
 from sktexture.model_file import archive
 from sktexture.model_file.packing import Packer, unpack

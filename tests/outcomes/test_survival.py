@@ -7,7 +7,7 @@ from scipy import stats
 
 from sktexture import EvidenceWeighter, RidgeCox, StatTestSelector
 from sktexture.exceptions import StudyError
-from sktexture.outcomes.concordance import concordance_within
+from sktexture.kernels.statistics.concordance import concordance_within
 from sktexture.outcomes.survival import as_survival, survival_target
 
 

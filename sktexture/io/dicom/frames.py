@@ -8,9 +8,9 @@ import numpy as np
 
 from sktexture.exceptions import ReadError, SizeLimitError
 from sktexture.image import Array, check_size
-from sktexture.io.colours import grey_from_colour
-from sktexture.io.stored import too_short
-from sktexture.io.suffixes import named_format
+from sktexture.io.formats.colours import grey_from_colour
+from sktexture.io.formats.stored import too_short
+from sktexture.io.formats.suffixes import named_format
 
 try:
     import pydicom

@@ -11,7 +11,7 @@ from sktexture.exceptions import ReadError, reason_of
 from sktexture.io.dicom import frames as dicom
 from sktexture.io.dicom.frames import PIXEL_TAGS, UNDEFINED_LENGTH
 from sktexture.io.dicom.references import OUR_DESCRIPTION, originals
-from sktexture.io.files import naming
+from sktexture.io.disk.files import naming
 
 # isort: split
 from pydicom import uid, valuerep

@@ -17,9 +17,9 @@ from sktexture.io.dicom.outlines import Outline, drawn_on, match_outlines
 from sktexture.io.dicom.series import frames_of
 from sktexture.io.dicom.sorting import is_stack, sort_series
 from sktexture.io.dicom.volumes import by_position
-from sktexture.io.files import naming
+from sktexture.io.disk.files import naming
+from sktexture.io.disk.tree import walk
 from sktexture.io.geometry import ROUNDING
-from sktexture.io.tree import walk
 
 # isort: split
 from pydicom import config, uid

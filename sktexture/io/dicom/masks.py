@@ -8,7 +8,6 @@ import numpy as np
 from sktexture.exceptions import ReadError
 from sktexture.image import Array, Image, as_volume, check_size
 from sktexture.io.dicom import frames as dicom
-from sktexture.io.dicom.contours import Contour, filled
 from sktexture.io.dicom.references import below, named_series, originals
 from sktexture.io.dicom.series import Frame, frames_of
 from sktexture.io.geometry import (
@@ -21,6 +20,7 @@ from sktexture.io.geometry import (
     volume_steps,
 )
 from sktexture.io.labels import Label, choose
+from sktexture.io.outlines.contours import Contour, filled
 
 # isort: split
 from pydicom import Dataset

@@ -13,8 +13,8 @@ from sktexture.io.dicom.identity import unless_identifying
 from sktexture.io.dicom.masks import closed_contours
 from sktexture.io.dicom.references import below, named_images, named_series, uids
 from sktexture.io.dicom.sorting import files_of_series, sort_series
-from sktexture.io.files import naming
-from sktexture.io.tree import files_below
+from sktexture.io.disk.files import naming
+from sktexture.io.disk.tree import files_below
 
 # isort: split
 from pydicom import config

@@ -14,9 +14,9 @@ from sktexture.io.dicom.identity import patient_keys
 from sktexture.io.dicom.sorting import files_of_series, is_of_series
 from sktexture.io.dicom.suv import in_pet_unit
 from sktexture.io.dicom.volumes import one_volume
-from sktexture.io.files import first_bytes, naming, visible_files
+from sktexture.io.disk.files import first_bytes, naming, visible_files
+from sktexture.io.disk.tree import files_below
 from sktexture.io.geometry import ROUNDING, Scan, placed
-from sktexture.io.tree import files_below
 
 # isort: split
 from pydicom import Dataset

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from sktexture.exceptions import ReadError, ReadWarning, note
 from sktexture.io.dicom.headers import Header, code, read_header
-from sktexture.io.tree import walk
+from sktexture.io.disk.tree import walk
 
 _TREES_REMEMBERED = 16
 _SERIES_SHOWN = 10

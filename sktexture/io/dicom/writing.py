@@ -18,7 +18,7 @@ from sktexture.io.dicom import frames as dicom
 from sktexture.io.dicom.derived import decimal, item
 from sktexture.io.dicom.references import OUR_DESCRIPTION
 from sktexture.io.dicom.series import Frame, frames_of, list_frames
-from sktexture.io.files import naming
+from sktexture.io.disk.files import naming
 from sktexture.io.geometry import LPS_AXES, reorient, volume_steps
 
 # isort: split

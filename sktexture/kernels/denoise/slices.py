@@ -8,13 +8,13 @@ import numpy as np
 
 from sktexture.exceptions import ImageError
 from sktexture.image import Array, Image, as_volume
+from sktexture.image.padding import corner_plateau
 from sktexture.kernels.denoise import rician
 from sktexture.kernels.denoise.noise import SliceNoise, estimate_slice_noise, white_noise
 from sktexture.kernels.denoise.spectrum import filtered, whitened_level, whitening
 from sktexture.kernels.denoise.streaks import find_streaks
 from sktexture.kernels.denoise.tiles import Mapper, Slice, thread_pool
 from sktexture.kernels.filters.filling import mirror_outside
-from sktexture.padding import corner_plateau
 
 # Noise below this share of the intensity range is lost in float32, and is left alone.
 _RESOLUTION = 1e-7

@@ -1,0 +1,135 @@
+"""The base class of the steps from images to features."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from sktexture.base.transformer import PerImageTransformer, Result
+from sktexture.exceptions import StepError
+from sktexture.execution.content import loaded_key
+from sktexture.execution.fingerprint import fingerprint
+from sktexture.execution.parallel import outcomes_of, results_of
+from sktexture.execution.rows import RowCache
+from sktexture.execution.store import open_store
+from sktexture.image import Array, Box, Image, LazyImage
+from sktexture.image.lazy import PartlyMadeImage
+from sktexture.kernels.region import Region
+
+
+class Extractor(PerImageTransformer):
+    r"""Base class of the steps that turn each image into a row of features.
+
+    A subclass writes `feature_names` and `extract`, and gets every form of X, workers, the cache,
+    and errors that name the case. As it stands, the step gives the ROI's mean,
+    :math:`\sum x / N`.
+
+    Parameters
+    ----------
+    n_jobs : int, optional
+        Number of images worked on at once. -1 uses all cores.
+    memory : path or joblib.Memory, optional
+        Cache the result for each image there.
+    verbose : bool, default=False
+        Show a progress bar.
+
+    See Also
+    --------
+    FunctionExtractor : The same from a plain function.
+
+    Examples
+    --------
+    >>> class Brightest(Extractor):
+    ...     def feature_names(self):
+    ...         return ["brightest"]
+    ...
+    ...     def extract(self, image):
+    ...         return [image.pixels[image.roi].max()]
+    >>> Brightest().fit_transform([[[1, 7], [3, 2]]])
+    array([[7.]])
+    """
+
+    def feature_names(self) -> Sequence[str]:
+        """Return the names of the columns. They may depend on what `fit` has learned."""
+        return ["mean"]
+
+    def extract(self, image: Image) -> ArrayLike | Mapping[str, float]:
+        """Return the features of one loaded image, in the order of their names or by name."""
+        return [Region(image).values.mean()]
+
+    def reach(self, image: Image) -> ArrayLike:
+        """Return how many pixels beyond the ROI, in all or per axis, the features draw on."""
+        return 0
+
+    def map(self, function: Callable[[Image], Result], images: list[Image]) -> list[Result]:
+        if self._is_built_in:  # a user's code may read more than its `reach` says
+            images = [
+                image.near_roi(self.reach) if isinstance(image, PartlyMadeImage) else image
+                for image in images
+            ]
+        return super().map(function, images)
+
+    @property
+    def _is_built_in(self) -> bool:
+        return type(self).extract.__module__.startswith("sktexture.features")
+
+    def transform(self, X: Any) -> Array:
+        """Compute the features of each image.
+
+        Parameters
+        ----------
+        X : sequence of Image, array or path
+            The images.
+
+        Returns
+        -------
+        float64 array of shape (n_images, n_features)
+        """
+        images = self._read_fitted(X).images
+        store = open_store(self.memory)
+        if store is None or any(isinstance(image, LazyImage) for image in images):
+            return np.array(self.map(self.transform_one, images))
+        function = self._as_it_is_now(self.transform_one, len(images))
+        if not (identity := fingerprint(function)):
+            return np.array(self.map(self.transform_one, images))
+        keys = [loaded_key(image, self._box_read(image)) for image in images]
+        compute = partial(outcomes_of, function, n_jobs=self.n_jobs, progress=self._progress)
+        return np.array(
+            results_of(RowCache(store, identity).outcomes(images, keys, compute), images)
+        )
+
+    def _box_read(self, image: Image) -> Box | None:
+        """Return a box outside which nothing can change a feature, if one is known for sure."""
+        return None
+
+    def transform_one(self, image: Image) -> Array:
+        """Return `extract` of one loaded image, as a checked row of float64."""
+        if self._is_built_in:
+            return np.asarray(self.extract(image), np.float64)  # these check the ROI as they go
+        Region(image)
+        return as_row(self.extract(image), list(self.feature_names()), type(self).__name__)
+
+    def get_feature_names_out(self, input_features: Any = None) -> Array:
+        """Return the column names."""
+        self._checked_input_names(input_features)
+        return np.array(self.feature_names(), dtype=object)
+
+
+def as_row(values: ArrayLike | Mapping[str, float], names: list[str], step: str) -> Array:
+    """Return a user's features in the order of `names`, or say why they do not fit."""
+    if isinstance(values, Mapping):
+        if set(values) != set(names):
+            raise StepError(
+                f"{step} gave the features {list(values)}, but its columns are {names}. Give every "
+                "image the same features, with NaN for one that is undefined."
+            )
+        values = [values[name] for name in names]
+    try:
+        row = np.atleast_1d(np.asarray(values, np.float64))
+    except (TypeError, ValueError):
+        row = np.empty((0, 0))
+    if values is None or row.shape != (len(names),):
+        raise StepError(f"{step} must give one number for each of {names}, not {values!r:.200}.")
+    return row

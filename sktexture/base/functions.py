@@ -1,0 +1,141 @@
+"""Steps made from a plain function of one image."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from sktexture.base.extractor import Extractor
+from sktexture.base.image_step import ImageStep
+from sktexture.exceptions import StepError
+from sktexture.image import Image
+from sktexture.kernels.region import Region
+
+
+class FunctionExtractor(Extractor):
+    r"""Compute features with a function of your own.
+
+    Parameters
+    ----------
+    function : callable, optional
+        Takes one `Image`, and returns a dict of numbers with the same keys for every image. The
+        default gives the ROI's mean, :math:`\sum x / N`.
+    kw_args : dict, optional
+        Further arguments of `function`. A grid can search them, as in ``[{"q": 10}, {"q": 90}]``.
+    n_jobs : int, optional
+        Number of images worked on at once. -1 uses all cores.
+    memory : path or joblib.Memory, optional
+        Cache the result for each image there.
+    verbose : bool, default=False
+        Show a progress bar.
+
+    Attributes
+    ----------
+    feature_names_ : list of str
+        The keys that `function` gave for the first training image.
+
+    See Also
+    --------
+    Extractor : The base class, for a step with parameters or one that learns.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> median = FunctionExtractor(lambda image: {"median": np.median(image.pixels[image.roi])})
+    >>> median.set_output(transform="pandas").fit_transform([[[1, 2, 9]]])
+       median
+    0     2.0
+    """
+
+    def __init__(
+        self,
+        function: Callable[..., Mapping[str, float]] | None = None,
+        *,
+        kw_args: dict[str, Any] | None = None,
+        n_jobs: int | None = None,
+        memory: Any = None,
+        verbose: bool = False,
+    ) -> None:
+        super().__init__(n_jobs=n_jobs, memory=memory, verbose=verbose)
+        self.function = function
+        self.kw_args = kw_args
+
+    def check_params(self) -> None:
+        _check_function(self.function)
+
+    def learn(self, images: list[Image]) -> None:
+        self.feature_names_: list[str] = []  # or an earlier fit would enter the cache's key
+        self.feature_names_ = self.map(self._names_for, images[:1])[0]
+
+    def _names_for(self, image: Image) -> list[str]:
+        Region(image)
+        return list(self.extract(image))
+
+    def feature_names(self) -> list[str]:
+        return self.feature_names_
+
+    def extract(self, image: Image) -> Mapping[str, float]:
+        if self.function is None:
+            return {"mean": Region(image).values.mean()}
+        found = self.function(image, **(self.kw_args or {}))
+        if not (hasattr(found, "keys") and len(found)):
+            raise StepError(
+                f"the function gave {found!r:.80}. Return a dict of named numbers, such as "
+                '{"median": value}.'
+            )
+        return {str(name): value for name, value in found.items()}
+
+
+class FunctionStep(ImageStep):
+    """Change each image with a function of your own.
+
+    Parameters
+    ----------
+    function : callable, optional
+        Takes one `Image`, and returns an `Image`. The default changes nothing.
+    kw_args : dict, optional
+        Further arguments of `function`.
+    keeps_unit : bool, default=False
+        Whether new pixels are still in the input's unit, as after smoothing. If not, the result no
+        longer claims to be in Hounsfield units, and is not written under its source's DICOM header.
+    n_jobs : int, optional
+        Number of images worked on at once. -1 uses all cores.
+    memory : path or joblib.Memory, optional
+        Cache the result for each image there.
+    verbose : bool, default=False
+        Show a progress bar.
+
+    See Also
+    --------
+    ImageStep : The base class, for a step with parameters or one that learns.
+
+    Examples
+    --------
+    >>> bright = FunctionStep(lambda image: image.replace(mask=image.pixels > 5))
+    >>> bright.fit_transform([[[1, 7, 9]]])[0, 0].mask
+    array([[False,  True,  True]])
+    """
+
+    def __init__(
+        self,
+        function: Callable[..., Image] | None = None,
+        *,
+        kw_args: dict[str, Any] | None = None,
+        keeps_unit: bool = False,
+        n_jobs: int | None = None,
+        memory: Any = None,
+        verbose: bool = False,
+    ) -> None:
+        super().__init__(n_jobs=n_jobs, memory=memory, verbose=verbose)
+        self.function = function
+        self.kw_args = kw_args
+        self.keeps_unit = keeps_unit
+
+    def check_params(self) -> None:
+        _check_function(self.function)
+
+    def apply(self, image: Image) -> Image:
+        return image if self.function is None else self.function(image, **(self.kw_args or {}))
+
+
+def _check_function(function: object) -> None:
+    if not (function is None or callable(function)):
+        raise ValueError(f"function must be a function of one Image, not {function!r}.")

@@ -1,0 +1,50 @@
+"""Summarising an image's content, size, brightness and kind."""
+
+import hashlib
+
+import numpy as np
+
+from sktexture.image import Array, Image, as_volume
+from sktexture.image.summary import Summary
+from sktexture.kernels.region import Region
+
+# Arrays and NIfTI files do not state their unit. Only CT goes this far below zero.
+SURELY_HOUNSFIELD = -500
+_ODD_SHARE, _ODD_PIXELS = 0.01, 4  # so few of an image's pixels say nothing of its scale
+
+
+def summarise(image: Image) -> Summary:
+    """Describe one loaded image, and refuse it if its ROI cannot be used."""
+    region, pixels = Region(image), image.pixels
+    content = hashlib.sha256(str(pixels.shape).encode())
+    for plane in as_volume(pixels):
+        content.update(plane.astype(np.float64, order="C").data)
+    is_ct_by_value = image.hounsfield is None and _are_many(pixels < SURELY_HOUNSFIELD)
+    has_negatives = pixels.dtype.kind in "if" and _are_many(pixels < 0)
+    return Summary(
+        fingerprint=content.hexdigest(),
+        roi_pixels=region.values.size,
+        mean=float(region.values.mean()),
+        shape=pixels.shape,
+        spacing=image.spacing,
+        slice_axis=image.slice_axis,
+        has_mask=image.mask is not None,
+        hounsfield=True if is_ct_by_value else image.hounsfield,
+        eight_bit=pixels.dtype == np.uint8,
+        modality=image.modality,
+        patient_keys=image.patient_keys,
+        byte_scale=False if has_negatives else _byte_scale(pixels),
+        has_negatives=has_negatives,
+        unit=image.unit,
+    )
+
+
+def _byte_scale(pixels: Array) -> bool | None:
+    if pixels.dtype == np.uint8:
+        return True
+    are_fractions = pixels.dtype.kind == "f" and not _are_many(pixels > 1)
+    return False if are_fractions or _are_many(pixels > 255) else None
+
+
+def _are_many(marked: Array) -> bool:
+    return bool(np.count_nonzero(marked) > max(_ODD_SHARE * marked.size, _ODD_PIXELS))

@@ -1,0 +1,153 @@
+"""The fit and transform template. A subclass handles one image."""
+
+from collections.abc import Callable
+from typing import Any, Self, TypeVar
+
+import numpy as np
+from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin, clone
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from sktexture.base.inputs import Batch, read_batch
+from sktexture.execution.cache import per_image
+from sktexture.execution.parallel import (
+    map_images,
+    threads_per_image,
+    usable_threads,
+)
+from sktexture.execution.store import check_memory
+from sktexture.image import Array, Image
+
+Result = TypeVar("Result")
+Step = TypeVar("Step", bound="PerImageTransformer")
+# These say how a step runs, and change no result.
+RUNNING_PARAMETERS = ("n_jobs", "memory", "verbose")
+_ABOUT_X = ("n_features_in_", "feature_names_in_")
+
+
+class PerImageTransformer(TransformerMixin, BaseEstimator):
+    """A transformer whose result for one image does not depend on the rest of the batch."""
+
+    n_jobs: int | None = None
+    memory: Any = None
+    verbose: bool = False
+    _thread_share: int | None = None
+
+    def __init__(
+        self, *, n_jobs: int | None = None, memory: Any = None, verbose: bool = False
+    ) -> None:
+        self.n_jobs = n_jobs
+        self.memory = memory
+        self.verbose = verbose
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Check the parameters, and learn from the training images what the step needs.
+
+        Parameters
+        ----------
+        X : sequence of Image, array or path
+            The training images.
+        y : ignored
+
+        Returns
+        -------
+        self
+        """
+        check_memory(self.memory)
+        self.check_params()
+        batch = read_batch(self, X, reset=True)
+        self.learn(batch.images)
+        self._table_width = batch.table_width
+        return self
+
+    def check_params(self) -> None:
+        """Raise ValueError for a parameter that cannot be used. `fit` calls it first."""
+
+    def learn(self, images: list[Image]) -> None:
+        """Set the fitted attributes from the training images, which may still be on disk."""
+
+    def derive(self) -> None:
+        """Set the private attributes that follow from the parameters and the fitted attributes."""
+
+    def restore(self, table_width: int | None) -> None:
+        """Finish a step whose public attributes, and no others, came from a model file."""
+        self.check_params()
+        self.derive()
+        self._table_width = table_width
+
+    def map(self, function: Callable[[Image], Result], images: list[Image]) -> list[Result]:
+        """Apply a function to each loaded image, with this step's workers, cache and progress bar.
+
+        Parameters
+        ----------
+        function : callable
+            A function of one `Image`, or a method of this step.
+        images : list of Image
+
+        Returns
+        -------
+        list
+        """
+        call = per_image(self._as_it_is_now(function, len(images)), self.memory)
+        return map_images(call, images, n_jobs=self.n_jobs, progress=self._progress)
+
+    def _as_it_is_now(
+        self, function: Callable[[Image], Result], n_images: int
+    ) -> Callable[[Image], Result]:
+        """Bind a method to a copy of this step, since a lazy result may be made again later."""
+        if getattr(function, "__self__", None) is not self:
+            return function
+        snapshot = object.__new__(type(self))
+        vars(snapshot).update(vars(self), _thread_share=threads_per_image(self.n_jobs, n_images))
+        return getattr(snapshot, function.__name__)
+
+    @property
+    def _progress(self) -> str | None:
+        return type(self).__name__ if self.verbose else None
+
+    def _fit_part(self, part: Step, images: list[Image]) -> Step:
+        """Fit a copy of an inner step, with this one's workers and cache unless it has its own."""
+        copy = clone(part)
+        unset = {name: own for name in RUNNING_PARAMETERS if not (own := getattr(copy, name))}
+        vars(copy).update({name: getattr(self, name) for name in unset})
+        vars(copy.fit(images)).update(unset)
+        return copy
+
+    def cache_key(self) -> dict[str, Any]:
+        """Return the settings that a result depends on: the public attributes, fitted or given."""
+        return {
+            name: value
+            for name, value in sorted(vars(self).items())
+            if not (name.startswith("_") or name in RUNNING_PARAMETERS or name in _ABOUT_X)
+        }
+
+    @property
+    def is_costly(self) -> bool:
+        """Whether one image takes longer than a look-up, so that `evaluate` should cache it."""
+        return False
+
+    @property
+    def threads(self) -> int:
+        """The number of threads that the work on one image may use."""
+        return self._thread_share or usable_threads(self.n_jobs)
+
+    def _read_fitted(self, X: Any) -> Batch:
+        if not self.__sklearn_is_fitted__():  # the full check costs as much as a small image
+            check_is_fitted(self)
+        return read_batch(self, X, reset=False)
+
+    def _checked_input_names(self, input_features: Any) -> Array:
+        check_is_fitted(self)
+        if self._table_width is not None:
+            return OneToOneFeatureMixin.get_feature_names_out(self, input_features)
+        known = getattr(self, "feature_names_in_", ["image"])
+        return np.array(known if input_features is None else input_features, dtype=object)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "_table_width")
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.three_d_array = True
+        tags.input_tags.allow_nan = True  # in a table, NaN marks a pixel outside the ROI
+        return tags

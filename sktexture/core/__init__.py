@@ -1,1 +1,0 @@
-"""What every estimator is built on: the template, reading X, the cache and parallel work."""

@@ -1,0 +1,55 @@
+"""Shapes, boxes and sizes of arrays of pixels."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sktexture.exceptions import SizeLimitError
+
+Array = NDArray[Any]
+Box = tuple[slice, ...]
+MAX_PIXELS = 600_000_000
+# Sizes that differ by less than this share are one size. Headers hold them to about six digits.
+SAME_SIZE = 1e-5
+_CLEARLY_COARSER = 1.5
+
+
+def check_size(shape: Sequence[int]) -> None:
+    """Refuse a shape with more than `MAX_PIXELS` pixels. Call it before allocating."""
+    if math.prod(int(side) for side in shape) > MAX_PIXELS:
+        raise SizeLimitError(
+            f"an image of {format_shape(shape)} pixels is over the limit of {MAX_PIXELS:,}. "
+            "Crop it, or use larger pixels."
+        )
+
+
+def format_shape(shape: Sequence[int]) -> str:
+    """Write a shape as '512 x 512'."""
+    return " x ".join(str(side) for side in shape)
+
+
+def bounding_box(mask: Array) -> Box | None:
+    """Return the smallest box that holds every true pixel, or None if there is none."""
+    if mask.ndim == 1:
+        filled = mask.nonzero()[0]
+        return (slice(int(filled[0]), int(filled[-1]) + 1),) if filled.size else None
+    first = bounding_box(np.logical_or.reduce(mask.reshape(len(mask), -1), axis=1))
+    rest = first and bounding_box(np.logical_or.reduce(mask[first], axis=0))
+    return first and rest and first + rest
+
+
+def as_volume(array: Array) -> Array:
+    """View a 2-D array as a volume of one slice."""
+    return array if array.ndim == 3 else array[None]
+
+
+def coarsest_axis(spacing: Sequence[float] | None) -> int | None:
+    """Return the axis of a volume that is clearly coarser than both others, if there is one."""
+    if spacing is None or len(spacing) != 3:
+        return None
+    _, middle, largest = sorted(spacing)
+    is_clear = largest >= _CLEARLY_COARSER * middle * (1 - SAME_SIZE)
+    return list(spacing).index(largest) if is_clear else None

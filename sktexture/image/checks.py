@@ -1,0 +1,63 @@
+"""Checking and freezing the arrays and the spacing that an image is given."""
+
+import math
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from sktexture.exceptions import ImageError
+from sktexture.image.arrays import Array, check_size
+
+
+def checked_pixels(pixels: ArrayLike) -> Array:
+    """Return a read-only view of a 2-D or 3-D array of numbers."""
+    array = np.asarray(pixels).view()
+    if array.dtype.kind not in "buif":
+        raise ImageError(
+            f"pixels must be real numbers, not {array.dtype}. Use read_image on files."
+        )
+    if array.ndim not in (2, 3) or not array.size:
+        raise ImageError(
+            f"pixels have shape {array.shape}. "
+            "Give (rows, columns) or (slices, rows, columns), with no empty axis."
+        )
+    check_size(array.shape)
+    array.flags.writeable = False
+    return array
+
+
+def checked_mask(mask: ArrayLike | None, shape: tuple[int, ...], what: str) -> Array | None:
+    """Return a mask as booleans that nobody can change. `what` names it in a message."""
+    if mask is None:
+        return None
+    array = np.asarray(mask)
+    if array.shape != shape:
+        raise ImageError(
+            f"the {what} has shape {array.shape} but the pixels have shape {shape}. "
+            f"Give a {what} drawn on this image."
+        )
+    if array.dtype != bool:
+        labels = np.unique(array[array != 0])
+        if labels.size > 1 or np.isnan(labels).any():
+            raise ImageError(
+                f"the {what} holds the values {labels[:10].tolist()}. "
+                f"Choose one, as in {what}=labels == {labels[0]}."
+            )
+        array = array != 0
+    elif array.flags.writeable:
+        array = array.copy()  # roi_box is remembered, so the caller must not be able to edit it
+    array.flags.writeable = False
+    return array
+
+
+def checked_spacing(spacing: ArrayLike | None, ndim: int) -> tuple[float, ...] | None:
+    """Return a size for each axis."""
+    if spacing is None:
+        return None
+    given = np.asarray(spacing, dtype=float)
+    steps = given.ravel().tolist()
+    if given.shape not in ((), (ndim,)) or not all(0 < step < math.inf for step in steps):
+        raise ImageError(
+            f"spacing is {spacing!r}. Give {ndim} positive sizes in mm, or None if it is unknown."
+        )
+    return tuple(steps * (ndim // len(steps)))

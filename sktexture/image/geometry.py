@@ -1,0 +1,39 @@
+"""Where an image lies in the patient."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+
+@dataclass(frozen=True)
+class Geometry:
+    """Where an image lies in the patient, in DICOM's LPS coordinates.
+
+    The centre of a pixel is at ``origin + sum(index[a] * spacing[a] * directions[a])``.
+
+    Parameters
+    ----------
+    origin : tuple of 3 float
+        Centre of the first pixel, in mm.
+    directions : tuple of tuple of 3 float
+        One unit vector per array axis. In a sheared volume they are not at right angles.
+
+    See Also
+    --------
+    Image : Holds one, with the spacing.
+
+    Examples
+    --------
+    >>> axial = Geometry((0, 0, 10), ((0, 1, 0), (1, 0, 0)))
+    >>> axial.moved([2.0, 0.0]).origin
+    (0.0, 2.0, 10.0)
+    """
+
+    origin: tuple[float, ...]
+    directions: tuple[tuple[float, ...], ...]
+
+    def moved(self, millimetres: ArrayLike) -> "Geometry":
+        """Return the geometry with its origin moved by a distance along each array axis."""
+        origin = self.origin + np.asarray(millimetres) @ np.array(self.directions)
+        return Geometry(tuple(origin.tolist()), self.directions)

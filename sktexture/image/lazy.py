@@ -1,0 +1,63 @@
+"""Images that are read or made when they are used, and only as far as they are needed."""
+
+from collections.abc import Callable
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from sktexture.image.arrays import Array
+from sktexture.image.loaded import FIELDS, Image
+
+Reach = Callable[[Image], ArrayLike]
+
+
+class LazyImage(Image):
+    """An `Image` that stays on disk. Each use reads it; call `load` to keep the pixels."""
+
+    def __init__(self, name: str | None) -> None:
+        object.__setattr__(self, "name", name)
+
+    def load(self) -> Image:
+        """Read the image."""
+        raise NotImplementedError
+
+    @property
+    def roi(self) -> Array:
+        """The pixels that count: the mask, or everything, less the padding."""
+        return self.load().roi
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return object.__new__, (type(self),), vars(self)
+
+    def __repr__(self) -> str:
+        return f"Image({self.name!r}, on disk)"
+
+
+def _read_on_use(field: str) -> property:
+    return property(lambda image: getattr(image.load(), field))
+
+
+for _field in {*FIELDS, "roi_box"} - {"name"}:
+    setattr(LazyImage, _field, _read_on_use(_field))
+
+
+class MadeImage(LazyImage):
+    """An image that a function makes on each use."""
+
+    make: Callable[[], Image]
+
+    def __init__(self, make: Callable[[], Image], name: str | None) -> None:
+        super().__init__(name)
+        vars(self)["make"] = make
+
+    def load(self) -> Image:
+        """Make the image."""
+        return self.make()
+
+
+class PartlyMadeImage(LazyImage):
+    """An image of which the part around the ROI is much cheaper than the whole."""
+
+    def near_roi(self, reach: Reach) -> Image:
+        """Return a crop that holds the ROI and all that a step of that `reach` draws on."""
+        raise NotImplementedError

@@ -1,0 +1,198 @@
+"""How far the main metric falls when a feature, or a family, is shuffled among held-out cases."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from sklearn.impute import SimpleImputer
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils import get_tags
+
+from sktexture.base.extraction import Extracted, extract, split_first
+from sktexture.base.inputs import take_rows
+from sktexture.base.wrappers import chosen_model
+from sktexture.evaluation.cohort import Cohort
+from sktexture.execution.recording import recorded_warnings
+from sktexture.features.naming import feature_family
+from sktexture.image import Array
+from sktexture.metrics.intervals import NORMAL_QUANTILE, WIDENING_OF_DIFFERENCES
+from sktexture.model_selection.folds import Round
+from sktexture.outcomes.base import Outcome, Tested
+from sktexture.tabular.harmonization import ComBat
+from sktexture.tabular.normal_scores import NormalScores
+from sktexture.tabular.weighting import EvidenceWeighter
+
+_SHUFFLED_CASES = 600  # per feature, so a small study is shuffled more often than a large one
+_MOST_SHUFFLES = 10
+_RESAMPLES = 50  # enough for a standard error
+_CELLS_AT_ONCE = 2_000_000
+# Shuffling before one of these or after it comes to the same, so they need run only once.
+_COLUMN_BY_COLUMN = (NormalScores, EvidenceWeighter, StandardScaler, SimpleImputer)
+
+
+class _Fold(NamedTuple):
+    extracted: Extracted
+    pooling: Any  # a matrix that averages the cases' scores into the predictions that count
+    y: Array
+    units: Array
+
+
+class Importance:
+    """Keeps each fold's held-out table and last steps, until the importance is first asked for.
+
+    Pickling works it out too, so that no fold's model is stored.
+    """
+
+    def __init__(
+        self,
+        models: list[Any],
+        folds: Round,
+        cohort: Cohort,
+        outcome: Outcome,
+        per_patient: bool,
+        seed: int,
+    ) -> None:
+        self._outcome, self._seed = outcome, seed
+        self._folds: list[_Fold] = []
+        self._tables: dict[str, pd.DataFrame] = {}
+        # Any model may be given, and an extra never costs the result.
+        with suppress(Exception), recorded_warnings():
+            self._folds = [
+                _fold(model, test, cohort, per_patient)
+                for model, (_, test) in zip(models, folds, strict=False)
+            ]
+
+    def by(self, kind: str) -> pd.DataFrame | None:
+        """Return the table by "feature" or by "family", or None if there is none."""
+        if folds := self._folds:
+            with suppress(Exception), recorded_warnings():
+                self._tables = _tables(folds, self._outcome, self._seed)
+            self._folds = []
+        return self._tables.get(kind)
+
+    def __getstate__(self) -> dict[str, Any]:
+        self.by("feature")
+        return vars(self)
+
+
+def _fold(model: Any, test: Array, cohort: Cohort, per_patient: bool) -> _Fold:
+    is_kernel = hasattr(model, "__sklearn_tags__") and get_tags(model).input_tags.pairwise
+    extracted = None if is_kernel else extract(model, take_rows(cohort.X, test))
+    if extracted is None:
+        raise ValueError("The model has no one table of features.")
+    who = cohort.links.people[test] if per_patient else test
+    _, first, member, counts = np.unique(
+        who, return_index=True, return_inverse=True, return_counts=True
+    )
+    pooling = sparse.csr_array((1 / counts[member], (member, np.arange(len(test)))))
+    return _Fold(_advanced(extracted), pooling, cohort.y[test[first]], cohort.units[test[first]])
+
+
+def _advanced(extracted: Extracted) -> Extracted:
+    """Run the steps that keep the columns apart, and ComBat, which needs each case's own site."""
+    table, names, rest = extracted
+    while hasattr(chosen_model(rest), "steps") and (split := split_first(rest)):
+        if isinstance(split.first, ComBat):
+            names = [name for name in names if name != split.first.site]
+        elif type(split.first) not in _COLUMN_BY_COLUMN or not _keeps_columns(split.first):
+            break
+        table, rest = split.first.transform(table), split.rest
+    return Extracted(table, names, rest)
+
+
+def _keeps_columns(step: Any) -> bool:
+    before = getattr(step, "feature_names_in_", [f"x{k}" for k in range(step.n_features_in_)])
+    return list(step.get_feature_names_out()) == list(before)
+
+
+def _tables(folds: list[_Fold], outcome: Outcome, seed: int) -> dict[str, pd.DataFrame]:
+    names = pd.Index([name for fold in folds for name in fold.extracted.names]).unique()
+    families = pd.Series([feature_family(str(name)) for name in names], names)
+    members = {family: list(own.index) for family, own in families.groupby(families, sort=False)}
+    falls = _falls(folds, [*([name] for name in names), *members.values()], outcome, seed)
+    by_feature = falls[: len(names)].set_index(names.rename("feature"))
+    by_family = falls[len(names) :].set_index(pd.Index(list(members), name="family"))
+    tables = {
+        "feature": by_feature.assign(family=families.to_numpy()),
+        "family": by_family.assign(n_features=[len(own) for own in members.values()]),
+    }
+    return {
+        kind: table.sort_values("importance", ascending=False, kind="stable")
+        for kind, table in tables.items()
+        if table["importance"].notna().any()
+    }
+
+
+def _falls(folds: list[_Fold], sets: list[list[Any]], outcome: Outcome, seed: int) -> pd.DataFrame:
+    """Return the fall of the main metric for each set of columns, with its interval."""
+    rng = np.random.default_rng(seed)
+    sizes = [len(fold.extracted.table) for fold in folds]
+    n_shuffles = min(math.ceil(_SHUFFLED_CASES / sum(sizes)), _MOST_SHUFFLES)
+    # A fold's shuffles count as more cases of that fold, so one metric covers them all.
+    copies = [fold for fold in folds for _ in range(n_shuffles)]
+    y, units = np.concatenate([f.y for f in copies]), np.concatenate([f.units for f in copies])
+    fit = np.repeat(np.arange(len(folds)), [len(fold.y) * n_shuffles for fold in folds])
+    n_units = units.max() + 1
+    drawn = rng.multinomial(n_units, np.full(n_units, 1 / n_units), _RESAMPLES)
+    weights = np.vstack([np.ones(n_units), drawn])[:, units]
+
+    def metric(scores: Array) -> Array:
+        return outcome.main_metric(Tested(y, y, scores, fit), weights)
+
+    streams = [
+        _shuffled_scores(fold, [[], *sets], _donors(size, n_shuffles, rng), outcome)
+        for fold, size in zip(folds, sizes, strict=True)
+    ]
+    intact, *shuffled = map(np.concatenate, zip(*streams, strict=True))
+    full = metric(intact)
+    falls = pd.DataFrame(
+        [full - (full if np.array_equal(own, intact) else metric(own)) for own in shuffled]
+    )
+    errors = NORMAL_QUANTILE * WIDENING_OF_DIFFERENCES
+    fall, reach = falls[0], errors * falls.iloc[:, 1:].std(axis=1)
+    return pd.DataFrame({"importance": fall, "low": fall - reach, "high": fall + reach})
+
+
+def _donors(n_cases: int, n_shuffles: int, rng: np.random.Generator) -> Array:
+    """For each shuffle and case, name the case whose values it gets, which is never itself."""
+    donors = np.empty((n_shuffles, n_cases), int)
+    for row in donors:
+        ring = rng.permutation(n_cases)
+        row[ring] = np.roll(ring, 1)
+    return donors
+
+
+def _shuffled_scores(
+    fold: _Fold, sets: list[list[Any]], donors: Array, outcome: Outcome
+) -> Iterator[Array]:
+    """Yield the scores of all shuffles for each set of columns, from few calls of the model."""
+    table, names, rest = fold.extracted
+    places = defaultdict(list)
+    for k, name in enumerate(names):
+        places[name].append(k)
+    columns = [[k for name in own for k in places[name]] for own in sets]
+    pooling = sparse.block_diag([fold.pooling] * len(donors), "csr")
+    at_once = max(_CELLS_AT_ONCE // (donors.size * len(names)), 1)
+    for start in range(0, len(sets), at_once):
+        batch = columns[start : start + at_once]
+        scores = outcome.scores(rest, _shuffled(table, batch, donors))
+        for own in np.split(scores, len(batch)):
+            yield pooling @ own
+
+
+def _shuffled(table: Any, batch: list[list[int]], donors: Array) -> Any:
+    """Stack a copy of the table for each set of columns and each shuffle."""
+    values = np.tile(np.asarray(table), (len(donors), 1))
+    stack = np.stack([values] * len(batch))
+    for block, columns in zip(stack, batch, strict=True):
+        block[:, columns] = values[:, columns][donors.ravel()]
+    stack = stack.reshape(-1, values.shape[1])
+    if not isinstance(table, pd.DataFrame):
+        return stack
+    frame = pd.DataFrame(stack, columns=table.columns, copy=False)
+    return frame if table.dtypes.eq(stack.dtype).all() else frame.astype(table.dtypes)

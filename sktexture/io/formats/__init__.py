@@ -1,0 +1,1 @@
+"""The formats of image files, other than DICOM."""

@@ -1,0 +1,76 @@
+"""PNG, JPEG and BMP, through Pillow."""
+
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+import PIL.Image
+
+from sktexture.exceptions import ReadError, ReadWarning, SizeLimitError, note
+from sktexture.image import Array, Image, check_size
+from sktexture.io.formats import colours
+from sktexture.io.geometry import Scan
+
+_ORIENTATION = 274
+
+
+def read_picture(path: Path, as_mask: bool = False) -> Scan:
+    """Read the pixels in their stored order. The orientation tag is noted, not applied."""
+    with path.open("rb") as file:
+        try:
+            picture = PIL.Image.open(file, formats=("PNG", "JPEG", "BMP"))
+        except PIL.Image.DecompressionBombError as error:
+            raise SizeLimitError(f"{error} Crop it, or use larger pixels.") from None
+        check_size((picture.height, picture.width))
+        _refuse_deep_colour(picture, file)
+        pixels = _pixels(picture, as_mask)
+        orientation = picture.getexif().get(_ORIENTATION, 1)
+    if as_mask and picture.format in ("JPEG", "MPO") and np.unique(pixels).size > 2:
+        pixels = colours.roi_from_jpeg(pixels)
+        note(
+            ReadWarning,
+            "JPEG blurs a mask, so it was cut at half its brightness. Save masks as PNG.",
+            path.name,
+        )
+    return Scan(picture_image(pixels, pixels.ndim == 3, as_mask), orientation_tag=orientation)
+
+
+def picture_image(pixels: Array, has_channels: bool, as_mask: bool) -> Image:
+    """Make an image of a picture's pixels. Coloured marks hide the tissue, so they are padding."""
+    marks = None
+    if has_channels and as_mask:
+        pixels = colours.labels_from_channels(pixels)
+    elif has_channels:
+        pixels, marks = colours.grey_and_marks(colours.without_alpha(pixels))
+    return Image(pixels, padding=marks, hounsfield=False if pixels.dtype.kind in "bu" else None)
+
+
+def looks_like_colour(array: Array) -> bool:
+    """Whether an array is more likely one RGB or RGBA picture than a very narrow volume."""
+    return array.ndim == 3 and array.shape[2] in (3, 4) and min(array.shape[:2]) > 10
+
+
+def _refuse_deep_colour(picture: PIL.Image.Image, file: BinaryIO) -> None:
+    if len(picture.getbands()) == 1 or picture.format != "PNG":
+        return
+    file.seek(24)  # the bit depth in the IHDR chunk
+    if (bits := file.read(1)[0]) > 8:
+        raise ReadError(
+            f"it has several channels of {bits} bits, which would be cut to 8. "
+            f"Save it as {bits}-bit grey."
+        )
+
+
+def _pixels(picture: PIL.Image.Image, as_mask: bool) -> Array:
+    if picture.mode == "P":
+        picture.load()
+        picture.apply_transparency()
+        if as_mask:
+            palette = np.array(picture.getpalette("RGBA"), np.uint8).reshape(-1, 4)
+            return colours.labels_from_palette(np.asarray(picture), palette)
+    if picture.mode in ("CMYK", "YCbCr", "P"):
+        picture = picture.convert("RGB")
+    pixels = np.asarray(picture)
+    if pixels.dtype == bool:
+        return pixels != 0  # Pillow stores True as 255
+    return pixels.astype(pixels.dtype.newbyteorder("="), copy=False)

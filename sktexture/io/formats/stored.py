@@ -1,0 +1,145 @@
+"""The block of numbers behind a header: reading it within the limits, and choosing a volume."""
+
+import math
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import IO, Protocol
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from sktexture.exceptions import ReadError, SizeLimitError
+from sktexture.image import Array, check_size, format_shape
+from sktexture.image.arrays import MAX_PIXELS
+from sktexture.io.formats.colours import grey_from_colour
+
+MAX_BYTES = 8 * MAX_PIXELS
+MAX_HEADER_BYTES = 4_000_000
+MAX_PAGES = 100_000
+CHUNK = 1 << 22
+# NRRD and MetaImage have no field for it. They count from the fastest axis.
+SLICE_AXIS = "sktexture_slice_axis"
+
+
+class Readable(Protocol):
+    """A file, or a stream that unpacks one."""
+
+    def read(self, size: int, /) -> bytes:
+        """Return up to `size` bytes."""
+
+
+class VolumeChoice:
+    """The `volume` argument, applied first to an image and then to its mask."""
+
+    def __init__(self, wanted: int | None) -> None:
+        if wanted is not None and (not isinstance(wanted, int | np.integer) or wanted < 0):
+            raise ReadError(f"volume={wanted!r} is not valid. Give a whole number from 0.")
+        self.wanted = wanted
+        self.in_image: int | None = None
+
+    def among(self, count: int) -> int:
+        """Return which of a file's volumes to read. A mask has one, or as many as its image."""
+        if self.in_image is not None:
+            if count not in (1, self.in_image):
+                raise ReadError(
+                    f"it holds {count} volumes or channels, which are not the image's. "
+                    "Save the one you want by itself."
+                )
+            return 0 if count == 1 else int(self.wanted or 0)
+        if self.wanted is None and count > 1:
+            raise ReadError(
+                f"it holds {count} volumes or channels. Choose one with volume=0 to {count - 1}."
+            )
+        if (self.wanted or 0) >= count:
+            raise ReadError(f"it has no volume={self.wanted}. It holds {count}, counted from 0.")
+        self.in_image = count
+        return int(self.wanted or 0)
+
+    def take(self, layers: Array, is_colour: bool = False) -> Array:
+        """Return one entry of the first axis, or the grey of colour channels."""
+        may_be_colour = len(layers) in (3, 4) and self.wanted is None
+        if may_be_colour and (is_colour or (layers[1:3] == layers[0]).all()):
+            self.among(1)
+            return grey_from_colour(np.moveaxis(layers, 0, -1))
+        index = self.among(len(layers))
+        return layers[0] if len(layers) == 1 else layers[index].copy()
+
+
+def too_short(shape: Sequence[int]) -> ReadError:
+    """Return the error for a file that holds fewer pixels than its header states."""
+    return ReadError(f"it is truncated: too short for {format_shape(shape)} pixels. Copy it again.")
+
+
+def check_bytes(shape: Sequence[int], dtype: DTypeLike, skipped: int = 0) -> int:
+    """Return the bytes that an array takes, if it is within the limits."""
+    if min(shape, default=0) < 1:
+        raise ReadError(f"its header gives the size as {format_shape(shape)}. Export it again.")
+    check_size(shape)
+    n_bytes = math.prod(map(int, shape)) * np.dtype(dtype).itemsize
+    if skipped + n_bytes > MAX_BYTES:
+        raise SizeLimitError(
+            f"it unpacks to {skipped + n_bytes:,} bytes, over the limit of {MAX_BYTES:,}. "
+            "Crop it, or save one volume of it."
+        )
+    return n_bytes
+
+
+def chunks_of(stream: Readable) -> Iterator[bytes]:
+    """Read a stream piece by piece."""
+    return iter(lambda: stream.read(CHUNK), b"")
+
+
+def array_from(
+    chunks: Iterable[bytes],
+    shape: Sequence[int],
+    dtype: DTypeLike,
+    skip: int = 0,
+    more_may_follow: bool = False,
+) -> Array:
+    """Gather an array. Memory grows with the bytes that arrive, not with the header's claim."""
+    n_bytes, gathered = check_bytes(shape, dtype, skip), bytearray()
+    for chunk in chunks:  # to the end of the stream, where its checksum is tested
+        gathered += memoryview(chunk)[skip:]
+        skip = max(skip - len(chunk), 0)
+        if len(gathered) > n_bytes:
+            break
+    if len(gathered) < n_bytes:
+        raise too_short(shape)
+    if len(gathered) > n_bytes and not more_may_follow:
+        raise ReadError(
+            f"it holds more than the {format_shape(shape)} pixels that its header states. "
+            "Check the header's size and type."
+        )
+    del gathered[n_bytes:]
+    array = np.frombuffer(gathered, dtype).reshape(shape)
+    if not array.dtype.isnative:
+        array = array.byteswap(inplace=True).view(array.dtype.newbyteorder("="))
+    return array
+
+
+def array_from_text(file: IO[bytes], shape: Sequence[int], dtype: DTypeLike) -> Array:
+    """Read numbers that are written out, with white space between them."""
+    check_bytes(shape, dtype)
+    values = np.array(file.read().split(), object).astype(np.dtype(dtype).newbyteorder("="))
+    return array_from([values.tobytes()], shape, values.dtype)
+
+
+def header_lines(file: IO[bytes]) -> Iterator[str]:
+    """Yield the lines of a text header, and leave the file just after the last one taken."""
+    while line := file.readline(MAX_HEADER_BYTES + 1):
+        if file.tell() > MAX_HEADER_BYTES:
+            raise SizeLimitError(f"its header is over the limit of {MAX_HEADER_BYTES:,} bytes.")
+        yield line.decode(errors="surrogateescape")  # a data file's name must keep its bytes
+
+
+def stated_slice_axis(header: Mapping[str, str]) -> int | None:
+    """Return the slice axis that we wrote in a header, counted from the slowest axis."""
+    return {"0": 2, "1": 1, "2": 0}.get(header.get(SLICE_AXIS, ""))
+
+
+def data_file(header: Path, name: str) -> Path:
+    """Return the file that a header names for its pixels. It cannot be a device or a pipe."""
+    path = header.parent / name
+    if not path.is_file():
+        raise ReadError(f"its data file {name[:200]!r} is missing. Keep the two together.")
+    return path

@@ -1,0 +1,1 @@
+"""The arithmetic of how features and scores go with an outcome."""

@@ -1,0 +1,1 @@
+"""Dividing cases into folds, and fitting a model on one."""

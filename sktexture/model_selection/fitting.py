@@ -1,0 +1,107 @@
+"""Fitting a model on one training set, with its search."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+from sklearn import config_context, get_config
+from sklearn.base import clone
+from sklearn.model_selection import GridSearchCV, RandomizedSearchCV
+from sklearn.utils import get_tags
+
+from sktexture.base.inputs import take_rows
+from sktexture.base.wrappers import walk
+from sktexture.execution.recording import Recorded, recorded_warnings
+from sktexture.execution.runs import lend
+from sktexture.image import Array
+from sktexture.model_selection.inner_folds import (
+    has_nested_splits,
+    keep_patients_whole,
+    restore_splitters,
+)
+from sktexture.outcomes.base import Outcome, Output
+
+INNER_FOLDS = 3
+N_DRAWS = 20  # from a grid that holds distributions
+
+
+class Fit(NamedTuple):
+    """A fitted model, what its searches chose, its output on the cases held out, and warnings."""
+
+    model: Any
+    chosen: dict[str, Any]
+    output: Output | None
+    warnings: list[Recorded]
+
+
+@dataclass(frozen=True)
+class Trainer:
+    """Fits one model on any of a study's training sets."""
+
+    estimator: Any
+    grid: Any
+    outcome: Outcome
+    seed: int
+    memory: Any = None
+    n_jobs: int | None = None
+    config: dict[str, Any] = field(default_factory=get_config)  # a worker has its own
+
+    def fit(self, X: Any, y: Array, units: Array, train: Array, X_test: Any) -> Fit:
+        """Fit on the rows `train`, with inner splits that keep patients whole, and predict."""
+        model = self._prepared()
+        if has_nested_splits(model):
+            # Inner splitters know a set of cases by its labels, which must then not be in order.
+            train = np.random.default_rng(self.seed).permutation(train)
+        keep_patients_whole(model, self.outcome, y[train], units[train], self.seed)
+        X_train = take_rows(X, train)
+        if hasattr(model, "__sklearn_tags__") and get_tags(model).input_tags.pairwise:
+            # The columns of a precomputed kernel are cases too.
+            X_train = np.asarray(X_train)[:, train]
+            X_test = None if X_test is None else np.asarray(X_test)[:, train]
+        with config_context(**self.config), recorded_warnings() as caught:
+            model.fit(X_train, y[train])
+            restore_splitters(model)
+            chosen = _choices(model)
+            model = model.best_estimator_ if self.grid else model
+            output = None if X_test is None else self.outcome.apply(model, X_test)
+        return Fit(model, chosen, output, caught)
+
+    def _prepared(self) -> Any:
+        model = clone(self._search() if self.grid else self.estimator)
+        for part, _ in walk(model):
+            if vars(part).get("random_state", 0) is None:
+                part.random_state = self.seed
+        lend(model, self.memory, self.n_jobs)
+        return model
+
+    def _search(self) -> Any:
+        grids = [self.grid] if isinstance(self.grid, Mapping) else self.grid
+        settings = {"scoring": self.outcome.scorer, "error_score": "raise", "n_jobs": 1}
+        if any(hasattr(values, "rvs") for grid in grids for values in grid.values()):
+            search = RandomizedSearchCV(self.estimator, self.grid, n_iter=N_DRAWS, **settings)
+        else:
+            search = GridSearchCV(self.estimator, self.grid, **settings)
+        return search.set_params(cv=INNER_FOLDS)
+
+
+def _choices(model: Any) -> dict[str, Any]:
+    """Collect what the searches in a fitted model chose, outermost first."""
+    chosen: dict[str, Any] = {}
+    for part, _ in walk(model):
+        state = vars(part)
+        found = dict(state.get("best_params_", {}))
+        if "cv" in state:
+            found |= {name: state[key] for key, name in _TUNED.items() if key in state}
+        chosen = found | chosen
+    return chosen
+
+
+# What scikit-learn's estimators that tune themselves call their choice.
+_TUNED = {
+    "best_threshold_": "threshold",
+    "n_features_": "n_features",
+    "C_": "C",
+    "alpha_": "alpha",
+    "l1_ratio_": "l1_ratio",
+}

@@ -1,1 +1,0 @@
-"""Selectors: steps that keep some columns of a table."""

@@ -1,0 +1,1 @@
+"""Steps on a table of features: selection, harmonization, scores and weights."""

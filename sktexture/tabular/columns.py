@@ -1,0 +1,80 @@
+"""Turning a table with gaps and categories into standardised numbers."""
+
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils.validation import check_is_fitted
+
+from sktexture.base.inputs import as_texts
+from sktexture.exceptions import StudyError
+from sktexture.image import Array
+
+_RARE = 3  # a category, or a gap, that fewer training cases have says nothing
+
+
+class ColumnEncoder(TransformerMixin, BaseEstimator):
+    """Standardise the numbers of a frame, and give each category and each gap a column of its own.
+
+    A missing number becomes the training median. A rare or unseen category is like none of the
+    others. Constant columns are dropped; if all are, one column of zeros is left.
+    """
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Learn each column's kind, and its median and spread or its categories."""
+        frame = pd.DataFrame(X).infer_objects()
+        self.numbers_: dict[str, tuple[float, float, float]] = {}
+        self.categories_: dict[str, list[str]] = {}
+        self.gaps_: list[str] = []
+        for name, column in frame.rename(columns=str).items():
+            if _RARE <= column.isna().sum() < len(column):
+                self.gaps_.append(name)
+            if column.nunique() < 2:
+                continue
+            if pd.api.types.is_numeric_dtype(column):
+                values = _numbers(column)
+                median = float(np.nanmedian(values))
+                values = np.where(np.isnan(values), median, values)
+                if np.ptp(values) > 1e-9 * np.abs(values).max():
+                    self.numbers_[name] = (median, float(values.mean()), float(values.std()))
+            else:
+                counts = as_texts(column).value_counts()
+                self.categories_[name] = sorted(counts.index[counts >= _RARE])
+        return self
+
+    def transform(self, X: Any) -> Array:
+        """Return the columns that `get_feature_names_out` names."""
+        check_is_fitted(self)
+        frame = pd.DataFrame(X).rename(columns=str)
+        if absent := sorted({*self.numbers_, *self.categories_, *self.gaps_} - set(frame)):
+            raise StudyError(f"The model needs the columns {absent}. Add them to the table.")
+        columns = []
+        for name, (median, mean, spread) in self.numbers_.items():
+            values = _numbers(frame[name])
+            columns.append((np.where(np.isnan(values), median, values) - mean) / spread)
+        for name, categories in self.categories_.items():
+            texts = as_texts(frame[name])
+            columns += [(texts == category).to_numpy(bool) for category in categories]
+        columns += [frame[name].isna().to_numpy() for name in self.gaps_]
+        return np.array(columns or [np.zeros(len(frame))], np.float64).T
+
+    def get_feature_names_out(self, input_features: Any = None) -> Array:
+        """Return names such as "age", "stage=II" and "age missing"."""
+        check_is_fitted(self)
+        names = [
+            *self.numbers_,
+            *(f"{name}={own}" for name, found in self.categories_.items() for own in found),
+            *(f"{name} missing" for name in self.gaps_),
+        ]
+        return np.array(names or ["constant"], dtype=object)
+
+
+def _numbers(column: pd.Series) -> Array:
+    try:
+        values = column.to_numpy(np.float64, na_value=np.nan)
+    except (TypeError, ValueError) as error:
+        raise StudyError(
+            f"The column {column.name!r} held numbers in training, but not here ({error})."
+        ) from None
+    return np.where(np.isfinite(values), values, np.nan)

@@ -1,0 +1,130 @@
+"""Putting features of any scale and skew on one scale, by their ranks."""
+
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtri
+from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from sktexture.base.inputs import CLINICAL_PREFIX
+from sktexture.base.parameters import check_count
+from sktexture.image import Array
+from sktexture.tabular.columns import ColumnEncoder
+
+_FEWEST_PER_KNOT = 3  # so that a saved model holds no single case's value
+
+
+class NormalScores(TransformerMixin, BaseEstimator):
+    r"""Replace each value by the normal score of its rank among the training values.
+
+    The value of rank :math:`r` among :math:`n` has the score :math:`\Phi^{-1}(r / (n + 1))`. The
+    sorted training values are averaged in runs of three or more, and so are their scores. Between
+    these knots the score is interpolated, and beyond them it stops at that of the first or last
+    rank. So neither skew nor an outlier matters, and no single case's value is kept.
+
+    NaN and infinity get 0, the median's score. In a frame, each category of a text column gets a
+    column of its own, named like ``clinical__stage=II``.
+
+    Parameters
+    ----------
+    n_knots : int, default=32
+        The most knots per feature.
+
+    Attributes
+    ----------
+    knots_, scores_ : arrays of shape (n_features, n_knots + 2)
+
+    See Also
+    --------
+    make_table_pipeline : The default model, which starts with this step.
+
+    Examples
+    --------
+    >>> X = [[2.0**k] for k in range(15)]
+    >>> NormalScores().fit(X).transform([[150], [1e9], [float("nan")]]).round(2).ravel()
+    array([0.  , 1.53, 0.  ])
+    """
+
+    def __init__(self, n_knots: int = 32) -> None:
+        self.n_knots = n_knots
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Find the knots of each column of the table `X`."""
+        check_count(self.n_knots, "n_knots", 2)
+        texts = _text_columns(X)
+        self.encoder_ = ColumnEncoder().fit(X[texts]) if texts else None
+        self.text_columns_ = texts
+        table = self._numbers(X, reset=True)
+        ordered = np.sort(np.where(np.isfinite(table), table, np.nan).T)
+        counts = np.isfinite(ordered).sum(axis=1)
+        self.knots_, self.scores_ = np.zeros((2, len(ordered), self.n_knots + 2))
+        for count in np.unique(counts[counts > 1]):
+            alike = counts == count
+            self.knots_[alike], self.scores_[alike] = _knots(ordered[alike, :count], self.n_knots)
+        return self
+
+    def transform(self, X: Any) -> Array:
+        """Return the scores of the table `X`."""
+        check_is_fitted(self)
+        table = self._numbers(X, reset=False)
+        curves = zip(table.T, self.knots_, self.scores_, strict=True)
+        scores = np.column_stack([np.interp(*curve) for curve in curves])
+        return np.where(np.isfinite(table), scores, 0.0)
+
+    def get_feature_names_out(self, input_features: Any = None) -> Array:
+        """Return the names of the columns, with the categories last."""
+        names = OneToOneFeatureMixin.get_feature_names_out(self, input_features)
+        if self.encoder_ is None:
+            return names
+        categories = CLINICAL_PREFIX + self.encoder_.get_feature_names_out()
+        return np.concatenate([names[~np.isin(names, self.text_columns_)], categories])
+
+    def _numbers(self, X: Any, reset: bool) -> Array:
+        if self.encoder_ is None:
+            return validate_data(self, X, reset=reset, dtype=np.float64, ensure_all_finite=False)
+        validate_data(self, X, reset=reset, skip_check_array=True)
+        numbers = X.drop(columns=self.text_columns_).to_numpy(np.float64, na_value=np.nan)
+        return np.hstack([numbers, self.encoder_.transform(X[self.text_columns_])])
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+
+def _text_columns(X: Any) -> list[Any]:
+    if not isinstance(X, pd.DataFrame):
+        return []
+    others = X.select_dtypes(exclude=["number", "bool"])
+    return [
+        name
+        for name, column in others.items()
+        if column.dtype == "category" or any(isinstance(cell, str) for cell in column)
+    ]
+
+
+def _knots(ordered: Array, most: int) -> tuple[Array, Array]:
+    """Return the knots and scores of sorted rows, with the last repeated to fill `most` + 2."""
+    n_cases = ordered.shape[1]
+    n_runs = min(max(n_cases // _FEWEST_PER_KNOT, 2), most)
+    starts = np.arange(n_runs) * n_cases // n_runs
+    lengths = np.diff(starts, append=n_cases)
+    ranks = ndtri(np.arange(1, n_cases + 1) / (n_cases + 1))
+    # Offsets from the median keep the mean of equal values exactly equal to them.
+    middle = ordered[:, starts + lengths // 2]
+    knots = middle + np.add.reduceat(ordered - middle.repeat(lengths, axis=1), starts, 1) / lengths
+    run_scores = np.add.reduceat(ranks, starts) / lengths
+    tied = knots[:, :, None] == knots[:, None, :]
+    scores = (tied * lengths) @ run_scores / (tied @ lengths)
+    # Each end goes on at the slope before it, as far as the score of the most extreme rank.
+    ends = []
+    for end, inner, limit in [(0, 1, ranks[0]), (-1, -2, ranks[-1])]:
+        gap = knots[:, end] - knots[:, inner]
+        beyond = (limit - run_scores[end]) / (run_scores[end] - run_scores[inner])
+        ends.append((knots[:, end] + beyond * gap, np.where(gap == 0, scores[:, end], limit)))
+    (low, lowest), (high, highest) = ends
+    filling = most + 1 - n_runs
+    return np.c_[low, knots, *[high] * filling], np.c_[lowest, scores, *[highest] * filling]

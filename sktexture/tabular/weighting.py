@@ -1,0 +1,90 @@
+"""Weighting features by the evidence that they bear on the outcome."""
+
+from collections.abc import Callable
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from sktexture.base.inputs import CLINICAL_PREFIX
+from sktexture.image import Array
+from sktexture.kernels.statistics.association import STATISTICS, validate_with_outcome
+
+
+class EvidenceWeighter(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
+    r"""Standardise features, and weight each by how strongly it goes with the outcome.
+
+    A feature with the statistic :math:`F` gets the variance :math:`F / \sum F`. A ridge penalty
+    after this step then shrinks weak features most, and drops none.
+
+    Columns whose names start with ``clinical__`` stay out of that sum, so that a few of them are
+    not drowned by hundreds of image features. With :math:`n` cases, each gets the variance
+    :math:`(F - 1) / 2n`, kept between 0 and 1.
+
+    Parameters
+    ----------
+    score_func : callable, optional
+        Takes the standardised table and `y`, and returns a statistic per column that is about 1
+        for noise. By default the F of one-way analysis of variance for classes, the F of a
+        line through the ranks for a value, and Cox's score statistic for survival.
+    outcome : "auto", "classes", "value" or "survival", default="auto"
+        What `y` is. "auto" takes whole numbers for classes, unless there are over ten different
+        ones and some occur only once.
+
+    Attributes
+    ----------
+    scores_ : array of shape (n_features,)
+    mean_, weights_ : arrays of shape (n_features,)
+        The result is ``(X - mean_) * weights_``.
+    spreads_ : array of shape (n_features,)
+        The result's standard deviations in training.
+
+    See Also
+    --------
+    make_table_pipeline : The default model, of which this is a step.
+
+    Examples
+    --------
+    >>> X = [[0, 0], [1, 1], [4, 1], [5, 0]]
+    >>> EvidenceWeighter().fit_transform(X, list("aabb")).var(axis=0).round(6)
+    array([1., 0.])
+    """
+
+    def __init__(
+        self, score_func: Callable[[Array, Array], Array] | None = None, *, outcome: str = "auto"
+    ) -> None:
+        self.score_func = score_func
+        self.outcome = outcome
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Score each column of the table `X` against `y`."""
+        statistic = self.score_func
+        if statistic is None:
+            X, y, kind = validate_with_outcome(self, X, y, self.outcome)
+            statistic = STATISTICS[kind]
+        else:
+            X = validate_data(self, X, dtype=np.float64)
+        self.mean_ = X.mean(axis=0)
+        spread = np.where(np.ptp(X, axis=0) > 0, X.std(axis=0), np.inf)
+        self.scores_ = statistic((X - self.mean_) / spread, y)
+        self.scores_ = np.fmax(self.scores_, 0)  # a user's may be NaN for a constant column
+        names = self.get_feature_names_out().astype(str)
+        is_clinical = np.char.startswith(names, CLINICAL_PREFIX)
+        beyond_noise = np.clip((self.scores_ - 1) / (2 * len(X)), 0, 1)
+        shares = self.scores_ / (self.scores_[~is_clinical].sum() or 1)
+        variances = np.where(is_clinical, beyond_noise, shares)
+        self.spreads_ = variances**0.5 * np.isfinite(spread)
+        self.weights_ = variances**0.5 / spread
+        return self
+
+    def transform(self, X: Any) -> Array:
+        """Return the centred and weighted table."""
+        check_is_fitted(self)
+        return (validate_data(self, X, reset=False, dtype=np.float64) - self.mean_) * self.weights_
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        return tags
