@@ -9,12 +9,9 @@ import numpy as np
 from numba.extending import overload
 
 from sktexture.image import Array
+from sktexture.kernels.compiled_files import CachedKernel
 
 Kernel = Callable[..., Any]
-
-# glibc hands freed memory back to the system until it has seen a large block freed (mallopt(3)).
-# Faulting it in again for every image can cost more than the kernels do. This touches no page.
-np.empty(31 * 2**20, np.uint8)
 
 
 def _interpreted(function: Kernel) -> Kernel:
@@ -28,15 +25,12 @@ def _compiler(**choices: object) -> Callable[[Kernel], Kernel]:
     def compile_on_first_use(function: Kernel) -> Kernel:
         if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
             return _interpreted(function)
-        dispatcher: Any = numba.njit(nogil=True, **options)(function)
-        try:  # noqa: SIM105
-            dispatcher.enable_caching()
-        except RuntimeError:
-            pass  # neither the install folder nor the user's cache folder is writable
 
         @wraps(function)
         def call(*arguments: Any) -> Any:
-            return dispatcher(*arguments)
+            return compiled.call(*arguments)
+
+        compiled = CachedKernel(function, options)
 
         # Within other kernels it is an overload, which is not compiled anew for each constant.
         overload(call, jit_options=options, strict=False)(lambda *arguments: function)
