@@ -11,6 +11,7 @@ from sklearn.pipeline import FeatureUnion, Pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
+from sktexture.base.docstrings import documented
 from sktexture.base.extractor import Extractor
 from sktexture.base.parameters import check_option
 from sktexture.features.glcm import GLCMExtractor
@@ -136,6 +137,7 @@ def make_lung_density_pipeline(random_state: int | None = 0) -> Pipeline:
     )
 
 
+@documented
 def make_texture_pipeline(
     spacing: _Spacing = "auto",
     intensity_range: _Range = "roi",
@@ -150,15 +152,7 @@ def make_texture_pipeline(
 
     Parameters
     ----------
-    spacing : "auto", "median", float, sequence of float or None, default="auto"
-        The pixel size that `ImageSettler` brings all images to. None resamples nothing.
-    intensity_range : "roi", "fit" or (low, high), default="roi"
-        The range that is binned: each ROI's own, which suits CT, MR and 8-bit images alike; that
-        of the training ROIs; or a given one.
-    harmonize : bool, default=False
-        Remove the differences between sites with a robust `ComBat`. X needs the column "site".
-    outcome : "classes", "value" or "survival", default="classes"
-        What is predicted.
+    %(recipe)s
 
     Returns
     -------
@@ -214,6 +208,7 @@ def make_table_pipeline(outcome: str = "classes") -> Pipeline:
     return Pipeline([rank, weigh, ("logistic", EvenLogisticRegression(C=15, max_iter=2000))])
 
 
+@documented
 def make_ibsi_pipeline(
     spacing: _Spacing = "auto",
     intensity_range: _Range = "roi",
@@ -228,15 +223,7 @@ def make_ibsi_pipeline(
 
     Parameters
     ----------
-    spacing : "auto", "median", float, sequence of float or None, default="auto"
-        The pixel size that `ImageSettler` brings all images to. None resamples nothing.
-    intensity_range : "roi", "fit" or (low, high), default="roi"
-        The range that is binned: each ROI's own, which suits CT, MR and 8-bit images alike; that
-        of the training ROIs; or a given one.
-    harmonize : bool, default=False
-        Remove the differences between sites with a robust `ComBat`. X needs the column "site".
-    outcome : "classes", "value" or "survival", default="classes"
-        What is predicted.
+    %(recipe)s
 
     Returns
     -------

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from sktexture.base.declaring import declare, tags_of
 from sktexture.base.transformer import PerImageTransformer, Result
 from sktexture.exceptions import StepError
 from sktexture.execution.content import loaded_key
@@ -19,6 +20,7 @@ from sktexture.image.lazy import PartlyMadeImage
 from sktexture.kernels.region import Region
 
 
+@declare()
 class Extractor(PerImageTransformer):
     r"""Base class of the steps that turn each image into a row of features.
 
@@ -28,12 +30,7 @@ class Extractor(PerImageTransformer):
 
     Parameters
     ----------
-    n_jobs : int, optional
-        Number of images worked on at once. -1 uses all cores.
-    memory : path or joblib.Memory, optional
-        Cache the result for each image there.
-    verbose : bool, default=False
-        Show a progress bar.
+    %(running)s
 
     See Also
     --------
@@ -64,16 +61,12 @@ class Extractor(PerImageTransformer):
         return 0
 
     def map(self, function: Callable[[Image], Result], images: list[Image]) -> list[Result]:
-        if self._is_built_in:  # a user's code may read more than its `reach` says
+        if tags_of(self).keeps_to_reach:  # a user's code may read more than its `reach` says
             images = [
                 image.near_roi(self.reach) if isinstance(image, PartlyMadeImage) else image
                 for image in images
             ]
         return super().map(function, images)
-
-    @property
-    def _is_built_in(self) -> bool:
-        return type(self).extract.__module__.startswith("sktexture.features")
 
     def transform(self, X: Any) -> Array:
         """Compute the features of each image.
@@ -106,7 +99,7 @@ class Extractor(PerImageTransformer):
 
     def transform_one(self, image: Image) -> Array:
         """Return `extract` of one loaded image, as a checked row of float64."""
-        if self._is_built_in:
+        if tags_of(self).keeps_to_reach:
             return np.asarray(self.extract(image), np.float64)  # these check the ROI as they go
         Region(image)
         return as_row(self.extract(image), list(self.feature_names()), type(self).__name__)

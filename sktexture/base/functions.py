@@ -1,8 +1,10 @@
 """Steps made from a plain function of one image."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import KW_ONLY
 from typing import Any
 
+from sktexture.base.declaring import declare, learned
 from sktexture.base.extractor import Extractor
 from sktexture.base.image_step import ImageStep
 from sktexture.exceptions import StepError
@@ -10,6 +12,7 @@ from sktexture.image import Image
 from sktexture.kernels.region import Region
 
 
+@declare()
 class FunctionExtractor(Extractor):
     r"""Compute features with a function of your own.
 
@@ -20,12 +23,7 @@ class FunctionExtractor(Extractor):
         default gives the ROI's mean, :math:`\sum x / N`.
     kw_args : dict, optional
         Further arguments of `function`. A grid can search them, as in ``[{"q": 10}, {"q": 90}]``.
-    n_jobs : int, optional
-        Number of images worked on at once. -1 uses all cores.
-    memory : path or joblib.Memory, optional
-        Cache the result for each image there.
-    verbose : bool, default=False
-        Show a progress bar.
+    %(running)s
 
     Attributes
     ----------
@@ -45,24 +43,16 @@ class FunctionExtractor(Extractor):
     0     2.0
     """
 
-    def __init__(
-        self,
-        function: Callable[..., Mapping[str, float]] | None = None,
-        *,
-        kw_args: dict[str, Any] | None = None,
-        n_jobs: int | None = None,
-        memory: Any = None,
-        verbose: bool = False,
-    ) -> None:
-        super().__init__(n_jobs=n_jobs, memory=memory, verbose=verbose)
-        self.function = function
-        self.kw_args = kw_args
+    function: Callable[..., Mapping[str, float]] | None = None
+    _: KW_ONLY
+    kw_args: dict[str, Any] | None = None
+    feature_names_: list[str] = learned()
 
     def check_params(self) -> None:
         _check_function(self.function)
 
     def learn(self, images: list[Image]) -> None:
-        self.feature_names_: list[str] = []  # or an earlier fit would enter the cache's key
+        self.feature_names_ = []  # or an earlier fit would enter the cache's key
         self.feature_names_ = self.map(self._names_for, images[:1])[0]
 
     def _names_for(self, image: Image) -> list[str]:
@@ -84,6 +74,7 @@ class FunctionExtractor(Extractor):
         return {str(name): value for name, value in found.items()}
 
 
+@declare()
 class FunctionStep(ImageStep):
     """Change each image with a function of your own.
 
@@ -96,12 +87,7 @@ class FunctionStep(ImageStep):
     keeps_unit : bool, default=False
         Whether new pixels are still in the input's unit, as after smoothing. If not, the result no
         longer claims to be in Hounsfield units, and is not written under its source's DICOM header.
-    n_jobs : int, optional
-        Number of images worked on at once. -1 uses all cores.
-    memory : path or joblib.Memory, optional
-        Cache the result for each image there.
-    verbose : bool, default=False
-        Show a progress bar.
+    %(running)s
 
     See Also
     --------
@@ -114,20 +100,10 @@ class FunctionStep(ImageStep):
     array([[False,  True,  True]])
     """
 
-    def __init__(
-        self,
-        function: Callable[..., Image] | None = None,
-        *,
-        kw_args: dict[str, Any] | None = None,
-        keeps_unit: bool = False,
-        n_jobs: int | None = None,
-        memory: Any = None,
-        verbose: bool = False,
-    ) -> None:
-        super().__init__(n_jobs=n_jobs, memory=memory, verbose=verbose)
-        self.function = function
-        self.kw_args = kw_args
-        self.keeps_unit = keeps_unit
+    function: Callable[..., Image] | None = None
+    _: KW_ONLY
+    kw_args: dict[str, Any] | None = None
+    keeps_unit: bool = False
 
     def check_params(self) -> None:
         _check_function(self.function)

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from sktexture.base.declaring import declare
 from sktexture.base.inputs import as_column
 from sktexture.base.transformer import PerImageTransformer
 from sktexture.exceptions import StepError
@@ -14,6 +15,7 @@ from sktexture.image import Array, Image
 NO_UNIT: dict[str, Any] = {"hounsfield": False, "source": None, "modality": None, "unit": None}
 
 
+@declare()
 class ImageStep(PerImageTransformer):
     """Base class of the steps that turn images into images.
 
@@ -22,12 +24,7 @@ class ImageStep(PerImageTransformer):
 
     Parameters
     ----------
-    n_jobs : int, optional
-        Number of images worked on at once. -1 uses all cores.
-    memory : path or joblib.Memory, optional
-        Cache the result for each image there.
-    verbose : bool, default=False
-        Show a progress bar.
+    %(running)s
 
     See Also
     --------
@@ -44,7 +41,7 @@ class ImageStep(PerImageTransformer):
 
     #: Whether new pixels are still in the input's unit. If not, the result no longer claims to be
     #: in Hounsfield units or of its modality, and is not written under its source's DICOM header.
-    keeps_unit: bool = False
+    keeps_unit = False
 
     def apply(self, image: Image) -> Image:
         """Return the result for one loaded image."""

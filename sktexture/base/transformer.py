@@ -1,6 +1,7 @@
 """The fit and transform template. A subclass handles one image."""
 
 from collections.abc import Callable
+from dataclasses import KW_ONLY
 from typing import Any, Self, TypeVar
 
 import numpy as np
@@ -8,6 +9,7 @@ from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin, 
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from sktexture.base.declaring import declare
 from sktexture.base.inputs import Batch, read_batch
 from sktexture.execution.cache import per_image
 from sktexture.execution.parallel import (
@@ -25,20 +27,20 @@ RUNNING_PARAMETERS = ("n_jobs", "memory", "verbose")
 _ABOUT_X = ("n_features_in_", "feature_names_in_")
 
 
+@declare()
 class PerImageTransformer(TransformerMixin, BaseEstimator):
     """A transformer whose result for one image does not depend on the rest of the batch."""
 
+    _: KW_ONLY
     n_jobs: int | None = None
     memory: Any = None
     verbose: bool = False
-    _thread_share: int | None = None
 
-    def __init__(
-        self, *, n_jobs: int | None = None, memory: Any = None, verbose: bool = False
-    ) -> None:
-        self.n_jobs = n_jobs
-        self.memory = memory
-        self.verbose = verbose
+    _thread_share = 0
+    #: Whether it may refuse an image for having a mask, or take one as a reason to do nothing.
+    minds_masks = False
+    #: Whether its results can differ between processors by more than double-precision rounding.
+    is_approximate = False
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Check the parameters, and learn from the training images what the step needs.

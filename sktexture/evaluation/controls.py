@@ -9,6 +9,7 @@ from sklearn.base import BaseEstimator, TransformerMixin, clone
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import Pipeline
 
+from sktexture.base.declaring import declare
 from sktexture.base.inputs import count_cases, image_columns
 from sktexture.evaluation.cohort import Cohort, Look, look_at
 from sktexture.image import Array, Image
@@ -30,6 +31,7 @@ _MODELS = {
 }
 
 
+@declare()
 class ControlMeasures(TransformerMixin, BaseEstimator):
     """The first step of a control, which measures the same X as the model gets. It learns nothing.
 
@@ -42,15 +44,9 @@ class ControlMeasures(TransformerMixin, BaseEstimator):
         column "site", if there is one.
     """
 
-    def __init__(
-        self,
-        kinds: Sequence[str] = (SIZE,),
-        images: Sequence[Any] = (),
-        clinical: Sequence[Any] = (),
-    ) -> None:
-        self.kinds = kinds
-        self.images = images
-        self.clinical = clinical
+    kinds: Sequence[str] = (SIZE,)
+    images: Sequence[Any] = ()
+    clinical: Sequence[Any] = ()
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Do nothing."""

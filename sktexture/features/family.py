@@ -1,9 +1,10 @@
 """What a family of features declares, and the prepared ROI that it is computed from."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import cache, cached_property
 from importlib import import_module
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,9 +13,6 @@ from sktexture.image import Array
 from sktexture.kernels.region import Region
 from sktexture.kernels.texture.levels import Levels
 from sktexture.kernels.texture.matrices import AGGREGATIONS, Texture
-
-if TYPE_CHECKING:
-    from sktexture.features.ibsi import IBSIExtractor
 
 # A family's features in the catalogue's order, or by tag without the prefix.
 Values = Array | Sequence[float] | dict[str, float]
@@ -25,11 +23,22 @@ MATRIX_SYMBOLS = (
 )
 
 
+class VolumeBins(NamedTuple):
+    """The bins of the intensity-volume histogram: their number, or else their width and range."""
+
+    levels: int | None
+    width: float | None
+    bounds: tuple[float, float] | None
+
+
+@dataclass
 class PreparedROI:
     """One ROI with an extractor's settings. What families share is computed once, if needed."""
 
-    def __init__(self, extractor: "IBSIExtractor", region: Region) -> None:
-        self.extractor, self.region = extractor, region
+    region: Region
+    quantise: Callable[[Region], Levels]
+    aggregation: str
+    volume_bins: VolumeBins
 
     @cached_property
     def ordered(self) -> Array:
@@ -39,12 +48,12 @@ class PreparedROI:
     @cached_property
     def levels(self) -> Levels:
         """The grey levels."""
-        return self.extractor._quantise(self.region)
+        return self.quantise(self.region)
 
     @cached_property
     def texture(self) -> Texture:
         """The grey levels, laid out for the texture kernels."""
-        return Texture(self.region, self.levels, AGGREGATIONS[self.extractor.aggregation_])
+        return Texture(self.region, self.levels, AGGREGATIONS[self.aggregation])
 
 
 class Family(NamedTuple):

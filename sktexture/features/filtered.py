@@ -1,6 +1,7 @@
 """One extractor on several filtered images."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import KW_ONLY
 from functools import partial, reduce
 from typing import Any, Self
 
@@ -8,11 +9,12 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
+from sktexture.base.declaring import declare, learned
 from sktexture.base.extractor import Extractor
 from sktexture.base.image_step import ImageStep
 from sktexture.execution.parallel import map_images
+from sktexture.features.catalogue_extractor import CatalogueExtractor
 from sktexture.features.histogram import HistogramStats
-from sktexture.features.ibsi import IBSIExtractor
 from sktexture.filters.base import VOTERS, ImageFilter, box_near_roi, without_unit
 from sktexture.filters.gaussian import LoGFilter
 from sktexture.filters.wavelets import WaveletFilter
@@ -25,6 +27,7 @@ _KEPT_BYTES = 2**29  # of crops, while fitting. Cases beyond that are read again
 Chain = list[ImageStep]
 
 
+@declare(keeps_to_reach=True)
 class FilteredFeatures(Extractor):
     """Compute one extractor's features on an image and on several filtered versions of it.
 
@@ -42,12 +45,7 @@ class FilteredFeatures(Extractor):
         By default `HistogramStats`. Responses have no unit, so prefer `levels` to `bin_width`.
     original : bool, default=True
         Include the unfiltered image, under the name "original".
-    n_jobs : int, optional
-        Number of images worked on at once. -1 uses all cores.
-    memory : path or joblib.Memory, optional
-        Cache the result for each image there.
-    verbose : bool, default=False
-        Show a progress bar.
+    %(running)s
 
     Attributes
     ----------
@@ -67,24 +65,14 @@ class FilteredFeatures(Extractor):
     ['original_hist_std', 'log_2_hist_std']
     """
 
-    is_costly = True
+    filters: Any = None
+    extractor: Any = None
+    _: KW_ONLY
+    original: bool = True
+    filters_: dict[str, Chain] = learned()
+    extractors_: dict[str, list[Extractor]] = learned()
 
-    def __init__(
-        self,
-        filters: Any = None,
-        extractor: Any = None,
-        *,
-        original: bool = True,
-        n_jobs: int | None = None,
-        memory: Any = None,
-        verbose: bool = False,
-    ) -> None:
-        self.filters = filters
-        self.extractor = extractor
-        self.original = original
-        self.n_jobs = n_jobs
-        self.memory = memory
-        self.verbose = verbose
+    is_costly = True
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         """Return the parameters, with those of each filter if `deep`."""
@@ -134,8 +122,8 @@ class FilteredFeatures(Extractor):
             else image
             for image in images
         ]
-        self.filters_: dict[str, Chain] = {}
-        self.extractors_: dict[str, list[Extractor]] = {}
+        self.filters_ = {}
+        self.extractors_ = {}
         shared = [_fitted_for_all(part, cases) for part in self._parts()]
         for name, chain in self._chains(cases).items():
             fitted: Chain = []
@@ -216,7 +204,7 @@ class _Crops:
 
 def _fitted_for_all(part: Extractor, cases: list[Image]) -> Extractor | None:
     """Fit an extractor once, if it learns only what no filter changes, such as the dimensions."""
-    if not isinstance(part, IBSIExtractor) or not np.array_equal(part.intensity_range, "roi"):
+    if not isinstance(part, CatalogueExtractor) or not np.array_equal(part.intensity_range, "roi"):
         return None
     fitted = clone(part).fit(cases)
     return None if "ivh" in fitted.families_ else fitted

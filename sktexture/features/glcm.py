@@ -2,11 +2,13 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import KW_ONLY
 from typing import Any
 
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
+from sktexture.base.declaring import declare
 from sktexture.base.inputs import as_image
 from sktexture.base.parameters import check_count, check_option, check_options
 from sktexture.exceptions import ImageError, UndefinedFeatureWarning, note
@@ -23,6 +25,7 @@ _IBSI_NAME = {"mean": "3D_avg", "merge": "3D_comb", "none": "3D_avg"}
 _ANGLES = (0, 45, 90, 135)
 
 
+@declare(keeps_to_reach=True)
 class GLCMExtractor(GreyLevelExtractor):
     r"""Describe texture by how often two grey levels are neighbours.
 
@@ -59,12 +62,7 @@ class GLCMExtractor(GreyLevelExtractor):
     window : odd int, optional
         Compute the seven features above in every window of this side that lies inside the ROI, and
         average them. In a volume the windows lie within the acquired slices. See `maps`.
-    n_jobs : int, optional
-        Number of images worked on at once. -1 uses all cores.
-    memory : path or joblib.Memory, optional
-        Cache the result for each image there.
-    verbose : bool, default=False
-        Show a progress bar.
+    %(running)s
 
     Attributes
     ----------
@@ -91,30 +89,14 @@ class GLCMExtractor(GreyLevelExtractor):
     'glcm_contrast_d1_a45'
     """
 
-    def __init__(
-        self,
-        features: Sequence[str] = _DEFAULT_FEATURES,
-        *,
-        distances: Sequence[int] = (1,),
-        levels: int = 32,
-        intensity_range: Any = "roi",
-        bin_width: float | None = None,
-        aggregation: str = "mean",
-        window: int | None = None,
-        n_jobs: int | None = None,
-        memory: Any = None,
-        verbose: bool = False,
-    ) -> None:
-        self.features = features
-        self.distances = distances
-        self.levels = levels
-        self.intensity_range = intensity_range
-        self.bin_width = bin_width
-        self.aggregation = aggregation
-        self.window = window
-        self.n_jobs = n_jobs
-        self.memory = memory
-        self.verbose = verbose
+    features: Sequence[str] = _DEFAULT_FEATURES
+    _: KW_ONLY
+    distances: Sequence[int] = (1,)
+    levels: int = 32
+    intensity_range: Any = "roi"
+    bin_width: float | None = None
+    aggregation: str = "mean"
+    window: int | None = None
 
     def maps(self, image: Any) -> dict[str, Array]:
         """Return each column's value in the window around every pixel of one image.

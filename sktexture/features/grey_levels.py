@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from sktexture.base.declaring import tags_of
 from sktexture.base.extractor import Extractor
 from sktexture.base.parameters import check_count, check_positive
 from sktexture.exceptions import UnitError
@@ -27,6 +28,8 @@ class RangeExtractor(Extractor):
     """An extractor with an `intensity_range`, which it can learn from the training ROIs."""
 
     intensity_range: Any
+    intensity_range_: tuple[float, float] | None
+    hounsfield_: bool | None
     _named_ranges: tuple[str | None, ...] = ("roi", "fit", "8bit")
 
     def check_params(self) -> None:
@@ -43,8 +46,7 @@ class RangeExtractor(Extractor):
         raise NotImplementedError
 
     def _box_read(self, image: Image) -> Box | None:
-        is_ours = type(self).__module__.startswith("sktexture.")
-        return image.roi_box if is_ours and image.outline is None else None
+        return image.roi_box if tags_of(self).keeps_to_reach and image.outline is None else None
 
     @property
     def _learns_range(self) -> bool:
@@ -52,8 +54,7 @@ class RangeExtractor(Extractor):
 
     def _learn_range(self, images: list[Image], profiles: list[Profile]) -> None:
         given = self.intensity_range
-        self.intensity_range_: tuple[float, float] | None = None
-        self.hounsfield_: bool | None = None
+        self.intensity_range_ = self.hounsfield_ = None
         if self._learns_range:
             units = [profile.hounsfield for profile in profiles]
             if True in units and False in units:

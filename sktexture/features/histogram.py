@@ -1,10 +1,12 @@
 """First-order features."""
 
 from collections.abc import Sequence
+from dataclasses import KW_ONLY
 from typing import Any
 
 import numpy as np
 
+from sktexture.base.declaring import declare
 from sktexture.base.parameters import check_options
 from sktexture.exceptions import UndefinedFeatureWarning, note
 from sktexture.features.catalogue import own_names, tags
@@ -24,6 +26,7 @@ from sktexture.kernels.texture.levels import MAX_HISTOGRAM_LEVELS
 PAPER_FEATURES = ("mean", "std", "skewness", "energy", "entropy", "smoothness")
 
 
+@declare(keeps_to_reach=True)
 class HistogramStats(GreyLevelExtractor):
     r"""Describe the distribution of the ROI's intensities.
 
@@ -48,12 +51,7 @@ class HistogramStats(GreyLevelExtractor):
         given one. "8bit" is 0 to 255 for 8-bit images, and "fit" for others.
     bin_width : float, optional
         Width of a grey level, counted from the range's low end. It overrides `levels`.
-    n_jobs : int, optional
-        Number of images worked on at once. -1 uses all cores.
-    memory : path or joblib.Memory, optional
-        Cache the result for each image there.
-    verbose : bool, default=False
-        Show a progress bar.
+    %(running)s
 
     Attributes
     ----------
@@ -75,26 +73,13 @@ class HistogramStats(GreyLevelExtractor):
     array([[2., 2., 1.]])
     """
 
-    _max_levels = MAX_HISTOGRAM_LEVELS
+    features: Sequence[str] = PAPER_FEATURES
+    _: KW_ONLY
+    levels: int = 256
+    intensity_range: Any = "roi"
+    bin_width: float | None = None
 
-    def __init__(
-        self,
-        features: Sequence[str] = PAPER_FEATURES,
-        *,
-        levels: int = 256,
-        intensity_range: Any = "roi",
-        bin_width: float | None = None,
-        n_jobs: int | None = None,
-        memory: Any = None,
-        verbose: bool = False,
-    ) -> None:
-        self.features = features
-        self.levels = levels
-        self.intensity_range = intensity_range
-        self.bin_width = bin_width
-        self.n_jobs = n_jobs
-        self.memory = memory
-        self.verbose = verbose
+    _max_levels = MAX_HISTOGRAM_LEVELS
 
     def check_params(self) -> None:
         super().check_params()

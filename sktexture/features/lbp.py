@@ -1,10 +1,10 @@
 """Local binary patterns."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
+from sktexture.base.declaring import declare
 from sktexture.base.extractor import Extractor
 from sktexture.base.parameters import check_positive
 from sktexture.exceptions import UndefinedFeatureWarning, note
@@ -15,6 +15,7 @@ from sktexture.kernels.texture.patterns import N_POINTS, pattern_shares
 _WIDEST = 10_000  # pixels
 
 
+@declare(keeps_to_reach=True)
 class LBPExtractor(Extractor):
     r"""Count the ROI's spots, edges and corners, as uniform local binary patterns (LBP).
 
@@ -30,12 +31,7 @@ class LBPExtractor(Extractor):
     ----------
     radii : sequence of float, default=(1, 3)
         In pixels. The columns are named ``lbp_<0 to 8, or mixed>_r<radius>``.
-    n_jobs : int, optional
-        Number of images worked on at once. -1 uses all cores.
-    memory : path or joblib.Memory, optional
-        Cache the result for each image there.
-    verbose : bool, default=False
-        Show a progress bar.
+    %(running)s
 
     See Also
     --------
@@ -53,18 +49,7 @@ class LBPExtractor(Extractor):
     array([[1., 0., 0., 0., 0., 0., 0., 0., 0., 0.]])
     """
 
-    def __init__(
-        self,
-        radii: Sequence[float] = (1, 3),
-        *,
-        n_jobs: int | None = None,
-        memory: Any = None,
-        verbose: bool = False,
-    ) -> None:
-        self.radii = radii
-        self.n_jobs = n_jobs
-        self.memory = memory
-        self.verbose = verbose
+    radii: Sequence[float] = (1, 3)
 
     def check_params(self) -> None:
         radii = np.ravel(self.radii).tolist()

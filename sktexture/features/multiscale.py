@@ -2,10 +2,12 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import KW_ONLY
 from typing import Any
 
 import numpy as np
 
+from sktexture.base.declaring import declare, learned
 from sktexture.base.parameters import check_positive
 from sktexture.base.survey import summarise
 from sktexture.exceptions import UndefinedFeatureWarning, hold_notes, note
@@ -36,6 +38,7 @@ _LEAST_NOISE = 1e-9  # standard deviations
 _DECIMALS = 9  # ranks would tell 1e-17 from 0
 
 
+@declare(keeps_to_reach=True)
 class MultiscaleExtractor(GreyLevelExtractor):
     r"""Describe an ROI's size, shape, intensity and texture at several scales, as the default does.
 
@@ -65,12 +68,7 @@ class MultiscaleExtractor(GreyLevelExtractor):
     intensity_range : "roi", "fit", "8bit" or (low, high), default="roi"
         The range in which the unfiltered image is binned: each ROI's own, that of the training
         ROIs, or a given one.
-    n_jobs : int, optional
-        Number of images worked on at once. -1 uses all cores.
-    memory : path or joblib.Memory, optional
-        Cache the result for each image there.
-    verbose : bool, default=False
-        Show a progress bar.
+    %(running)s
 
     Attributes
     ----------
@@ -95,25 +93,16 @@ class MultiscaleExtractor(GreyLevelExtractor):
     1.0
     """
 
+    scales: Sequence[float] = (1, 2, 4)
+    _: KW_ONLY
+    levels: int = 32
+    intensity_range: Any = "roi"
+    scope_: str = learned()
+    masks_: bool = learned()
+    length_unit_: str = learned()
+
     is_costly = True
     bin_width = None
-
-    def __init__(
-        self,
-        scales: Sequence[float] = (1, 2, 4),
-        *,
-        levels: int = 32,
-        intensity_range: Any = "roi",
-        n_jobs: int | None = None,
-        memory: Any = None,
-        verbose: bool = False,
-    ) -> None:
-        self.scales = scales
-        self.levels = levels
-        self.intensity_range = intensity_range
-        self.n_jobs = n_jobs
-        self.memory = memory
-        self.verbose = verbose
 
     def check_params(self) -> None:
         super().check_params()

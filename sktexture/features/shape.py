@@ -1,8 +1,8 @@
 """The shape of an ROI, free of units."""
 
 from collections.abc import Sequence
-from typing import Any
 
+from sktexture.base.declaring import declare
 from sktexture.base.extractor import Extractor
 from sktexture.base.parameters import check_options
 from sktexture.image import Image
@@ -10,6 +10,7 @@ from sktexture.kernels.region import Region
 from sktexture.kernels.shape.outline import FEATURES, outline_features
 
 
+@declare(keeps_to_reach=True)
 class ShapeExtractor(Extractor):
     r"""Describe the shape of the ROI in 2-D or 3-D, whatever its size.
 
@@ -35,12 +36,7 @@ class ShapeExtractor(Extractor):
     ----------
     features : sequence of str, default="all"
         The columns are named ``shape_<feature>``.
-    n_jobs : int, optional
-        Number of images worked on at once. -1 uses all cores.
-    memory : path or joblib.Memory, optional
-        Cache the result for each image there.
-    verbose : bool, default=False
-        Show a progress bar.
+    %(running)s
 
     See Also
     --------
@@ -53,18 +49,7 @@ class ShapeExtractor(Extractor):
     array([[0.25, 1.  ]])
     """
 
-    def __init__(
-        self,
-        features: Sequence[str] = "all",
-        *,
-        n_jobs: int | None = None,
-        memory: Any = None,
-        verbose: bool = False,
-    ) -> None:
-        self.features = features
-        self.n_jobs = n_jobs
-        self.memory = memory
-        self.verbose = verbose
+    features: Sequence[str] = "all"
 
     def check_params(self) -> None:
         self._features = check_options(self.features, "features", FEATURES)

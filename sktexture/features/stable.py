@@ -1,6 +1,7 @@
 """Keeping the features that do not hang on where exactly the outline was drawn."""
 
 import warnings
+from dataclasses import KW_ONLY
 from functools import partial
 from numbers import Real
 from typing import Any
@@ -8,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from sktexture.base.declaring import declare, learned
 from sktexture.base.extractor import Extractor
 from sktexture.base.parameters import check_count, check_positive
 from sktexture.exceptions import SelectionWarning, SktextureError, hold_notes
@@ -20,6 +22,7 @@ _FEWEST_CASES = 5
 _ODD_SHARE = 0.02
 
 
+@declare(keeps_to_reach=True)
 class StableFeatures(Extractor):
     r"""Keep those of an extractor's features that survive perturbations of the mask.
 
@@ -48,12 +51,7 @@ class StableFeatures(Extractor):
     shift : float, default=0.15
         How far outlines move, as a share of the ROI's radius.
     random_state : int, default=0
-    n_jobs : int, optional
-        Number of images worked on at once. -1 uses all cores.
-    memory : path or joblib.Memory, optional
-        Cache the result for each image there.
-    verbose : bool, default=False
-        Show a progress bar.
+    %(running)s
 
     Attributes
     ----------
@@ -83,28 +81,17 @@ class StableFeatures(Extractor):
     ['hist_mean']
     """
 
-    is_costly = True
+    extractor: Extractor | None = None
+    min_icc: float = 0.75
+    _: KW_ONLY
+    n_perturbations: int = 4
+    shift: float = 0.15
+    random_state: int = 0
+    extractor_: Extractor = learned()
+    icc_: Array = learned()
+    support_: Array = learned()
 
-    def __init__(
-        self,
-        extractor: Extractor | None = None,
-        min_icc: float = 0.75,
-        *,
-        n_perturbations: int = 4,
-        shift: float = 0.15,
-        random_state: int = 0,
-        n_jobs: int | None = None,
-        memory: Any = None,
-        verbose: bool = False,
-    ) -> None:
-        self.extractor = extractor
-        self.min_icc = min_icc
-        self.n_perturbations = n_perturbations
-        self.shift = shift
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.memory = memory
-        self.verbose = verbose
+    is_costly = True
 
     def check_params(self) -> None:
         if not isinstance(self._given(), Extractor):

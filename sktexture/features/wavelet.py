@@ -1,10 +1,12 @@
 """Wavelet band features."""
 
 from collections.abc import Sequence
+from dataclasses import KW_ONLY
 from typing import Any
 
 import numpy as np
 
+from sktexture.base.declaring import declare
 from sktexture.base.parameters import check_count, check_option, check_options
 from sktexture.exceptions import ImageError, SmallROIWarning, note
 from sktexture.features.grey_levels import RangeExtractor
@@ -17,6 +19,7 @@ from sktexture.kernels.texture.wavelet import MODES, Piece, band_moments, side_n
 _ENOUGH_COVERAGE = 0.7  # in the core; a disc of the side needed has more
 
 
+@declare(keeps_to_reach=True)
 class WaveletEnergyExtractor(RangeExtractor):
     r"""Describe texture by the energy in each band of a discrete wavelet transform.
 
@@ -55,12 +58,7 @@ class WaveletEnergyExtractor(RangeExtractor):
         How PyWavelets extends the border.
     intensity_range : None, "roi", "fit", "8bit" or (low, high), default=None
         Map this range to 0..1 first, without clipping. None keeps the image's own units.
-    n_jobs : int, optional
-        Number of images worked on at once. -1 uses all cores.
-    memory : path or joblib.Memory, optional
-        Cache the result for each image there.
-    verbose : bool, default=False
-        Show a progress bar.
+    %(running)s
 
     Attributes
     ----------
@@ -87,34 +85,17 @@ class WaveletEnergyExtractor(RangeExtractor):
     ['wavelet_energy_H1', 'wavelet_energy_V1', 'wavelet_energy_D1']
     """
 
-    _named_ranges = (None, "roi", "fit", "8bit")
+    wavelet: str = "db4"
+    _: KW_ONLY
+    n_levels: int = 4
+    statistics: Sequence[str] = ("energy",)
+    approximation: bool = False
+    weighting: str = "coverage"
+    dimensions: int = 2
+    mode: str = "symmetric"
+    intensity_range: Any = None
 
-    def __init__(
-        self,
-        wavelet: str = "db4",
-        *,
-        n_levels: int = 4,
-        statistics: Sequence[str] = ("energy",),
-        approximation: bool = False,
-        weighting: str = "coverage",
-        dimensions: int = 2,
-        mode: str = "symmetric",
-        intensity_range: Any = None,
-        n_jobs: int | None = None,
-        memory: Any = None,
-        verbose: bool = False,
-    ) -> None:
-        self.wavelet = wavelet
-        self.n_levels = n_levels
-        self.statistics = statistics
-        self.approximation = approximation
-        self.weighting = weighting
-        self.dimensions = dimensions
-        self.mode = mode
-        self.intensity_range = intensity_range
-        self.n_jobs = n_jobs
-        self.memory = memory
-        self.verbose = verbose
+    _named_ranges = (None, "roi", "fit", "8bit")
 
     def check_params(self) -> None:
         super().check_params()

@@ -39,6 +39,7 @@ class ImageFilter(ImageStep):
     """
 
     border: str
+    length_unit_: str
     #: Whether a parameter is a length, and so in mm or in pixels.
     has_lengths = False
 

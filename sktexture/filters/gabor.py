@@ -1,11 +1,12 @@
 """The Gabor filter."""
 
 from collections.abc import Sequence
+from dataclasses import KW_ONLY
 from numbers import Real
-from typing import Any
 
 import numpy as np
 
+from sktexture.base.declaring import declare
 from sktexture.base.parameters import check_count, check_option, check_positive
 from sktexture.filters.base import Grid, ImageFilter, checked_radius
 from sktexture.filters.rotations import POOLINGS
@@ -16,6 +17,7 @@ _CUTOFF = 5  # standard deviations, at which the envelope is 4 millionths of its
 _PLANES = ((0, 1, 2), (1, 0, 2), (2, 0, 1))  # the axis across each plane, its rows and its columns
 
 
+@declare(tracks_geometry=True)
 class GaborFilter(ImageFilter):
     r"""Give the strength of stripes of one wavelength and direction.
 
@@ -39,14 +41,8 @@ class GaborFilter(ImageFilter):
     n_angles : int, default=8
     three_planes : bool, default=False
         In a volume, give the mean of the responses in the three orthogonal planes.
-    border : "mirror", "nearest", "periodic" or "zero", default="mirror"
-        What lies beyond the image's edge.
-    n_jobs : int, optional
-        Number of images worked on at once. -1 uses all cores.
-    memory : path or joblib.Memory, optional
-        Cache the result for each image there.
-    verbose : bool, default=False
-        Show a progress bar.
+    %(border)s
+    %(running)s
 
     Attributes
     ----------
@@ -69,34 +65,17 @@ class GaborFilter(ImageFilter):
     [13, 0]
     """
 
-    has_lengths = True
+    sigma: float = 2.0
+    wavelength: float = 4.0
+    _: KW_ONLY
+    gamma: float = 1.0
+    angle: float = 0.0
+    pooling: str | None = None
+    n_angles: int = 8
+    three_planes: bool = False
+    border: str = "mirror"
 
-    def __init__(
-        self,
-        sigma: float = 2.0,
-        wavelength: float = 4.0,
-        *,
-        gamma: float = 1.0,
-        angle: float = 0.0,
-        pooling: str | None = None,
-        n_angles: int = 8,
-        three_planes: bool = False,
-        border: str = "mirror",
-        n_jobs: int | None = None,
-        memory: Any = None,
-        verbose: bool = False,
-    ) -> None:
-        self.sigma = sigma
-        self.wavelength = wavelength
-        self.gamma = gamma
-        self.angle = angle
-        self.pooling = pooling
-        self.n_angles = n_angles
-        self.three_planes = three_planes
-        self.border = border
-        self.n_jobs = n_jobs
-        self.memory = memory
-        self.verbose = verbose
+    has_lengths = True
 
     def check_params(self) -> None:
         super().check_params()

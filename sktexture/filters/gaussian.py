@@ -1,11 +1,12 @@
 """The filters that are derivatives of a Gaussian."""
 
 from collections.abc import Sequence
+from dataclasses import KW_ONLY
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
 
+from sktexture.base.declaring import declare
 from sktexture.base.parameters import check_option, check_positive
 from sktexture.exceptions import ImageError
 from sktexture.filters.base import EVERYWHERE, Grid, ImageFilter, checked_radius
@@ -34,6 +35,7 @@ class _GaussianDerivative(ImageFilter):
         return _bank(self._order, self.sigma, self.cutoff, self.normalize, grid)
 
 
+@declare(tracks_geometry=True)
 class LoGFilter(_GaussianDerivative):
     r"""Filter with the Laplacian of Gaussian, which brings out spots and edges of one size.
 
@@ -54,14 +56,8 @@ class LoGFilter(_GaussianDerivative):
         the whole image.
     slicewise : bool, default=False
         Filter each acquired slice of a volume by itself.
-    border : "mirror", "nearest", "periodic" or "zero", default="mirror"
-        What lies beyond the image's edge.
-    n_jobs : int, optional
-        Number of images worked on at once. -1 uses all cores.
-    memory : path or joblib.Memory, optional
-        Cache the result for each image there.
-    verbose : bool, default=False
-        Show a progress bar.
+    %(border)s
+    %(running)s
 
     Attributes
     ----------
@@ -84,30 +80,15 @@ class LoGFilter(_GaussianDerivative):
     -31.8
     """
 
-    _order = 2
+    sigma: float = 1.0
+    _: KW_ONLY
+    cutoff: float = 4.0
+    normalize: bool = False
+    riesz: Sequence[int] | None = None
+    slicewise: bool = False
+    border: str = "mirror"
 
-    def __init__(
-        self,
-        sigma: float = 1.0,
-        *,
-        cutoff: float = 4.0,
-        normalize: bool = False,
-        riesz: Sequence[int] | None = None,
-        slicewise: bool = False,
-        border: str = "mirror",
-        n_jobs: int | None = None,
-        memory: Any = None,
-        verbose: bool = False,
-    ) -> None:
-        self.sigma = sigma
-        self.cutoff = cutoff
-        self.normalize = normalize
-        self.riesz = riesz
-        self.slicewise = slicewise
-        self.border = border
-        self.n_jobs = n_jobs
-        self.memory = memory
-        self.verbose = verbose
+    _order = 2
 
     def check_params(self) -> None:
         super().check_params()
@@ -129,6 +110,7 @@ class LoGFilter(_GaussianDerivative):
         return riesz_transform(whole, self.riesz, grid)[box].copy()
 
 
+@declare(tracks_geometry=True)
 class GradientFilter(_GaussianDerivative):
     r"""Give the magnitude of the smoothed image's gradient, which is large at edges.
 
@@ -146,14 +128,8 @@ class GradientFilter(_GaussianDerivative):
         Give only the derivative along columns, rows or slices, with its sign.
     slicewise : bool, default=False
         Filter each acquired slice of a volume by itself.
-    border : "mirror", "nearest", "periodic" or "zero", default="mirror"
-        What lies beyond the image's edge.
-    n_jobs : int, optional
-        Number of images worked on at once. -1 uses all cores.
-    memory : path or joblib.Memory, optional
-        Cache the result for each image there.
-    verbose : bool, default=False
-        Show a progress bar.
+    %(border)s
+    %(running)s
 
     Attributes
     ----------
@@ -171,30 +147,15 @@ class GradientFilter(_GaussianDerivative):
     3.0
     """
 
-    _order = 1
+    sigma: float = 1.0
+    _: KW_ONLY
+    cutoff: float = 4.0
+    normalize: bool = False
+    axis: str | None = None
+    slicewise: bool = False
+    border: str = "mirror"
 
-    def __init__(
-        self,
-        sigma: float = 1.0,
-        *,
-        cutoff: float = 4.0,
-        normalize: bool = False,
-        axis: str | None = None,
-        slicewise: bool = False,
-        border: str = "mirror",
-        n_jobs: int | None = None,
-        memory: Any = None,
-        verbose: bool = False,
-    ) -> None:
-        self.sigma = sigma
-        self.cutoff = cutoff
-        self.normalize = normalize
-        self.axis = axis
-        self.slicewise = slicewise
-        self.border = border
-        self.n_jobs = n_jobs
-        self.memory = memory
-        self.verbose = verbose
+    _order = 1
 
     def check_params(self) -> None:
         super().check_params()

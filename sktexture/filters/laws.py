@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import KW_ONLY
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
 
+from sktexture.base.declaring import declare
 from sktexture.base.parameters import check_count, check_option
 from sktexture.filters.base import MAX_RADIUS, Grid, ImageFilter, check_is_volume, grown, within
 from sktexture.filters.mean import mean_bank
@@ -26,6 +27,7 @@ _ROWS = {
 }
 
 
+@declare(tracks_geometry=True)
 class LawsFilter(ImageFilter):
     r"""Filter with one of Laws' small kernels for levels, edges, spots, waves and ripples.
 
@@ -40,14 +42,8 @@ class LawsFilter(ImageFilter):
         Pool the responses over all rotations by right angles, so that they have no direction.
     energy : int, optional
         Then give the mean absolute response within this many pixels along each axis. 7 is usual.
-    border : "mirror", "nearest", "periodic" or "zero", default="mirror"
-        What lies beyond the image's edge.
-    n_jobs : int, optional
-        Number of images worked on at once. -1 uses all cores.
-    memory : path or joblib.Memory, optional
-        Cache the result for each image there.
-    verbose : bool, default=False
-        Show a progress bar.
+    %(border)s
+    %(running)s
 
     See Also
     --------
@@ -65,24 +61,11 @@ class LawsFilter(ImageFilter):
     array([ 0. ,  0. , 11.5, 11.5,  0. ,  0. ])
     """
 
-    def __init__(
-        self,
-        kernel: str = "L5E5",
-        *,
-        pooling: str | None = None,
-        energy: int | None = None,
-        border: str = "mirror",
-        n_jobs: int | None = None,
-        memory: Any = None,
-        verbose: bool = False,
-    ) -> None:
-        self.kernel = kernel
-        self.pooling = pooling
-        self.energy = energy
-        self.border = border
-        self.n_jobs = n_jobs
-        self.memory = memory
-        self.verbose = verbose
+    kernel: str = "L5E5"
+    _: KW_ONLY
+    pooling: str | None = None
+    energy: int | None = None
+    border: str = "mirror"
 
     def check_params(self) -> None:
         super().check_params()

@@ -1,15 +1,17 @@
 """The mean filter."""
 
+from dataclasses import KW_ONLY
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
 
+from sktexture.base.declaring import declare
 from sktexture.base.parameters import check_count
 from sktexture.filters.base import MAX_RADIUS, Grid, ImageFilter
 from sktexture.kernels.filters.separable import Bank, make_bank
 
 
+@declare(tracks_geometry=True)
 class MeanFilter(ImageFilter):
     r"""Give the mean of the square or cube around each pixel.
 
@@ -21,14 +23,8 @@ class MeanFilter(ImageFilter):
         The side of the square. As in IBSI, it is a number of pixels, whatever their size.
     slicewise : bool, default=False
         Filter each acquired slice of a volume by itself.
-    border : "mirror", "nearest", "periodic" or "zero", default="mirror"
-        What lies beyond the image's edge.
-    n_jobs : int, optional
-        Number of images worked on at once. -1 uses all cores.
-    memory : path or joblib.Memory, optional
-        Cache the result for each image there.
-    verbose : bool, default=False
-        Show a progress bar.
+    %(border)s
+    %(running)s
 
     See Also
     --------
@@ -45,22 +41,10 @@ class MeanFilter(ImageFilter):
     array([[0., 3., 3., 3., 0.]])
     """
 
-    def __init__(
-        self,
-        size: int = 3,
-        *,
-        slicewise: bool = False,
-        border: str = "mirror",
-        n_jobs: int | None = None,
-        memory: Any = None,
-        verbose: bool = False,
-    ) -> None:
-        self.size = size
-        self.slicewise = slicewise
-        self.border = border
-        self.n_jobs = n_jobs
-        self.memory = memory
-        self.verbose = verbose
+    size: int = 3
+    _: KW_ONLY
+    slicewise: bool = False
+    border: str = "mirror"
 
     def check_params(self) -> None:
         super().check_params()

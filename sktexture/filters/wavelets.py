@@ -3,6 +3,7 @@
 import itertools
 import re
 from collections.abc import Sequence
+from dataclasses import KW_ONLY
 from functools import lru_cache
 from typing import Any
 
@@ -11,6 +12,7 @@ import pywt
 from scipy import fft
 from sklearn.base import clone
 
+from sktexture.base.declaring import declare
 from sktexture.base.parameters import check_count, check_option
 from sktexture.filters.base import EVERYWHERE, Grid, ImageFilter, check_is_volume, checked_radius
 from sktexture.filters.riesz import check_orders, riesz_label, riesz_transform
@@ -23,6 +25,7 @@ _DEEPEST_LEVEL = 8
 _LARGEST_KEPT_GAIN = 2**24  # pixels
 
 
+@declare(tracks_geometry=True)
 class WaveletFilter(ImageFilter):
     r"""Give one band of the undecimated wavelet transform, on the image's own grid.
 
@@ -42,14 +45,8 @@ class WaveletFilter(ImageFilter):
         Each level doubles the scale, which is in pixels.
     pooling : "mean" or "max", optional
         Pool the responses over all rotations by right angles, so that they have no direction.
-    border : "mirror", "nearest", "periodic" or "zero", default="mirror"
-        What lies beyond the image's edge.
-    n_jobs : int, optional
-        Number of images worked on at once. -1 uses all cores.
-    memory : path or joblib.Memory, optional
-        Cache the result for each image there.
-    verbose : bool, default=False
-        Show a progress bar.
+    %(border)s
+    %(running)s
 
     See Also
     --------
@@ -65,26 +62,12 @@ class WaveletFilter(ImageFilter):
     array([[ 0., -4.,  0.,  0.]])
     """
 
-    def __init__(
-        self,
-        wavelet: str = "coif1",
-        band: str | None = None,
-        *,
-        level: int = 1,
-        pooling: str | None = None,
-        border: str = "mirror",
-        n_jobs: int | None = None,
-        memory: Any = None,
-        verbose: bool = False,
-    ) -> None:
-        self.wavelet = wavelet
-        self.band = band
-        self.level = level
-        self.pooling = pooling
-        self.border = border
-        self.n_jobs = n_jobs
-        self.memory = memory
-        self.verbose = verbose
+    wavelet: str = "coif1"
+    band: str | None = None
+    _: KW_ONLY
+    level: int = 1
+    pooling: str | None = None
+    border: str = "mirror"
 
     def check_params(self) -> None:
         super().check_params()
@@ -118,6 +101,7 @@ class WaveletFilter(ImageFilter):
         return _bank(self.wavelet, band, self.level, self.pooling)
 
 
+@declare(tracks_geometry=True)
 class SimoncelliFilter(ImageFilter):
     r"""Keep one band of spatial frequencies, alike in all directions.
 
@@ -133,14 +117,8 @@ class SimoncelliFilter(ImageFilter):
         Orders of a Riesz transform of the response, along columns, rows and slices.
     slicewise : bool, default=False
         Filter each acquired slice of a volume by itself.
-    border : "mirror", "nearest", "periodic" or "zero", default="mirror"
-        What lies beyond the image's edge.
-    n_jobs : int, optional
-        Number of images worked on at once. -1 uses all cores.
-    memory : path or joblib.Memory, optional
-        Cache the result for each image there.
-    verbose : bool, default=False
-        Show a progress bar.
+    %(border)s
+    %(running)s
 
     See Also
     --------
@@ -158,24 +136,11 @@ class SimoncelliFilter(ImageFilter):
     True
     """
 
-    def __init__(
-        self,
-        level: int = 1,
-        *,
-        riesz: Sequence[int] | None = None,
-        slicewise: bool = False,
-        border: str = "mirror",
-        n_jobs: int | None = None,
-        memory: Any = None,
-        verbose: bool = False,
-    ) -> None:
-        self.level = level
-        self.riesz = riesz
-        self.slicewise = slicewise
-        self.border = border
-        self.n_jobs = n_jobs
-        self.memory = memory
-        self.verbose = verbose
+    level: int = 1
+    _: KW_ONLY
+    riesz: Sequence[int] | None = None
+    slicewise: bool = False
+    border: str = "mirror"
 
     def check_params(self) -> None:
         super().check_params()

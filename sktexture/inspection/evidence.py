@@ -9,6 +9,7 @@ import pandas as pd
 from scipy import special
 from scipy.cluster.vq import kmeans2, vq
 
+from sktexture.base.declaring import tags_of
 from sktexture.base.extraction import extract, split_first
 from sktexture.base.extractor import Extractor
 from sktexture.base.parameters import check_count
@@ -22,8 +23,6 @@ from sktexture.inspection.tracing import Measured, follow
 from sktexture.kernels.region import Region
 from sktexture.models.case_features import CaseFeatures
 from sktexture.outcomes.classes import Classes, positive_class
-from sktexture.preprocessing.otsu import OtsuROIMasker
-from sktexture.preprocessing.settler import ImageSettler
 
 _FEWEST_PIXELS = 4  # in a patch, on average
 _POINTS_CLUSTERED = 4000
@@ -113,7 +112,7 @@ def _cropped(case: Measured) -> Measured:
     if split is None or not isinstance(split.first, Extractor | CaseFeatures):
         return case
     parts = [part for part, _ in walk(split.first) if isinstance(part, Extractor)]
-    if not all(part._is_built_in for part in parts):  # a user's may read more than its `reach`
+    if not all(tags_of(part).keeps_to_reach for part in parts):
         return case
     image = case.image
     box = box_near_roi(image, split.first.reach(image))
@@ -144,8 +143,7 @@ def _falls(case: Measured, patches: list[Array], label: Any) -> Array:
     full = _score(case.rest, X, label) if whole is None else _score(whole.rest, whole.table, label)
     if len(patches) == 1:
         return np.zeros(1)
-    # A step that is still to come may refuse a mask, or take one as a reason to do nothing.
-    minds_masks = any(isinstance(part, ImageSettler | OtsuROIMasker) for part, _ in walk(case.rest))
+    minds_masks = any(getattr(part, "minds_masks", False) for part, _ in walk(case.rest))
     as_padding = minds_masks and case.image.mask is None
     scores, at_once = [], max(_PIXELS_AT_ONCE // case.image.pixels.size, 1)
     with recorded_warnings():  # the case's own were raised above

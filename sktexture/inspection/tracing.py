@@ -6,13 +6,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from sktexture.base.declaring import tags_of
 from sktexture.base.extraction import split_first
-from sktexture.base.functions import FunctionStep
 from sktexture.base.image_step import ImageStep
 from sktexture.base.inputs import as_column, as_image, image_columns
 from sktexture.exceptions import ImageError
 from sktexture.image import Array, Geometry, Image
-from sktexture.preprocessing.resampler import Resampler
 from sktexture.preprocessing.settler import ImageSettler
 
 
@@ -55,7 +54,7 @@ def follow(model: Any, image: Any, column: Any) -> Measured:
         step, before, after = split.first, case.image, later.image
         if (back := _way_back(step, before, after)) is None:
             break
-        same_roi = isinstance(step, ImageSettler | Resampler) or _same_roi(before, after)
+        same_roi = tags_of(step).keeps_roi or _same_roi(before, after)
         case = replace(
             later, to_given=case.to_given @ back, is_given_roi=case.is_given_roi and same_roi
         )
@@ -104,7 +103,7 @@ def _way_back(step: Any, before: Image, after: Image) -> Array | None:
     """Return the affine matrix from a step's output to its input, if that can be known."""
     unmoved = np.eye(before.pixels.ndim + 1)
     same_grid = (before.pixels.shape, before.spacing) == (after.pixels.shape, after.spacing)
-    if isinstance(step, FunctionStep) or not type(step).__module__.startswith("sktexture."):
+    if not tags_of(step).tracks_geometry:
         # A user's step may have turned or cut the image without saying so.
         kept_mask = before.mask is not None and np.array_equal(before.roi, after.roi)
         kept_pixels = np.array_equal(before.pixels, after.pixels, equal_nan=True)

@@ -1,6 +1,7 @@
 """One table of features from a case's images and clinical columns."""
 
 from collections.abc import Sequence
+from dataclasses import KW_ONLY
 from functools import partial, reduce
 from typing import Any, Self
 
@@ -8,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from sktexture.base.case_transformer import CaseTransformer
+from sktexture.base.declaring import declare, learned
 from sktexture.base.extractor import Extractor
 from sktexture.base.inputs import CLINICAL_PREFIX, CaseFrame
 from sktexture.features.histogram import HistogramStats
@@ -15,6 +17,7 @@ from sktexture.image import Array, Image
 from sktexture.tabular.columns import ColumnEncoder
 
 
+@declare()
 class CaseFeatures(CaseTransformer):
     """Compute the features of each of a case's images, and add its clinical columns.
 
@@ -33,12 +36,7 @@ class CaseFeatures(CaseTransformer):
         ``glcm__levels``.
     passthrough : sequence of str, default=()
         Columns that are handed on as they are, such as the site for `ComBat`.
-    n_jobs : int, optional
-        Number of images worked on at once. -1 uses all cores.
-    memory : path or joblib.Memory, optional
-        Cache the result for each image there.
-    verbose : bool, default=False
-        Show a progress bar.
+    %(running)s
 
     Attributes
     ----------
@@ -64,20 +62,11 @@ class CaseFeatures(CaseTransformer):
     1            8.0            NaN            1.0
     """
 
-    def __init__(
-        self,
-        extractor: Any = None,
-        *,
-        passthrough: Sequence[str] = (),
-        n_jobs: int | None = None,
-        memory: Any = None,
-        verbose: bool = False,
-    ) -> None:
-        self.extractor = extractor
-        self.passthrough = passthrough
-        self.n_jobs = n_jobs
-        self.memory = memory
-        self.verbose = verbose
+    extractor: Any = None
+    _: KW_ONLY
+    passthrough: Sequence[str] = ()
+    extractors_: dict[Any, list[Extractor]] = learned()
+    encoder_: ColumnEncoder | None = learned()
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         """Return the parameters, with those of each named extractor if `deep`."""

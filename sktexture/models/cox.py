@@ -10,6 +10,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags, check_scalar
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from sktexture.base.declaring import declare, learned
 from sktexture.exceptions import StudyError
 from sktexture.image import Array
 from sktexture.kernels.statistics.risk_sets import RiskSets
@@ -20,6 +21,7 @@ _MOST_STEPS = 100
 _SETTLED = 1e-12  # the gain in log likelihood that a further step promises
 
 
+@declare()
 class RidgeCox(BaseEstimator):
     r"""Predict the risk of an event, by Cox's model with a ridge penalty.
 
@@ -60,10 +62,11 @@ class RidgeCox(BaseEstimator):
     (True, 0.8)
     """
 
-    predicts_risk = True
+    alpha: float = 1.0
+    coef_: Array = learned()
+    median_risk_: float = learned()
 
-    def __init__(self, alpha: float = 1.0) -> None:
-        self.alpha = alpha
+    predicts_risk = True
 
     def fit(self, X: Any, y: Any) -> Self:
         """Fit to a structured array of (event, time). Plain times mean that all had the event."""

@@ -1,5 +1,6 @@
 """A ridge regression that finds its own penalty."""
 
+from dataclasses import KW_ONLY
 from numbers import Integral
 from typing import Any, Self
 
@@ -9,6 +10,7 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.model_selection import KFold, check_cv
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from sktexture.base.declaring import declare, learned
 from sktexture.base.parameters import check_count
 from sktexture.image import Array
 from sktexture.tabular.weighting import EvidenceWeighter
@@ -18,6 +20,7 @@ _PENALTIES = np.logspace(2, -5, 29)
 _CAUTION = 0.5  # standard errors
 
 
+@declare()
 class TunedRidge(RegressorMixin, BaseEstimator):
     r"""Predict a value by ridge regression, with the penalty that predicts held-out cases best.
 
@@ -60,9 +63,13 @@ class TunedRidge(RegressorMixin, BaseEstimator):
     array([91.])
     """
 
-    def __init__(self, *, weigh: bool = False, cv: Any = 5) -> None:
-        self.weigh = weigh
-        self.cv = cv
+    _: KW_ONLY
+    weigh: bool = False
+    cv: Any = 5
+    coef_: Array = learned()
+    spreads_: Array = learned()
+    intercept_: float = learned()
+    alpha_: float = learned()
 
     def fit(self, X: Any, y: Any) -> Self:
         """Choose the penalty, and fit all cases with it."""

@@ -1,5 +1,6 @@
 """Cropping to a rectangle inside the ROI."""
 
+from sktexture.base.declaring import declare
 from sktexture.base.image_step import ImageStep
 from sktexture.exceptions import ImageError
 from sktexture.image import Image
@@ -7,6 +8,7 @@ from sktexture.kernels.region import Region
 from sktexture.kernels.shape.segmentation import largest_rectangle
 
 
+@declare(tracks_geometry=True)
 class InscribedRectangleCropper(ImageStep):
     """Crop a 2-D image to the upright rectangle of largest area that its ROI fills.
 
@@ -14,12 +16,7 @@ class InscribedRectangleCropper(ImageStep):
 
     Parameters
     ----------
-    n_jobs : int, optional
-        Number of images worked on at once. -1 uses all cores.
-    memory : path or joblib.Memory, optional
-        Cache the result for each image there.
-    verbose : bool, default=False
-        Show a progress bar.
+    %(running)s
 
     See Also
     --------

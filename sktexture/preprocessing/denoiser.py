@@ -1,6 +1,7 @@
 """Denoising by local pixel grouping and principal component analysis (LPG-PCA)."""
 
 from collections.abc import Callable
+from dataclasses import KW_ONLY
 from functools import partial
 from numbers import Real
 from typing import Any
@@ -8,6 +9,7 @@ from typing import Any
 import numpy as np
 from sklearn.utils import Tags
 
+from sktexture.base.declaring import declare
 from sktexture.base.image_step import ImageStep
 from sktexture.base.inputs import as_image
 from sktexture.base.parameters import check_count, check_option, check_positive
@@ -20,6 +22,7 @@ from sktexture.kernels.denoise.slices import denoise_slices
 from sktexture.kernels.denoise.tiles import Slice
 
 
+@declare(tracks_geometry=True)
 class LPGPCADenoiser(ImageStep):
     r"""Remove noise by shrinking the principal components of groups of similar blocks.
 
@@ -92,39 +95,19 @@ class LPGPCADenoiser(ImageStep):
     True
     """
 
-    is_costly = True
-    keeps_unit = True
+    sigma: float | None = None
+    _: KW_ONLY
+    noise: str | None = None
+    strength: float = 1.0
+    across_slices: bool | None = None
+    method: str = "collaborative"
+    fast: bool = False
+    grouping: str = "nearest"
+    block_size: int | None = None
+    window_size: int | None = None
+    n_stages: int | None = None
 
-    def __init__(
-        self,
-        sigma: float | None = None,
-        *,
-        noise: str | None = None,
-        strength: float = 1.0,
-        across_slices: bool | None = None,
-        method: str = "collaborative",
-        fast: bool = False,
-        grouping: str = "nearest",
-        block_size: int | None = None,
-        window_size: int | None = None,
-        n_stages: int | None = None,
-        n_jobs: int | None = None,
-        memory: Any = None,
-        verbose: bool = False,
-    ) -> None:
-        self.sigma = sigma
-        self.noise = noise
-        self.strength = strength
-        self.across_slices = across_slices
-        self.method = method
-        self.fast = fast
-        self.grouping = grouping
-        self.block_size = block_size
-        self.window_size = window_size
-        self.n_stages = n_stages
-        self.n_jobs = n_jobs
-        self.memory = memory
-        self.verbose = verbose
+    is_costly = keeps_unit = is_approximate = True
 
     def check_params(self) -> None:
         if self.sigma is not None:

@@ -1,7 +1,6 @@
 """From a volume to one slice."""
 
-from typing import Any
-
+from sktexture.base.declaring import declare
 from sktexture.base.image_step import ImageStep
 from sktexture.base.parameters import check_count
 from sktexture.exceptions import ImageError
@@ -9,6 +8,7 @@ from sktexture.image import Image
 from sktexture.kernels.region import Region
 
 
+@declare(tracks_geometry=True)
 class LargestSliceSelector(ImageStep):
     """Take the slice of a volume that holds the most ROI pixels, so that 2-D methods can run.
 
@@ -19,12 +19,7 @@ class LargestSliceSelector(ImageStep):
     axis : 0, 1 or 2, optional
         By default an acquired slice is taken, as `Image.slices_first` shows it. In a volume read
         from a file, 0, 1 and 2 give an axial, a coronal and a sagittal cut.
-    n_jobs : int, optional
-        Number of images worked on at once. -1 uses all cores.
-    memory : path or joblib.Memory, optional
-        Cache the result for each image there.
-    verbose : bool, default=False
-        Show a progress bar.
+    %(running)s
 
     See Also
     --------
@@ -38,20 +33,9 @@ class LargestSliceSelector(ImageStep):
     array([[3, 4]])
     """
 
-    keeps_unit = True
+    axis: int | None = None
 
-    def __init__(
-        self,
-        axis: int | None = None,
-        *,
-        n_jobs: int | None = None,
-        memory: Any = None,
-        verbose: bool = False,
-    ) -> None:
-        self.axis = axis
-        self.n_jobs = n_jobs
-        self.memory = memory
-        self.verbose = verbose
+    keeps_unit = True
 
     def check_params(self) -> None:
         if self.axis is not None:

@@ -1,10 +1,9 @@
 """Z-scores for images whose intensities have no fixed unit."""
 
-from typing import Any
-
 import numpy as np
 from scipy import ndimage
 
+from sktexture.base.declaring import declare
 from sktexture.base.image_step import ImageStep
 from sktexture.base.parameters import check_option
 from sktexture.exceptions import SmallROIWarning, note
@@ -20,6 +19,7 @@ _IN_PLANE = (1, 3, 3)
 _ROUNDING = 1e-12
 
 
+@declare(tracks_geometry=True)
 class IntensityNormalizer(ImageStep):
     r"""Turn intensities into z-scores, each image by itself. This is meant for MR.
 
@@ -36,12 +36,7 @@ class IntensityNormalizer(ImageStep):
         pixels in the lowest tenth of the intensity range that connect to the edge, if a third of
         the edge is that dark. "roi" gives every ROI mean 0 and deviation 1. "image" counts the
         background too, so it depends on the field of view.
-    n_jobs : int, optional
-        Number of images worked on at once. -1 uses all cores.
-    memory : path or joblib.Memory, optional
-        Cache the result for each image there.
-    verbose : bool, default=False
-        Show a progress bar.
+    %(running)s
 
     See Also
     --------
@@ -59,18 +54,7 @@ class IntensityNormalizer(ImageStep):
     array([-3., -1.,  1., -3.])
     """
 
-    def __init__(
-        self,
-        reference: str = "foreground",
-        *,
-        n_jobs: int | None = None,
-        memory: Any = None,
-        verbose: bool = False,
-    ) -> None:
-        self.reference = reference
-        self.n_jobs = n_jobs
-        self.memory = memory
-        self.verbose = verbose
+    reference: str = "foreground"
 
     def check_params(self) -> None:
         check_option(self.reference, "reference", ("foreground", "roi", "image"))

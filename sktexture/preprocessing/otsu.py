@@ -1,11 +1,12 @@
 """Finding the ROI by Otsu's threshold."""
 
+from dataclasses import KW_ONLY
 from numbers import Real
-from typing import Any
 
 import numpy as np
 from sklearn.utils import check_scalar
 
+from sktexture.base.declaring import declare
 from sktexture.base.image_step import ImageStep
 from sktexture.base.parameters import check_option
 from sktexture.exceptions import SmallROIWarning, note
@@ -15,6 +16,7 @@ from sktexture.kernels.shape.segmentation import one_component, otsu_threshold
 from sktexture.preprocessing.outlines import placed
 
 
+@declare(tracks_geometry=True)
 class OtsuROIMasker(ImageStep):
     r"""Set the ROI to the bright or the dark class of Otsu's threshold.
 
@@ -34,12 +36,7 @@ class OtsuROIMasker(ImageStep):
         the whole image. 0 is the lung paper's literal "AND".
     existing : "narrow" or "keep", default="narrow"
         Threshold within a mask that is already there, or leave such an image alone.
-    n_jobs : int, optional
-        Number of images worked on at once. -1 uses all cores.
-    memory : path or joblib.Memory, optional
-        Cache the result for each image there.
-    verbose : bool, default=False
-        Show a progress bar.
+    %(running)s
 
     See Also
     --------
@@ -58,26 +55,13 @@ class OtsuROIMasker(ImageStep):
            [0, 1, 1]])
     """
 
-    keeps_unit = True
+    foreground: str = "bright"
+    _: KW_ONLY
+    keep: str = "all"
+    background: float | None = None
+    existing: str = "narrow"
 
-    def __init__(
-        self,
-        foreground: str = "bright",
-        *,
-        keep: str = "all",
-        background: float | None = None,
-        existing: str = "narrow",
-        n_jobs: int | None = None,
-        memory: Any = None,
-        verbose: bool = False,
-    ) -> None:
-        self.foreground = foreground
-        self.keep = keep
-        self.background = background
-        self.existing = existing
-        self.n_jobs = n_jobs
-        self.memory = memory
-        self.verbose = verbose
+    keeps_unit = minds_masks = True
 
     def check_params(self) -> None:
         check_option(self.foreground, "foreground", ("bright", "dark"))

@@ -1,9 +1,11 @@
 """Bringing images to one pixel size."""
 
+from dataclasses import KW_ONLY
 from typing import Any
 
 import numpy as np
 
+from sktexture.base.declaring import declare, learned
 from sktexture.base.image_step import ImageStep
 from sktexture.base.parameters import check_option, check_positive
 from sktexture.exceptions import ImageError
@@ -16,6 +18,7 @@ from sktexture.kernels.region import Region
 _SPACING_FIX = "Give every image a spacing, as in image.replace(spacing=...), or drop this step."
 
 
+@declare(tracks_geometry=True, keeps_roi=True)
 class Resampler(ImageStep):
     r"""Interpolate images and their masks to one pixel size.
 
@@ -39,12 +42,7 @@ class Resampler(ImageStep):
     margin : float, optional
         Keep only the ROI and this many mm around it, which is much faster for a small ROI. The grid
         stays the same. IBSI's local intensity needs 7.
-    n_jobs : int, optional
-        Number of images worked on at once. -1 uses all cores.
-    memory : path or joblib.Memory, optional
-        Cache the result for each image there.
-    verbose : bool, default=False
-        Show a progress bar.
+    %(running)s
 
     Attributes
     ----------
@@ -70,27 +68,16 @@ class Resampler(ImageStep):
            [0., 1., 3., 4.]])
     """
 
+    spacing: Any = "median"
+    _: KW_ONLY
+    interpolation: str = "linear"
+    round_intensities: bool = False
+    margin: float | None = None
+    spacing_: tuple[float, ...] | None = learned()
+    slice_axis_: int | None = learned()
+
     is_costly = True
     keeps_unit = True
-
-    def __init__(
-        self,
-        spacing: Any = "median",
-        *,
-        interpolation: str = "linear",
-        round_intensities: bool = False,
-        margin: float | None = None,
-        n_jobs: int | None = None,
-        memory: Any = None,
-        verbose: bool = False,
-    ) -> None:
-        self.spacing = spacing
-        self.interpolation = interpolation
-        self.round_intensities = round_intensities
-        self.margin = margin
-        self.n_jobs = n_jobs
-        self.memory = memory
-        self.verbose = verbose
 
     def check_params(self) -> None:
         check_option(self.interpolation, "interpolation", ORDERS)
@@ -105,8 +92,8 @@ class Resampler(ImageStep):
                 check_positive(size, "spacing")
 
     def learn(self, images: list[Image]) -> None:
-        self.spacing_: tuple[float, ...] | None = None
-        self.slice_axis_: int | None = None
+        self.spacing_ = None
+        self.slice_axis_ = None
         if not isinstance(self.spacing, str):
             self.spacing_ = tuple(float(size) for size in np.ravel(self.spacing))
             return

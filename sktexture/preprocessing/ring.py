@@ -1,9 +1,8 @@
 """The tissue around an ROI."""
 
-from typing import Any
-
 import numpy as np
 
+from sktexture.base.declaring import declare, learned
 from sktexture.base.image_step import ImageStep
 from sktexture.base.parameters import check_positive
 from sktexture.exceptions import ImageError
@@ -12,6 +11,7 @@ from sktexture.kernels.shape.space import dilated
 from sktexture.preprocessing.outlines import drawn_outline, measured_in, placed
 
 
+@declare(tracks_geometry=True)
 class RingMasker(ImageStep):
     r"""Replace the ROI by the ring of tissue around it.
 
@@ -25,12 +25,7 @@ class RingMasker(ImageStep):
     ----------
     width : float, default=3
         In mm if most training images have a spacing, else in pixels.
-    n_jobs : int, optional
-        Number of images worked on at once. -1 uses all cores.
-    memory : path or joblib.Memory, optional
-        Cache the result for each image there.
-    verbose : bool, default=False
-        Show a progress bar.
+    %(running)s
 
     Attributes
     ----------
@@ -48,20 +43,10 @@ class RingMasker(ImageStep):
     array([[0, 1, 1, 0, 1, 1, 0]])
     """
 
-    keeps_unit = True
+    width: float = 3
+    unit_: str = learned()
 
-    def __init__(
-        self,
-        width: float = 3,
-        *,
-        n_jobs: int | None = None,
-        memory: Any = None,
-        verbose: bool = False,
-    ) -> None:
-        self.width = width
-        self.n_jobs = n_jobs
-        self.memory = memory
-        self.verbose = verbose
+    keeps_unit = True
 
     def check_params(self) -> None:
         check_positive(self.width, "width")

@@ -1,6 +1,7 @@
 """The first step of a study: it settles what kind of image the model is for, and enforces that."""
 
 from collections import defaultdict
+from dataclasses import KW_ONLY
 from functools import partial
 from typing import Any
 
@@ -9,6 +10,7 @@ import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
 from sktexture.base.case_transformer import CaseTransformer
+from sktexture.base.declaring import declare, learned
 from sktexture.base.inputs import CaseFrame, as_column
 from sktexture.base.parameters import check_option, check_positive
 from sktexture.base.survey import summarise
@@ -22,6 +24,7 @@ _CASES_NAMED = 20
 _Summaries = dict[Any, dict[int, Summary]]
 
 
+@declare(tracks_geometry=True, keeps_roi=True)
 class ImageSettler(CaseTransformer):
     """Settle the dimensions, spacing, unit, bit depth, modality and masks, and enforce them.
 
@@ -42,12 +45,7 @@ class ImageSettler(CaseTransformer):
         the reach of all later steps. By default everything is kept.
     margin_pixels : float, default=0
         Widens `margin` to at least this many new pixels, for steps whose reach is in pixels.
-    n_jobs : int, optional
-        Number of images worked on at once. -1 uses all cores.
-    memory : path or joblib.Memory, optional
-        Cache the result for each image there.
-    verbose : bool, default=False
-        Show a progress bar.
+    %(running)s
 
     Attributes
     ----------
@@ -74,22 +72,13 @@ class ImageSettler(CaseTransformer):
     Image(40 x 40, spacing 0.5 x 0.5 mm)
     """
 
-    def __init__(
-        self,
-        spacing: Any = "auto",
-        *,
-        margin: float | None = None,
-        margin_pixels: float = 0,
-        n_jobs: int | None = None,
-        memory: Any = None,
-        verbose: bool = False,
-    ) -> None:
-        self.spacing = spacing
-        self.margin = margin
-        self.margin_pixels = margin_pixels
-        self.n_jobs = n_jobs
-        self.memory = memory
-        self.verbose = verbose
+    spacing: Any = "auto"
+    _: KW_ONLY
+    margin: float | None = None
+    margin_pixels: float = 0
+    settled_: dict[Any, settling.Settled] = learned()
+
+    minds_masks = True
 
     @property
     def is_costly(self) -> bool:

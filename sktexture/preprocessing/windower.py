@@ -1,11 +1,12 @@
 """Limiting intensities: by clipping them, or by re-segmenting the ROI."""
 
+from dataclasses import KW_ONLY
 from numbers import Real
-from typing import Any
 
 import numpy as np
 from sklearn.utils import check_scalar
 
+from sktexture.base.declaring import declare
 from sktexture.base.image_step import ImageStep
 from sktexture.base.parameters import check_option, check_positive
 from sktexture.exceptions import ImageError
@@ -14,6 +15,7 @@ from sktexture.kernels.region import Region
 from sktexture.kernels.texture.intensity import shape_moments
 
 
+@declare(tracks_geometry=True)
 class IntensityWindower(ImageStep):
     r"""Clip intensities to a window, or take the pixels outside it out of the ROI.
 
@@ -30,12 +32,7 @@ class IntensityWindower(ImageStep):
     outside : "clip" or "exclude", default="clip"
         "exclude" is IBSI's re-segmentation: the pixels keep their values and leave the mask.
         Morphology still sees the ROI as it was.
-    n_jobs : int, optional
-        Number of images worked on at once. -1 uses all cores.
-    memory : path or joblib.Memory, optional
-        Cache the result for each image there.
-    verbose : bool, default=False
-        Show a progress bar.
+    %(running)s
 
     See Also
     --------
@@ -54,26 +51,13 @@ class IntensityWindower(ImageStep):
     array([[False,  True, False]])
     """
 
-    keeps_unit = True
+    low: float | None = None
+    high: float | None = None
+    _: KW_ONLY
+    n_sigmas: float | None = None
+    outside: str = "clip"
 
-    def __init__(
-        self,
-        low: float | None = None,
-        high: float | None = None,
-        *,
-        n_sigmas: float | None = None,
-        outside: str = "clip",
-        n_jobs: int | None = None,
-        memory: Any = None,
-        verbose: bool = False,
-    ) -> None:
-        self.low = low
-        self.high = high
-        self.n_sigmas = n_sigmas
-        self.outside = outside
-        self.n_jobs = n_jobs
-        self.memory = memory
-        self.verbose = verbose
+    keeps_unit = True
 
     def check_params(self) -> None:
         check_option(self.outside, "outside", ("clip", "exclude"))

@@ -11,7 +11,7 @@ from sktexture.base.extractor import Extractor
 from sktexture.base.image_step import ImageStep
 from sktexture.base.wrappers import stages, walk
 from sktexture.evaluation.results import Evaluation
-from sktexture.features.ibsi import IBSIExtractor
+from sktexture.features.catalogue_extractor import CatalogueExtractor
 from sktexture.features.stable import StableFeatures
 from sktexture.metrics.intervals import format_interval
 from sktexture.preprocessing.otsu import OtsuROIMasker
@@ -103,7 +103,7 @@ def _extraction(result: Evaluation) -> Iterator[_Entry]:
         yield standard, "No extractor of sktexture was found.", "name the software and version."
         yield complete, "", "give the settings."
         return
-    are_ibsi = all(isinstance(part, IBSIExtractor) for part in extractors)
+    are_ibsi = all(isinstance(part, CatalogueExtractor) for part in extractors)
     yield (
         standard,
         f"sktexture {__version__}: {_names(extractors)}. "

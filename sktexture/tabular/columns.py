@@ -7,6 +7,7 @@ import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
+from sktexture.base.declaring import declare, learned
 from sktexture.base.inputs import as_texts
 from sktexture.exceptions import StudyError
 from sktexture.image import Array
@@ -14,6 +15,7 @@ from sktexture.image import Array
 _RARE = 3  # a category, or a gap, that fewer training cases have says nothing
 
 
+@declare()
 class ColumnEncoder(TransformerMixin, BaseEstimator):
     """Standardise the numbers of a frame, and give each category and each gap a column of its own.
 
@@ -21,12 +23,16 @@ class ColumnEncoder(TransformerMixin, BaseEstimator):
     others. Constant columns are dropped; if all are, one column of zeros is left.
     """
 
+    numbers_: dict[str, tuple[float, float, float]] = learned()
+    categories_: dict[str, list[str]] = learned()
+    gaps_: list[str] = learned()
+
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn each column's kind, and its median and spread or its categories."""
         frame = pd.DataFrame(X).infer_objects()
-        self.numbers_: dict[str, tuple[float, float, float]] = {}
-        self.categories_: dict[str, list[str]] = {}
-        self.gaps_: list[str] = []
+        self.numbers_ = {}
+        self.categories_ = {}
+        self.gaps_ = []
         for name, column in frame.rename(columns=str).items():
             if _RARE <= column.isna().sum() < len(column):
                 self.gaps_.append(name)

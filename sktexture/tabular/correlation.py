@@ -1,5 +1,6 @@
 """Dropping features that repeat one another."""
 
+from dataclasses import KW_ONLY
 from numbers import Real
 from typing import Any, Self
 
@@ -10,10 +11,12 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags, check_scalar
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from sktexture.base.declaring import declare, learned
 from sktexture.base.parameters import check_option
 from sktexture.image import Array
 
 
+@declare()
 class CorrelationFilter(SelectorMixin, BaseEstimator):
     r"""Drop each feature that is constant, or highly correlated with one that was kept.
 
@@ -43,9 +46,10 @@ class CorrelationFilter(SelectorMixin, BaseEstimator):
     array([0, 0, 2])
     """
 
-    def __init__(self, threshold: float = 0.95, *, method: str = "spearman") -> None:
-        self.threshold = threshold
-        self.method = method
+    threshold: float = 0.95
+    _: KW_ONLY
+    method: str = "spearman"
+    represented_by_: Array = learned()
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Find the redundant columns of the table `X`."""

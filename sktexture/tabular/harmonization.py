@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Collection
+from dataclasses import KW_ONLY
 from typing import Any, Self
 
 import numpy as np
@@ -10,6 +11,7 @@ from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import Tags, check_array
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from sktexture.base.declaring import declare, learned
 from sktexture.base.inputs import CLINICAL_PREFIX, as_texts
 from sktexture.exceptions import StudyError, StudyWarning
 from sktexture.image import Array
@@ -23,6 +25,7 @@ _ROUNDING = 1e-12  # a spread below this share of the values is none
 _CONVERGED, _MOST_ROUNDS = 1e-8, 200
 
 
+@declare()
 class ComBat(TransformerMixin, BaseEstimator):
     r"""Give each feature the same mean and spread at every site.
 
@@ -85,9 +88,17 @@ class ComBat(TransformerMixin, BaseEstimator):
     [6.2, 7.0, 7.8, 6.2, 7.0, 7.8]
     """
 
-    def __init__(self, site: str = "site", *, robust: bool = False) -> None:
-        self.site = site
-        self.robust = robust
+    site: str = "site"
+    _: KW_ONLY
+    robust: bool = False
+    has_sites_: bool = learned()
+    sites_: list[str] = learned()
+    harmonized_: Array = learned()
+    shift_: Array = learned()
+    scale_: Array = learned()
+    mean_: Array = learned()
+    ranker_: NormalScores | None = learned()
+    erased_: Array = learned()
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn each site's shift and scale.

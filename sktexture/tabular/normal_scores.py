@@ -9,6 +9,7 @@ from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from sktexture.base.declaring import declare, learned
 from sktexture.base.inputs import CLINICAL_PREFIX
 from sktexture.base.parameters import check_count
 from sktexture.image import Array
@@ -17,6 +18,7 @@ from sktexture.tabular.columns import ColumnEncoder
 _FEWEST_PER_KNOT = 3  # so that a saved model holds no single case's value
 
 
+@declare(column_by_column=True)
 class NormalScores(TransformerMixin, BaseEstimator):
     r"""Replace each value by the normal score of its rank among the training values.
 
@@ -48,8 +50,12 @@ class NormalScores(TransformerMixin, BaseEstimator):
     array([0.  , 1.53, 0.  ])
     """
 
-    def __init__(self, n_knots: int = 32) -> None:
-        self.n_knots = n_knots
+    n_knots: int = 32
+    knots_: Array = learned()
+    scores_: Array = learned()
+    text_columns_: list[Any] = learned()
+    encoder_: ColumnEncoder | None = learned()
+    has_clinical_: bool = learned()
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Find the knots of each column of the table `X`."""

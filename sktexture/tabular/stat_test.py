@@ -1,6 +1,7 @@
 """Feature selection by the osteosarcoma paper's statistical tests."""
 
 import warnings
+from dataclasses import KW_ONLY
 from numbers import Real
 from typing import Any, Self
 
@@ -13,6 +14,7 @@ from sklearn.utils import Tags, check_scalar
 from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.validation import check_is_fitted
 
+from sktexture.base.declaring import declare, learned
 from sktexture.base.parameters import check_count, check_option
 from sktexture.exceptions import SelectionWarning, StudyError
 from sktexture.image import Array
@@ -21,6 +23,7 @@ from sktexture.kernels.statistics.comparisons import compare_classes
 from sktexture.kernels.statistics.trends import follow_survival, follow_value
 
 
+@declare()
 class StatTestSelector(SelectorMixin, BaseEstimator):
     r"""Keep the features that differ between the classes, or go with a value or with survival.
 
@@ -96,20 +99,19 @@ class StatTestSelector(SelectorMixin, BaseEstimator):
     x1       anova   1.000     False
     """
 
-    def __init__(
-        self,
-        alpha: float = 0.05,
-        *,
-        assumption_alpha: float = 0.1,
-        correction: str | None = None,
-        min_features: int = 1,
-        outcome: str = "auto",
-    ) -> None:
-        self.alpha = alpha
-        self.assumption_alpha = assumption_alpha
-        self.correction = correction
-        self.min_features = min_features
-        self.outcome = outcome
+    alpha: float = 0.05
+    _: KW_ONLY
+    assumption_alpha: float = 0.1
+    correction: str | None = None
+    min_features: int = 1
+    outcome: str = "auto"
+    pvalues_: Array = learned()
+    adjusted_pvalues_: Array = learned()
+    tests_: Array = learned()
+    effect_sizes_: Array = learned()
+    effect_measures_: Array = learned()
+    significant_: Array = learned()
+    support_: Array = learned()
 
     def fit(self, X: Any, y: Any) -> Self:
         """Test each column of the table `X` against the classes, values or survival in `y`."""

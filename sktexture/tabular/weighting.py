@@ -1,6 +1,7 @@
 """Weighting features by the evidence that they bear on the outcome."""
 
 from collections.abc import Callable
+from dataclasses import KW_ONLY
 from typing import Any, Self
 
 import numpy as np
@@ -8,11 +9,13 @@ from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from sktexture.base.declaring import declare, learned
 from sktexture.base.inputs import CLINICAL_PREFIX
 from sktexture.image import Array
 from sktexture.kernels.statistics.association import STATISTICS, validate_with_outcome
 
 
+@declare(column_by_column=True)
 class EvidenceWeighter(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     r"""Standardise features, and weight each by how strongly it goes with the outcome.
 
@@ -52,11 +55,13 @@ class EvidenceWeighter(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     array([1., 0.])
     """
 
-    def __init__(
-        self, score_func: Callable[[Array, Array], Array] | None = None, *, outcome: str = "auto"
-    ) -> None:
-        self.score_func = score_func
-        self.outcome = outcome
+    score_func: Callable[[Array, Array], Array] | None = None
+    _: KW_ONLY
+    outcome: str = "auto"
+    scores_: Array = learned()
+    mean_: Array = learned()
+    weights_: Array = learned()
+    spreads_: Array = learned()
 
     def fit(self, X: Any, y: Any) -> Self:
         """Score each column of the table `X` against `y`."""

@@ -1,6 +1,8 @@
 """Checks that every estimator must pass: scikit-learn's, and our own on real images."""
 
+import inspect
 import pickle
+import re
 
 import joblib
 import numpy as np
@@ -71,6 +73,15 @@ def test_scikit_learn_checks_all_pass(estimator):
     results = check_estimator(estimator, on_fail=None)
     assert len(results) > 40
     assert [(r["check_name"], r["exception"]) for r in results if r["status"] != "passed"] == []
+
+
+@pytest.mark.parametrize("estimator", ESTIMATORS, ids=repr)
+def test_the_docstring_lists_every_parameter_and_no_other(estimator):
+    section = inspect.getdoc(estimator).partition("Parameters\n---")[2].partition("\n\n")[0]
+    listed = ", ".join(re.findall(r"(?m)^(\w[\w, ]*) : ", section)).split(", ")
+    assert set(listed) <= set(estimator.get_params(deep=False))
+    if not isinstance(estimator, skt.EvenLogisticRegression):  # which refers to scikit-learn's
+        assert set(listed) == set(estimator.get_params(deep=False))
 
 
 @every_step

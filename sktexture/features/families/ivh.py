@@ -1,11 +1,12 @@
 """IBSI's intensity-volume histogram features."""
 
-from typing import Any
+from dataclasses import KW_ONLY
 
 import numpy as np
 
+from sktexture.base.declaring import declare
+from sktexture.features.catalogue_extractor import CatalogueExtractor
 from sktexture.features.family import Family, PreparedROI
-from sktexture.features.one_family import OneFamilyExtractor
 from sktexture.kernels.texture.intensity import volume_histogram
 from sktexture.kernels.texture.levels import (
     MAX_HISTOGRAM_LEVELS,
@@ -16,15 +17,14 @@ from sktexture.kernels.texture.levels import (
 
 
 def _compute(roi: PreparedROI) -> list[float]:
-    extractor, region = roi.extractor, roi.region
-    if count := extractor.ivh_levels_:
+    region, (count, width, bounds) = roi.region, roi.volume_bins
+    if count:
         levels = quantise(region, int(count), None, None, MAX_HISTOGRAM_LEVELS)
         return volume_histogram(np.sort(levels.of_pixels) - 1.0, 1, 1, count)
-    bounds = extractor.intensity_range_ if extractor.ivh_range is None else extractor.ivh_range
     low, high = closed_range(region, bounds)
-    step = extractor.ivh_bin_width or 1
+    step = width or 1
     slack = edge_slack(region, low, step)
-    if extractor.ivh_bin_width:  # a bin is known by its centre
+    if width:  # a bin is known by its centre
         first, n_steps = low + step / 2, max(int(np.ceil((high - low) / step - slack)), 1)
     else:
         first, n_steps = low, int(high - low + slack) + 1
@@ -43,7 +43,8 @@ FAMILY = Family(
 )
 
 
-class IVHExtractor(OneFamilyExtractor):
+@declare(keeps_to_reach=True)
+class IVHExtractor(CatalogueExtractor):
     r"""Compute IBSI's seven intensity-volume histogram features.
 
     :math:`\nu_i` is the share of the ROI with an intensity of :math:`i` or more. The intensity at
@@ -59,12 +60,7 @@ class IVHExtractor(OneFamilyExtractor):
         Width of a bin. It overrides `ivh_levels`.
     ivh_range : (low, high), optional
         The histogram's range, unless it has levels. The ROI's extreme stands for an infinite end.
-    n_jobs : int, optional
-        Number of images worked on at once. -1 uses all cores.
-    memory : path or joblib.Memory, optional
-        Cache the result for each image there.
-    verbose : bool, default=False
-        Show a progress bar.
+    %(running)s
 
     See Also
     --------
@@ -81,19 +77,9 @@ class IVHExtractor(OneFamilyExtractor):
     0.5
     """
 
-    families = ("ivh",)
+    _: KW_ONLY
+    ivh_levels: int | None = None
+    ivh_bin_width: float | None = None
+    ivh_range: tuple[float, float] | None = None
 
-    def __init__(
-        self,
-        *,
-        ivh_levels: int | None = None,
-        ivh_bin_width: float | None = None,
-        ivh_range: tuple[float, float] | None = None,
-        n_jobs: int | None = None,
-        memory: Any = None,
-        verbose: bool = False,
-    ) -> None:
-        super().__init__(n_jobs=n_jobs, memory=memory, verbose=verbose)
-        self.ivh_levels = ivh_levels
-        self.ivh_bin_width = ivh_bin_width
-        self.ivh_range = ivh_range
+    families = ("ivh",)

@@ -1,7 +1,8 @@
 """IBSI's local intensity features."""
 
+from sktexture.base.declaring import declare
+from sktexture.features.catalogue_extractor import CatalogueExtractor
 from sktexture.features.family import Family
-from sktexture.features.one_family import OneFamilyExtractor
 from sktexture.kernels.shape.peaks import intensity_peaks
 
 FAMILY = Family(
@@ -13,7 +14,8 @@ FAMILY = Family(
 )
 
 
-class LocalIntensityExtractor(OneFamilyExtractor):
+@declare(keeps_to_reach=True)
+class LocalIntensityExtractor(CatalogueExtractor):
     r"""Compute IBSI's local and global intensity peak.
 
     :math:`m_k` is the mean in a sphere of 1 cm³ around ROI voxel :math:`k`. The global peak is
@@ -22,12 +24,7 @@ class LocalIntensityExtractor(OneFamilyExtractor):
 
     Parameters
     ----------
-    n_jobs : int, optional
-        Number of images worked on at once. -1 uses all cores.
-    memory : path or joblib.Memory, optional
-        Cache the result for each image there.
-    verbose : bool, default=False
-        Show a progress bar.
+    %(running)s
 
     See Also
     --------

@@ -1,7 +1,8 @@
 """IBSI's morphology features."""
 
+from sktexture.base.declaring import declare
+from sktexture.features.catalogue_extractor import CatalogueExtractor
 from sktexture.features.family import Family
-from sktexture.features.one_family import OneFamilyExtractor
 from sktexture.kernels.shape.morphology import morphology_features
 
 FAMILY = Family(
@@ -18,7 +19,8 @@ FAMILY = Family(
 )
 
 
-class MorphologyExtractor(OneFamilyExtractor):
+@declare(keeps_to_reach=True)
+class MorphologyExtractor(CatalogueExtractor):
     r"""Compute IBSI's 29 morphological features.
 
     A marching cubes mesh around the ROI, as it was before re-segmentation, gives the volume
@@ -27,12 +29,7 @@ class MorphologyExtractor(OneFamilyExtractor):
 
     Parameters
     ----------
-    n_jobs : int, optional
-        Number of images worked on at once. -1 uses all cores.
-    memory : path or joblib.Memory, optional
-        Cache the result for each image there.
-    verbose : bool, default=False
-        Show a progress bar.
+    %(running)s
 
     See Also
     --------

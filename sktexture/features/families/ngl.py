@@ -1,7 +1,8 @@
 """IBSI's neighbouring grey level dependence features."""
 
+from sktexture.base.declaring import declare
+from sktexture.features.catalogue_extractor import TextureExtractor
 from sktexture.features.family import MATRIX_SYMBOLS, Family
-from sktexture.features.one_family import TextureExtractor
 from sktexture.kernels.texture.matrices import mean_of_defined
 
 FAMILY = Family(
@@ -13,6 +14,7 @@ FAMILY = Family(
 )
 
 
+@declare(keeps_to_reach=True)
 class NGLDMExtractor(TextureExtractor):
     r"""Compute IBSI's 17 neighbouring grey level dependence features.
 
@@ -21,23 +23,9 @@ class NGLDMExtractor(TextureExtractor):
 
     Parameters
     ----------
-    aggregation : str, optional
-        "2D_avg", "2D_comb", "2_5D_avg", "2_5D_comb", "3D_avg" or "3D_comb". "2D" averages the
-        features of the slices, "2_5D" adds up their matrices, and "3D" also links the slices.
-        This family has no directions, so "avg" and "comb" are the same.
-        By default "3D_avg" if most training images are volumes, else "2D_avg".
-    levels : int, default=32
-        Number of grey levels.
-    bin_width : float, optional
-        Width of a grey level, counted from the range's low end. It overrides `levels`.
-    intensity_range : "roi", "fit", "8bit" or (low, high), default="roi"
-        The range that is binned: each ROI's own, that of the training ROIs, or a given one.
-    n_jobs : int, optional
-        Number of images worked on at once. -1 uses all cores.
-    memory : path or joblib.Memory, optional
-        Cache the result for each image there.
-    verbose : bool, default=False
-        Show a progress bar.
+    %(undirected_aggregation)s
+    %(binning)s
+    %(running)s
 
     See Also
     --------

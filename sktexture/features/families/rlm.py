@@ -1,7 +1,8 @@
 """IBSI's run length features."""
 
+from sktexture.base.declaring import declare
+from sktexture.features.catalogue_extractor import TextureExtractor
 from sktexture.features.family import MATRIX_SYMBOLS, Family
-from sktexture.features.one_family import TextureExtractor
 from sktexture.kernels.texture.matrices import mean_of_defined
 
 FAMILY = Family(
@@ -14,6 +15,7 @@ FAMILY = Family(
 )
 
 
+@declare(keeps_to_reach=True)
 class GLRLMExtractor(TextureExtractor):
     r"""Compute IBSI's 16 run length features.
 
@@ -27,18 +29,8 @@ class GLRLMExtractor(TextureExtractor):
         features of the slices, "2_5D" adds up their matrices, and "3D" also links the slices.
         "avg" averages the features of the directions, and "comb" adds up their matrices.
         By default "3D_avg" if most training images are volumes, else "2D_avg".
-    levels : int, default=32
-        Number of grey levels.
-    bin_width : float, optional
-        Width of a grey level, counted from the range's low end. It overrides `levels`.
-    intensity_range : "roi", "fit", "8bit" or (low, high), default="roi"
-        The range that is binned: each ROI's own, that of the training ROIs, or a given one.
-    n_jobs : int, optional
-        Number of images worked on at once. -1 uses all cores.
-    memory : path or joblib.Memory, optional
-        Cache the result for each image there.
-    verbose : bool, default=False
-        Show a progress bar.
+    %(binning)s
+    %(running)s
 
     See Also
     --------
