@@ -94,6 +94,13 @@ class SktextureWarning(UserWarning):
 
     topic: str | None = None
 
+    @classmethod
+    def of(cls, topic: str, detail: str = "") -> Self:
+        """Make a warning whose message is the topic, and then what depends on the cases."""
+        warning = cls(f"{topic} {detail}".rstrip())
+        warning.topic = topic
+        return warning
+
 
 class TableInputWarning(SktextureWarning):
     """A narrow 2-D array was read as a table with one 1 x p image in each row."""
@@ -117,6 +124,17 @@ class SelectionWarning(SktextureWarning):
 
 class StudyWarning(SktextureWarning):
     """Something in a study's design bears on its result."""
+
+
+class UnadjustedSitesWarning(StudyWarning):
+    """Harmonization left the cases of some sites as they are.
+
+    Attributes
+    ----------
+    sites : set of str
+    """
+
+    sites: set[str]
 
 
 class ModelFileWarning(SktextureWarning):

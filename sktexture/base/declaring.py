@@ -37,6 +37,11 @@ def tags_of(step: object) -> StepTags:
     return vars(type(step)).get("step_tags", _NO_PROMISES)
 
 
+def is_of_the_library(kind: type) -> bool:
+    """Whether this very class, and not just a base, was made by `declare`."""
+    return "step_tags" in vars(kind)
+
+
 def learned(*, init: Literal[False] = False) -> Any:
     """Declare an attribute that `fit` sets."""
     return field(init=init)

@@ -10,11 +10,10 @@ from numpy.typing import ArrayLike
 from sktexture.base.declaring import declare, tags_of
 from sktexture.base.transformer import PerImageTransformer, Result
 from sktexture.exceptions import StepError
+from sktexture.execution.cache import Cached
 from sktexture.execution.content import loaded_key
-from sktexture.execution.fingerprint import fingerprint
-from sktexture.execution.parallel import outcomes_of, results_of
+from sktexture.execution.parallel import noted_results, results_of, within_images
 from sktexture.execution.rows import RowCache
-from sktexture.execution.store import open_store
 from sktexture.image import Array, Box, Image, LazyImage
 from sktexture.image.lazy import PartlyMadeImage
 from sktexture.kernels.region import Region
@@ -81,17 +80,17 @@ class Extractor(PerImageTransformer):
         float64 array of shape (n_images, n_features)
         """
         images = self._read_fitted(X).images
-        store = open_store(self.memory)
-        if store is None or any(isinstance(image, LazyImage) for image in images):
+        if any(isinstance(image, LazyImage) for image in images):
             return np.array(self.map(self.transform_one, images))
-        function = self._as_it_is_now(self.transform_one, len(images))
-        if not (identity := fingerprint(function)):
-            return np.array(self.map(self.transform_one, images))
+        call = self._per_image(self.transform_one, len(images))
+        if not isinstance(call, Cached):
+            return np.array(self._map(call, images))
         keys = [loaded_key(image, self._box_read(image)) for image in images]
-        compute = partial(outcomes_of, function, n_jobs=self.n_jobs, progress=self._progress)
-        return np.array(
-            results_of(RowCache(store, identity).outcomes(images, keys, compute), images)
-        )
+        n_jobs = self._setting("n_jobs")
+        compute = partial(noted_results, call.function, n_jobs=n_jobs, progress=self._progress)
+        with within_images():
+            noted = RowCache(call.store, call.identity).results(images, keys, compute)
+        return np.array(results_of(noted, images))
 
     def _box_read(self, image: Image) -> Box | None:
         """Return a box outside which nothing can change a feature, if one is known for sure."""

@@ -1,10 +1,14 @@
 """Steps made from a plain function of one image."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY
 from typing import Any
 
-from sktexture.base.declaring import declare, learned
+import numpy as np
+from numpy.typing import ArrayLike
+
+from sktexture._version import __version__
+from sktexture.base.declaring import declare, is_of_the_library, learned
 from sktexture.base.extractor import Extractor
 from sktexture.base.image_step import ImageStep
 from sktexture.exceptions import StepError
@@ -12,23 +16,41 @@ from sktexture.image import Image
 from sktexture.kernels.region import Region
 
 
+class _OfAFunction:
+    """What the steps that run a user's function share."""
+
+    function: Callable[..., Any] | None
+    cache_version: Any
+
+    def check_params(self) -> None:
+        if not (self.function is None or callable(self.function)):
+            raise ValueError(f"function must be a function of one Image, not {self.function!r}.")
+
+    @property
+    def code_version(self) -> object:
+        runs_only_our_code = self.function is None and is_of_the_library(type(self))
+        return __version__ if runs_only_our_code else self.cache_version
+
+
 @declare()
-class FunctionExtractor(Extractor):
+class FunctionExtractor(_OfAFunction, Extractor):
     r"""Compute features with a function of your own.
 
     Parameters
     ----------
     function : callable, optional
-        Takes one `Image`, and returns a dict of numbers with the same keys for every image. The
-        default gives the ROI's mean, :math:`\sum x / N`.
+        Takes one `Image`, and returns a dict of numbers with the same keys for every image, or a
+        vector of one length. A vector's columns are named after the function, as in
+        ``histogram_0``. The default gives the ROI's mean, :math:`\sum x / N`.
     kw_args : dict, optional
         Further arguments of `function`. A grid can search them, as in ``[{"q": 10}, {"q": 90}]``.
+    %(cache_version)s
     %(running)s
 
     Attributes
     ----------
     feature_names_ : list of str
-        The keys that `function` gave for the first training image.
+        The columns, from what `function` gave for the first training image.
 
     See Also
     --------
@@ -43,13 +65,11 @@ class FunctionExtractor(Extractor):
     0     2.0
     """
 
-    function: Callable[..., Mapping[str, float]] | None = None
+    function: Callable[..., Mapping[str, float] | ArrayLike] | None = None
     _: KW_ONLY
     kw_args: dict[str, Any] | None = None
+    cache_version: str | int | None = None
     feature_names_: list[str] = learned()
-
-    def check_params(self) -> None:
-        _check_function(self.function)
 
     def learn(self, images: list[Image]) -> None:
         self.feature_names_ = []  # or an earlier fit would enter the cache's key
@@ -65,17 +85,20 @@ class FunctionExtractor(Extractor):
     def extract(self, image: Image) -> Mapping[str, float]:
         if self.function is None:
             return {"mean": Region(image).values.mean()}
-        found = self.function(image, **(self.kw_args or {}))
-        if not (hasattr(found, "keys") and len(found)):
-            raise StepError(
-                f"the function gave {found!r:.80}. Return a dict of named numbers, such as "
-                '{"median": value}.'
-            )
-        return {str(name): value for name, value in found.items()}
+        found: Any = self.function(image, **(self.kw_args or {}))
+        if hasattr(found, "keys") and len(found):
+            return {str(name): value for name, value in found.items()}
+        if isinstance(found, Sequence | np.ndarray) and np.ndim(found) == 1 and len(found):
+            stem = getattr(self.function, "__name__", "")
+            return {f"{stem if stem.isidentifier() else 'x'}_{k}": v for k, v in enumerate(found)}
+        raise StepError(
+            f"the function gave {found!r:.80}. Return a dict of named numbers, such as "
+            '{"median": value}, or a vector.'
+        )
 
 
 @declare()
-class FunctionStep(ImageStep):
+class FunctionStep(_OfAFunction, ImageStep):
     """Change each image with a function of your own.
 
     Parameters
@@ -87,6 +110,7 @@ class FunctionStep(ImageStep):
     keeps_unit : bool, default=False
         Whether new pixels are still in the input's unit, as after smoothing. If not, the result no
         longer claims to be in Hounsfield units, and is not written under its source's DICOM header.
+    %(cache_version)s
     %(running)s
 
     See Also
@@ -104,14 +128,7 @@ class FunctionStep(ImageStep):
     _: KW_ONLY
     kw_args: dict[str, Any] | None = None
     keeps_unit: bool = False
-
-    def check_params(self) -> None:
-        _check_function(self.function)
+    cache_version: str | int | None = None
 
     def apply(self, image: Image) -> Image:
         return image if self.function is None else self.function(image, **(self.kw_args or {}))
-
-
-def _check_function(function: object) -> None:
-    if not (function is None or callable(function)):
-        raise ValueError(f"function must be a function of one Image, not {function!r}.")

@@ -1,7 +1,6 @@
 """The one place that interprets X."""
 
 import os
-import warnings
 from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple, TypedDict
 
@@ -13,6 +12,7 @@ from sklearn.utils import check_array, get_tags
 from sklearn.utils.validation import validate_data
 
 from sktexture.exceptions import ImageError, StudyError, TableInputWarning
+from sktexture.execution.recording import warn
 from sktexture.image import Array, Image, format_shape
 from sktexture.io import FileImage, ImageSource
 from sktexture.io.formats.picture import looks_like_colour
@@ -262,10 +262,6 @@ def _read_table(estimator: BaseEstimator, X: Any, reset: bool) -> Batch:
         raise ImageError(f"X is a bare 2-D array of {n_rows} x {width}: {_BARE_FIX}")
     finite = "allow-nan" if get_tags(estimator).input_tags.allow_nan else True
     table = validate_data(estimator, X, reset=reset, dtype=np.float64, ensure_all_finite=finite)
-    warnings.warn(
-        f"X is read as a table: each row is an image of 1 x {width} pixels. If X is one image, "
-        "pass [X].",
-        TableInputWarning,
-        stacklevel=4,
-    )
+    detail = f"each row is an image of 1 x {width} pixels. If X is one image, pass [X]."
+    warn(TableInputWarning.of("X is read as a table:", detail), stacklevel=4)
     return Batch([Image(np.ma.masked_invalid(row[None])) for row in table], width)

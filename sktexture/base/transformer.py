@@ -1,5 +1,6 @@
 """The fit and transform template. A subclass handles one image."""
 
+import sys
 from collections.abc import Callable
 from dataclasses import KW_ONLY
 from typing import Any, Self, TypeVar
@@ -9,9 +10,10 @@ from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin, 
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from sktexture.base.declaring import declare
+from sktexture.base.declaring import declare, is_of_the_library
 from sktexture.base.inputs import Batch, read_batch
-from sktexture.execution.cache import per_image
+from sktexture.execution.cache import PerImage, per_image
+from sktexture.execution.config import configured, current_config
 from sktexture.execution.parallel import (
     map_images,
     threads_per_image,
@@ -24,7 +26,7 @@ Result = TypeVar("Result")
 Step = TypeVar("Step", bound="PerImageTransformer")
 # These say how a step runs, and change no result.
 RUNNING_PARAMETERS = ("n_jobs", "memory", "verbose")
-_ABOUT_X = ("n_features_in_", "feature_names_in_")
+_OF_NO_CONSEQUENCE = (*RUNNING_PARAMETERS, "n_features_in_", "feature_names_in_", "_thread_share")
 
 
 @declare()
@@ -90,38 +92,49 @@ class PerImageTransformer(TransformerMixin, BaseEstimator):
         -------
         list
         """
-        call = per_image(self._as_it_is_now(function, len(images)), self.memory)
-        return map_images(call, images, n_jobs=self.n_jobs, progress=self._progress)
+        return self._map(self._per_image(function, len(images)), images)
 
-    def _as_it_is_now(
-        self, function: Callable[[Image], Result], n_images: int
-    ) -> Callable[[Image], Result]:
-        """Bind a method to a copy of this step, since a lazy result may be made again later."""
-        if getattr(function, "__self__", None) is not self:
-            return function
-        snapshot = object.__new__(type(self))
-        vars(snapshot).update(vars(self), _thread_share=threads_per_image(self.n_jobs, n_images))
-        return getattr(snapshot, function.__name__)
+    def _map(self, call: PerImage, images: list[Image]) -> list[Any]:
+        return map_images(call, images, n_jobs=self._setting("n_jobs"), progress=self._progress)
+
+    def _setting(self, name: str) -> Any:
+        """Return one of the running parameters: this step's, or else that of the work in hand."""
+        return getattr(self, name) or getattr(current_config(), name)
+
+    def _per_image(self, function: Callable[[Image], Any], n_images: int) -> PerImage:
+        if getattr(function, "__self__", None) is self:
+            # A copy of this step as it is now, since a lazy result may be made again later.
+            snapshot = object.__new__(type(self))
+            share = threads_per_image(self._setting("n_jobs"), n_images)
+            vars(snapshot).update(vars(self), _thread_share=share)
+            function = getattr(snapshot, function.__name__)
+        return per_image(function, self._setting("memory"), self)
 
     @property
     def _progress(self) -> str | None:
-        return type(self).__name__ if self.verbose else None
+        return type(self).__name__ if self._setting("verbose") else None
 
     def _fit_part(self, part: Step, images: list[Image]) -> Step:
         """Fit a copy of an inner step, with this one's workers and cache unless it has its own."""
-        copy = clone(part)
-        unset = {name: own for name in RUNNING_PARAMETERS if not (own := getattr(copy, name))}
-        vars(copy).update({name: getattr(self, name) for name in unset})
-        vars(copy.fit(images)).update(unset)
-        return copy
+        with configured(**{name: self._setting(name) for name in RUNNING_PARAMETERS}):
+            return clone(part).fit(images)
 
     def cache_key(self) -> dict[str, Any]:
-        """Return the settings that a result depends on: the public attributes, fitted or given."""
+        """Return the attributes that a result depends on, fitted or given."""
+        derives_private = is_of_the_library(type(self))
+        # From scikit-learn 1.9 on, a pipeline lends a step one of these while it fits it.
+        context = getattr(sys.modules.get("sklearn.callback"), "CallbackContext", ())
         return {
             name: value
             for name, value in sorted(vars(self).items())
-            if not (name.startswith("_") or name in RUNNING_PARAMETERS or name in _ABOUT_X)
+            if not (name in _OF_NO_CONSEQUENCE or (derives_private and name.startswith("_")))
+            and not isinstance(value, context)
         }
+
+    @property
+    def code_version(self) -> object:
+        """The `cache_version` of this very step or its class. A base's does not cover its code."""
+        return vars(self).get("cache_version", vars(type(self)).get("cache_version"))
 
     @property
     def is_costly(self) -> bool:
@@ -131,7 +144,7 @@ class PerImageTransformer(TransformerMixin, BaseEstimator):
     @property
     def threads(self) -> int:
         """The number of threads that the work on one image may use."""
-        return self._thread_share or usable_threads(self.n_jobs)
+        return self._thread_share or usable_threads(self._setting("n_jobs"))
 
     def _read_fitted(self, X: Any) -> Batch:
         if not self.__sklearn_is_fitted__():  # the full check costs as much as a small image

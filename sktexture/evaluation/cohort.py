@@ -1,6 +1,5 @@
 """A study's cases, checked: their images, clinical columns, sites, and who belongs together."""
 
-import warnings
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
@@ -16,7 +15,9 @@ from sktexture.base.wrappers import stages, walk
 from sktexture.evaluation.patients import Links, find_links
 from sktexture.exceptions import StudyError, StudyWarning
 from sktexture.execution.cache import all_at_once, per_image
+from sktexture.execution.config import current_config
 from sktexture.execution.parallel import map_images
+from sktexture.execution.recording import warn
 from sktexture.image import Array, Image
 from sktexture.image.summary import Summary
 from sktexture.outcomes.base import Outcome, checked_column
@@ -41,9 +42,7 @@ class Cases:
             return cls(*given)
         X = given.get("X", given.get("images"))
         for text in given.get("notes", ()):
-            warning = StudyWarning(text)
-            warning.topic = text
-            warnings.warn(warning, stacklevel=2)
+            warn(StudyWarning.of(text))
         groups, ids, sites = (given.get(key) for key in ("groups", "ids", "sites"))
         return cls(X, given["target"], groups, ids, sites, declared=True)
 
@@ -170,11 +169,10 @@ def _names(images: ImageColumns, n_cases: int) -> Any:
 def look_at(
     images: ImageColumns,
     outline: Callable[[Image], dict[str, float]] | None,
-    memory: Any = None,
-    n_jobs: int | None = None,
     verbose: bool = False,
 ) -> dict[str, list[Look | None]]:
     """Read every image once, for its summary and, if there is a function for that, its outline."""
+    memory, n_jobs = current_config().memory, current_config().n_jobs
     calls = [per_image(function, memory) for function in (summarise, outline) if function]
     looks: dict[str, list[Look | None]] = {}
     for name, column in images.items():

@@ -18,8 +18,7 @@ from sktexture.evaluation.pooling import HeldOut, held_out, per_patient, perform
 from sktexture.evaluation.results import Comparison, Evaluation, Performance
 from sktexture.exceptions import StudyError
 from sktexture.execution.parallel import on_a_cluster, run_in_order
-from sktexture.execution.recording import Recorded, recorded_warnings
-from sktexture.execution.runs import take_back
+from sktexture.execution.recording import Recorded, silenced
 from sktexture.image import Array
 from sktexture.inspection.importance import Importance
 from sktexture.inspection.selection import extracted_features, selection_frequency
@@ -45,7 +44,6 @@ class Plan:
     per_patient: bool
     seed: int
     n_jobs: int | None
-    memory: Any
     verbose: bool
 
     def fold_tasks(
@@ -90,9 +88,7 @@ def run_plan(
     """Evaluate each estimator, with the controls. Return the warnings of each too."""
     results, arisen = {}, {}
     for name, estimator in estimators.items():
-        trainer = Trainer(
-            estimator, grids.get(name), plan.outcome, plan.seed, plan.memory, plan.n_jobs
-        )
+        trainer = Trainer(estimator, grids.get(name), plan.outcome, plan.seed)
         own_plan = replace(
             plan,
             cohort=with_sites(plan.cohort, [estimator, trainer.grid]),
@@ -122,9 +118,8 @@ def _cross_validate(name: str, trainer: Trainer, plan: Plan) -> tuple[Evaluation
         trainer.fit, cohort.X, cohort.y, cohort.units, everyone, external and external.X
     )
     final, *fits = plan.run([on_all, *plan.fold_tasks(trainer, cohort.y, plan.rounds)], name)
-    with recorded_warnings():  # the fit has raised them already
+    with silenced():
         features = extracted_features(final.model, cohort.X)
-    take_back([final.model, [fit.chosen for fit in fits]])
     outside = None
     if external is not None:
         whole = [[(everyone, np.arange(len(external.y)))]]

@@ -1,6 +1,5 @@
 """Cross-validation that cannot leak, with the controls that a texture study needs."""
 
-import warnings
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
@@ -9,23 +8,19 @@ from typing import Any
 import numpy as np
 
 from sktexture.base.parameters import check_count
+from sktexture.base.wrappers import walk
 from sktexture.evaluation.cohort import Cases, Cohort, look_at, make_cohort, seen_columns
 from sktexture.evaluation.controls import measure_outline
 from sktexture.evaluation.cross_validation import Plan, run_plan
-from sktexture.evaluation.notes import with_unadjusted_sites
+from sktexture.evaluation.notes import tell
 from sktexture.evaluation.patients import Side, check_apart, check_groups_are_patients
 from sktexture.evaluation.pooling import check_one_target_each
 from sktexture.evaluation.results import Comparison, Evaluation
 from sktexture.exceptions import StudyError
-from sktexture.execution.recording import Recorded, one_of_each_kind, recorded_warnings
-from sktexture.execution.runs import cache_pays, study_cache
+from sktexture.execution.recording import recorded_warnings
+from sktexture.execution.runs import running
 from sktexture.model_selection.folds import check_rounds, make_rounds
 from sktexture.outcomes.choosing import choose_outcome
-
-NO_PATIENTS = (
-    "No patients were given, so cases were taken to be of different patients. If a patient has "
-    "several images, these figures are too good."
-)
 
 
 def evaluate(
@@ -106,7 +101,8 @@ def evaluate(
         Number of cores: threads over the images, and processes over the folds if those are slow.
     memory : "auto", path, joblib.Memory or None, default="auto"
         The cache for the steps that have none of their own. "auto" makes a private, temporary one
-        if the images are on disk or a step is costly, and removes it afterwards.
+        if the images are on disk or a step is costly, and removes it afterwards. Without a cache,
+        each process keeps the features in its memory.
     verbose : bool, default=False
         Show progress bars.
 
@@ -251,9 +247,9 @@ def compare(
         outcome = choose_outcome(cases.y, len(cases), estimators.values(), pos_label)
         seen = seen_columns(cases, estimators.values())
         images = [image for column in seen[0].values() for image in column if image is not None]
-        with study_cache(memory, cache_pays(images, [estimators, grids]), verbose) as cache:
-            outline = measure_outline if baseline else None
-            look = partial(look_at, outline=outline, memory=cache, n_jobs=n_jobs, verbose=verbose)
+        is_costly = any(getattr(part, "is_costly", False) for part, _ in walk([estimators, grids]))
+        with running(images, memory, n_jobs, is_costly, verbose):
+            look = partial(look_at, outline=measure_outline if baseline else None, verbose=verbose)
             cohort, external = make_cohort(cases, outcome, seen, look), None
             check_groups_are_patients(cohort.units)
             if test is not None:
@@ -268,15 +264,14 @@ def compare(
             rounds = make_rounds(cv, n_repeats, outcome, cohort.y, cohort.units, cohort.sites, rng)
             check_rounds(rounds, outcome, cohort.y)
             design = (outcome, cv, n_repeats, rounds, per_patient)
-            plan = Plan(cohort, external, *design, random_state, n_jobs, cache, verbose)
+            plan = Plan(cohort, external, *design, random_state, n_jobs, verbose)
             comparison, arisen = run_plan(plan, estimators, grids, baseline, n_permutations)
     study = X if isinstance(X, Mapping) else {}
-    for name, result in comparison.results.items():
+    for result in comparison.results.values():
         result.reading = dict(study.get("reading", {}))
         for scored in filter(None, [result, result.external] if y is None else []):
             scored.target_columns = list(study.get("target_columns", ()))
-        arisen[name] = with_unadjusted_sites(result, arisen[name])
-    _tell(comparison, shared, arisen)
+    tell(comparison, shared, arisen)
     return comparison
 
 
@@ -290,15 +285,3 @@ def _training_cases(X: Any, **given: Any) -> Cases:
 
 def _side(cohort: Cohort) -> Side:
     return Side(cohort.ids, cohort.patients, cohort.sites, cohort.links)
-
-
-def _tell(comparison: Comparison, shared: list[Recorded], own: dict[str, list[Recorded]]) -> None:
-    """Raise each kind of warning once, and keep it with the results that it bears on."""
-    for name, result in comparison.results.items():
-        result.notes = [NO_PATIENTS] * (not result.patients_known) + [
-            str(warning)
-            for warning in one_of_each_kind([*shared, *own[name]])
-            if not isinstance(warning, DeprecationWarning | FutureWarning | ResourceWarning)
-        ]
-    for warning in one_of_each_kind([*shared, *(one for found in own.values() for one in found)]):
-        warnings.warn(warning, stacklevel=3)

@@ -1,8 +1,10 @@
-"""What ComBat left unadjusted, over all the folds."""
+"""What a reader of a result should know: each kind of warning once, over all the folds."""
 
-from sktexture.evaluation.results import Evaluation
-from sktexture.exceptions import StudyWarning
-from sktexture.execution.recording import Recorded
+import warnings
+
+from sktexture.evaluation.results import Comparison, Evaluation
+from sktexture.exceptions import StudyWarning, UnadjustedSitesWarning
+from sktexture.execution.recording import Recorded, one_of_each_kind
 from sktexture.tabular.harmonization import unadjusted_warning
 
 NONE_ADJUSTED = (
@@ -11,18 +13,38 @@ NONE_ADJUSTED = (
 )
 
 
-def with_unadjusted_sites(result: Evaluation, recorded: list[Recorded]) -> list[Recorded]:
-    """Put one warning for all folds in place of those that each name their own sites."""
-    of_combat = [own for own in recorded if hasattr(own.warning, "unadjusted_sites")]
-    if not of_combat:
-        return recorded
-    sites = {site for own in of_combat for site in vars(own.warning)["unadjusted_sites"]}
-    merged = []
+NO_PATIENTS = (
+    "No patients were given, so cases were taken to be of different patients. If a patient has "
+    "several images, these figures are too good."
+)
+
+
+def tell(
+    comparison: Comparison, shared: list[Recorded], by_model: dict[str, list[Recorded]]
+) -> None:
+    """Raise each kind of warning once, and keep it with the results that it bears on."""
+    everything = list(shared)
+    for name, result in comparison.results.items():
+        everything += (recorded := _with_sites_merged(result, by_model[name]))
+        result.notes = [NO_PATIENTS] * (not result.patients_known) + [
+            str(warning)
+            for warning in one_of_each_kind([*shared, *recorded])
+            if not isinstance(warning, DeprecationWarning | FutureWarning | ResourceWarning)
+        ]
+    for warning in one_of_each_kind(everything):
+        warnings.warn(warning, stacklevel=3)
+
+
+def _with_sites_merged(result: Evaluation, recorded: list[Recorded]) -> list[Recorded]:
+    """Put one warning for all folds in place of those that each name their unadjusted sites."""
+    others = [one for one in recorded if not isinstance(one.warning, UnadjustedSitesWarning)]
+    sites = {s for w, _ in recorded if isinstance(w, UnadjustedSitesWarning) for s in w.sites}
+    merged: list[Warning] = []
     if isinstance(result.settings["cv"], str) and result.cohort.sites is not None:
         left_out = set(map(str, result.cohort.sites))
-        if left_out <= sites:  # unless ComBat goes by another column
-            merged.append(Recorded(StudyWarning(NONE_ADJUSTED), (NONE_ADJUSTED,)))
+        if left_out <= sites:  # unless the model goes by another column
+            merged.append(StudyWarning.of(NONE_ADJUSTED))
             sites -= left_out
     if sites:
-        merged.append(Recorded(unadjusted_warning(sites), of_combat[0].kind))
-    return merged + [own for own in recorded if own.kind != of_combat[0].kind]
+        merged.append(unadjusted_warning(sites))
+    return [Recorded(warning, (type(warning), NONE_ADJUSTED)) for warning in merged] + others

@@ -1,6 +1,5 @@
 """Which cases belong together: one patient's, however it is known, and copies of one image."""
 
-import warnings
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
@@ -11,6 +10,7 @@ from scipy.sparse.csgraph import connected_components
 
 from sktexture.datasets.patients import plain_id
 from sktexture.exceptions import LeakageWarning, StudyError
+from sktexture.execution.recording import warn
 from sktexture.image import Array
 from sktexture.image.summary import Summary
 
@@ -53,9 +53,7 @@ def find_links(patients: Array | None, ids: Array, summaries: list[list[Summary 
 
 
 def _warn(finding: str) -> None:
-    warning = LeakageWarning(f"{finding} They were kept in one fold; check the table.")
-    warning.topic = finding
-    warnings.warn(warning, stacklevel=2)
+    warn(LeakageWarning.of(finding, "They were kept in one fold; check the table."))
 
 
 def _spellings(patients: Array) -> Marks:

@@ -2,13 +2,15 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from sktexture.exceptions import CacheError, Note, hold_notes, note
-from sktexture.execution.content import content_key, digest
+from sktexture.execution.config import current_config
+from sktexture.execution.content import content_key, digest, loaded_key
 from sktexture.execution.fingerprint import fingerprint
+from sktexture.execution.remembering import memory_of
 from sktexture.execution.store import Store, open_store
 from sktexture.image import Image, LazyImage
 from sktexture.io import FileImage
@@ -26,17 +28,38 @@ class PerImage:
         return self.function((load or image.load)())
 
 
-def per_image(function: Callable[[Image], Any], memory: Any) -> PerImage:
-    """Let `function` take images on disk, through the cache if there is one and it is safe."""
-    store = open_store(memory)
-    identity = store and fingerprint(function)
-    return _Cached(function, identity, store) if store and identity else PerImage(function)
+def per_image(function: Callable[[Image], Any], memory: Any, caller: Any = None) -> PerImage:
+    """Let `function` take images on disk, and keep its results for as long as its key holds."""
+    store, run = open_store(memory), current_config().run
+    if not (found := (store or run) and fingerprint(function, caller)):
+        return PerImage(function)
+    if store and not found.is_lasting:
+        store = open_store(run and run.scratch)
+    if store:
+        return Cached(function, found.key, store)
+    return _Remembered(function, found.key, run.token) if run else PerImage(function)
 
 
 def all_at_once(calls: Sequence[PerImage], image: Image) -> list[Any]:
     """Apply several functions, from at most one reading of the image."""
     load = cache(image.load)
     return [call(image, load) for call in calls]
+
+
+@dataclass(frozen=True)
+class _Remembered(PerImage):
+    identity: str
+    token: str
+
+    def __call__(self, image: Image, load: Loader | None = None) -> Any:
+        memory = memory_of(self.token)
+        if isinstance(image, FileImage):  # within one run, its path stands for a file
+            content: object = image.files
+        else:
+            image = (load or image.load)()
+            content = memory.key_of(image, loaded_key)
+        compute = partial(super().__call__, image, load)
+        return memory.result((self.identity, content, image.name), compute)
 
 
 class _Entry(NamedTuple):
@@ -46,7 +69,9 @@ class _Entry(NamedTuple):
 
 
 @dataclass(frozen=True)
-class _Cached(PerImage):
+class Cached(PerImage):
+    """A function whose results are kept on disk."""
+
     identity: str
     store: Store
 
@@ -60,6 +85,7 @@ class _Cached(PerImage):
         return image if entry.kind == "unchanged" else CachedImage(self, image, key)
 
     def key_for(self, image: Image) -> str:
+        """Return the key of the result for an image."""
         content = image.key if isinstance(image, CachedImage) else content_key(image)
         return digest(self.identity, content)
 
@@ -82,11 +108,11 @@ class _Cached(PerImage):
 class CachedImage(LazyImage):
     """An image step's result, which stays in the cache. If it is lost there, it is made again."""
 
-    call: _Cached
+    call: Cached
     parent: Image
     key: str
 
-    def __init__(self, call: _Cached, parent: Image, key: str) -> None:
+    def __init__(self, call: Cached, parent: Image, key: str) -> None:
         super().__init__(parent.name)
         vars(self).update(call=call, parent=parent, key=key)
 
@@ -95,10 +121,10 @@ class CachedImage(LazyImage):
         call = self.call
         image = call.store.read(digest(self.key))
         if image is None:
-            if call.key_for(self.parent) != self.key or fingerprint(call.function) != call.identity:
+            if call.key_for(self.parent) != self.key:
                 raise CacheError(
-                    f"{self.name or 'An image'} is gone from the cache, and its source or the "
-                    "step's code has changed since. Run the step again."
+                    f"{self.name or 'An image'} is gone from the cache, and its source has "
+                    "changed since. Run the step again."
                 )
             _, image = call.compute(self.parent, self.key, self.parent.load)
         origin = self.parent

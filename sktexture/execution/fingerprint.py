@@ -1,184 +1,138 @@
-"""A key for a computation: its settings and, for a user's own code, all that the code refers to.
+"""A key for a computation: its steps' settings, and what stands for their code.
 
-Installed libraries are known by name and version. Anything else is followed: a function's byte
-code, defaults, closure and globals, a class's attributes, and a module's contents.
+A hash of our source stands for our code. For a user's, only its `cache_version` can, since it may
+read files and call other modules. Without one, the key holds for a single run.
 """
 
-import dis
-import hashlib
-import importlib
+import builtins
+import os
 import pickle
-import re
-import site
 import sys
-import sysconfig
-from collections.abc import Iterator
-from functools import cache, cached_property, lru_cache
-from pathlib import Path
-from types import CodeType, FunctionType, ModuleType, SimpleNamespace
+import uuid
+from functools import cache, partial
+from importlib.metadata import version
+from types import FunctionType, MethodType, SimpleNamespace
 from typing import Any, NamedTuple
 
+import cloudpickle
+import xxhash
+
+from sktexture._source import PACKAGE, source_digest
+from sktexture._version import __version__
+from sktexture.execution.config import current_config
 from sktexture.execution.content import content_key
+from sktexture.execution.remembering import memory_of
 from sktexture.image import LazyImage
 
-_PACKAGE = Path(__file__).parents[1]
-_LIBRARY_FOLDERS = (
-    *(sysconfig.get_path(name) for name in ("stdlib", "platstdlib", "purelib", "platlib")),
-    *site.getsitepackages(),
-    site.getusersitepackages(),
-    f"{_PACKAGE}{Path('/')}",
-    "<frozen ",
-)
-# Code that uses one of these names can depend on a file or a variable that is out of our sight.
-_READS_ELSEWHERE = re.compile(
-    r"(im|dcm)?read.*|load.*|Read.*|from_?(file|pretrained)|genfromtxt|environ|getenv|globals|eval"
-    r"|exec|import_module|__import__|modules|input"
-)
+_SOURCE = source_digest(".")
+_UNREPEATABLE = "once "  # starts the key of code that cannot be pickled
+_CANNOT_PICKLE = (pickle.PicklingError, AttributeError, RecursionError, TypeError, ValueError)
+_READERS = ("imagecodecs", "nibabel", "pillow", "pydicom", "pynrrd", "tifffile")
+_CALCULATORS = ("numba", "numpy", "pywavelets", "scikit-image", "scipy")
 
 
-class _CannotTellError(Exception):
-    """The result may depend on something that has no key."""
+class Fingerprint(NamedTuple):
+    """A key, and whether it also holds in later runs."""
+
+    key: str
+    is_lasting: bool
 
 
-def fingerprint(computation: object) -> str | None:
-    """Return a key that changes whenever the result could, or None if there is no such key."""
-    content = hashlib.sha256(_own_source().encode())
+def fingerprint(function: Any, caller: Any = None) -> Fingerprint | None:
+    """Return the key of a function that the step `caller` applies, or None if it can have none."""
+    describer = _Describer()
     try:
-        _Describer(SimpleNamespace(write=content.update)).dump(computation)
-    except Exception:  # a user's objects can fail to pickle in any way
-        return None
-    return content.hexdigest()
+        describer.dump((_environment(), function))
+        if not _is_vouched_for(function):
+            version = getattr(caller, "code_version", None)
+            describer.is_lasting &= version not in (None, __version__)
+            describer.dump(version)
+    except _CANNOT_PICKLE:
+        return None  # a user's step holds a lock, say, or holds itself
+    return Fingerprint(describer.content.hexdigest(), describer.is_lasting)
 
 
 @cache
-def _own_source() -> str:
-    """Hash this library, since an editable install changes without a new version."""
-    files = sorted(path for path in _PACKAGE.rglob("*") if path.suffix in (".py", ".tsv"))
-    return sys.version + hashlib.sha256(b"".join(map(Path.read_bytes, files))).hexdigest()
+def _environment() -> bytes:
+    return repr([_SOURCE, sys.version, *map(version, _READERS + _CALCULATORS)]).encode()
 
 
-class _PrivateState(NamedTuple):
-    """Stands for a step's private attributes, until the code that names them has been seen."""
-
-    step: object
-
-
-class _Describer(pickle.Pickler):
-    """Pickles code by what it does, where pickle itself would only note its name."""
-
-    def __init__(self, file: Any) -> None:
-        super().__init__(file, protocol=5)
-        self.fast = True  # no memo, so equal values give equal bytes whether or not they are shared
-        self._seen: dict[int, tuple[int, object]] = {}
-        self._names_in_code: set[str] = set()
-
-    def persistent_id(self, obj: Any) -> Any:
-        if obj is None or type(obj) in (str, int, float, bool, bytes, tuple, list, dict):
-            return None
-        if isinstance(obj, type | FunctionType | ModuleType):
-            if id(obj) in self._seen:
-                return "again", self._seen[id(obj)][0]
-            self._seen[id(obj)] = len(self._seen), obj
-            if isinstance(obj, FunctionType):
-                return self._function(obj)
-            return _class(obj) if isinstance(obj, type) else _module(obj)
-        if isinstance(obj, _PrivateState):
-            state = vars(obj.step)
-            return {key: state[key] for key in sorted(state) if self._is_named_privately(key)}
-        if hasattr(type(obj), "cache_key"):
-            return type(obj), obj.cache_key(), _PrivateState(obj)
-        return _other(obj)
-
-    def _is_named_privately(self, attribute: str) -> bool:
-        mangled = f"__{attribute.partition('__')[2]}"
-        return attribute.startswith("_") and bool({attribute, mangled} & self._names_in_code)
-
-    def _function(self, function: FunctionType) -> Any:
-        closure = [cell.cell_contents for cell in function.__closure__ or ()]
-        code = function.__code__
-        if code.co_filename.startswith(_LIBRARY_FOLDERS):
-            return _version(function.__module__), code.co_qualname, code.co_firstlineno, closure
-        uses = _uses(code)
-        if any(map(_READS_ELSEWHERE.fullmatch, uses.names)) or (
-            "open" in uses.names and not {"write", "print"} & uses.names
-        ):
-            raise _CannotTellError
-        self._names_in_code |= uses.names | uses.texts
-        scope = function.__globals__
-        return (
-            code,
-            (function.__defaults__, function.__kwdefaults__, vars(function), closure),
-            {name: scope[name] for name in uses.globals if name in scope},
-            [importlib.import_module(name) for name in uses.imports],
-        )
+def _is_vouched_for(function: Any) -> bool:
+    """Whether a function lies in our source, or is a method of a step, which answers for it."""
+    while isinstance(function, partial):
+        function = function.func
+    if isinstance(function, MethodType):
+        return hasattr(function.__self__, "cache_key")
+    return _is_in_our_source(function)
 
 
-def _class(kind: type) -> Any:
-    module = sys.modules.get(kind.__module__)
-    if module is not None and _is_installed(module):
-        return _version(kind.__module__), kind.__qualname__
-    own = {name: value for name, value in vars(kind).items() if name[:2] != "__" or callable(value)}
-    return kind.__qualname__, kind.__bases__, own
-
-
-def _module(module: ModuleType) -> Any:
-    if _is_installed(module):
-        return _version(module.__name__)
-    return {name: value for name, value in vars(module).items() if not name.startswith("__")}
-
-
-def _other(obj: Any) -> Any:
-    """Describe what pickle would refuse, or describe too loosely. None leaves it to pickle."""
-    if isinstance(obj, CodeType):
-        return obj.co_code, obj.co_consts, obj.co_names, obj.co_varnames, obj.co_exceptiontable
-    if isinstance(obj, set | frozenset):
-        return "set", sorted(obj, key=repr)
-    if isinstance(obj, LazyImage):
-        return "image", content_key(obj)
-    if isinstance(obj, property | cached_property):
-        return "property", obj.fget if isinstance(obj, property) else obj.func
-    if isinstance(obj, staticmethod | classmethod):
-        return type(obj), obj.__func__
-    if callable(obj) and "__wrapped__" in getattr(obj, "__dict__", ()):  # numba, lru_cache
-        return type(obj), obj.__wrapped__
-    return None
-
-
-def _is_installed(module: ModuleType) -> bool:
-    if module.__name__ == "__main__":
-        return False
-    file = getattr(module, "__file__", None)
-    top = module.__name__.partition(".")[0]
-    return file.startswith(_LIBRARY_FOLDERS) if file else top in sys.stdlib_module_names
-
-
-def _version(module: str) -> tuple[str, str]:
-    package = str(module).partition(".")[0]
-    if package == _PACKAGE.name:
-        return module, ""  # known by its source
-    return module, str(getattr(sys.modules.get(package), "__dict__", {}).get("__version__"))
-
-
-class _Uses(NamedTuple):
-    names: frozenset[str]
-    texts: frozenset[str]
-    globals: list[str]
-    imports: list[str]
-
-
-@lru_cache(maxsize=1024)
-def _uses(code: CodeType) -> _Uses:
-    steps = [step for own in _with_nested(code) for step in dis.get_instructions(own)]
-    return _Uses(
-        frozenset(name for own in _with_nested(code) for name in own.co_names),
-        frozenset(step.argval for step in steps if isinstance(step.argval, str)),
-        sorted({step.argval for step in steps if step.opname in ("LOAD_GLOBAL", "LOAD_NAME")}),
-        sorted({step.argval for step in steps if step.opname == "IMPORT_NAME"}),
+def _is_in_our_source(function: Any) -> bool:
+    return isinstance(function, FunctionType) and function.__code__.co_filename.startswith(
+        f"{PACKAGE}{os.sep}"
     )
 
 
-def _with_nested(code: CodeType) -> Iterator[CodeType]:
-    yield code
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _with_nested(constant)
+class _Describer(cloudpickle.Pickler):
+    """Pickles steps by their declared keys, and equal values to equal bytes in any process."""
+
+    def __init__(self) -> None:
+        self.content, self.is_lasting = xxhash.xxh3_128(), True
+        super().__init__(SimpleNamespace(write=self.content.update), protocol=5)
+        self.fast = True  # no memo, which would tell shared values from equal ones
+
+    def persistent_id(self, obj: Any) -> Any:
+        if isinstance(obj, type | FunctionType):
+            return self.describe_code(obj)
+        if hasattr(type(obj), "cache_key"):
+            self.is_lasting &= obj.code_version is not None
+            return type(obj), obj.code_version, obj.cache_key()
+        if isinstance(obj, LazyImage):
+            return "image", content_key(obj)
+        return ("set", sorted(obj, key=repr)) if isinstance(obj, set | frozenset) else None
+
+    def describe_code(self, code: Any) -> Any:
+        if name := _importable_name(code):
+            return name
+        run = current_config().run
+        key = memory_of(run.token).key_of(code, _code_key) if run else _code_key(code)
+        self.is_lasting &= not key.startswith(_UNREPEATABLE)
+        return key
+
+
+class _CodeDescriber(_Describer):
+    """Opens the code of a script or a notebook, with its closure and the globals that it names."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._seen: list[object] = []
+
+    def describe_code(self, code: Any) -> Any:
+        if name := _importable_name(code):
+            return name
+        if code in self._seen:
+            return self._seen.index(code)
+        self._seen.append(code)
+        if not isinstance(code, type):
+            return None
+        # cloudpickle would give a class another id in each process.
+        members = {
+            name: member
+            for name, member in sorted(vars(code).items())
+            if name != "_abc_impl" and (not name.startswith("__") or callable(member))
+        }
+        return code.__name__, code.__bases__, members
+
+
+def _importable_name(code: Any) -> str | None:
+    module = sys.modules.get(code.__module__) if code.__module__ != "__main__" else None
+    is_found = getattr(module, code.__qualname__, None) is code or module is builtins
+    return f"{code.__module__}.{code.__qualname__}" if is_found else None
+
+
+def _code_key(code: Any) -> str:
+    describer = _CodeDescriber()
+    try:
+        describer.dump(code)
+    except _CANNOT_PICKLE:
+        return _UNREPEATABLE + uuid.uuid4().hex
+    return describer.content.hexdigest()

@@ -3,15 +3,16 @@
 import os
 import sys
 import threading
-import warnings
 from collections import defaultdict
 from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 from itertools import chain
 from typing import Any, NamedTuple, TypeVar
 
 from joblib import Parallel, cpu_count, delayed, effective_n_jobs
 from joblib.parallel import get_active_backend
+from sklearn import config_context, get_config
 from tqdm.auto import tqdm
 
 from sktexture.exceptions import (
@@ -23,12 +24,14 @@ from sktexture.exceptions import (
     pass_on,
     reason_of,
 )
+from sktexture.execution.config import UNCONFIGURED, configured, current_config
+from sktexture.execution.recording import warn
 from sktexture.image import Image, LazyImage
 from sktexture.image.loaded import case_name
 
 Result = TypeVar("Result")
 Case = tuple[int, Image]  # with its place in the batch, by which errors name it
-Outcome = tuple[Any, list[Note]]  # a case's result, and the warnings that came with it
+Noted = tuple[Any, list[Note]]  # a case's result, and the warnings that came with it
 _CASES_NAMED = 5
 _MOST_PER_TASK = 8
 _WORTH_SPREADING = 256  # images for which a task on a cluster calls on the other workers
@@ -75,7 +78,14 @@ def run_in_order(
     backend: Any = get_active_backend(prefer)[0]
     form = "generator" if backend.supports_return_generator else "list"
     # The tasks take no arguments: Dask would store those on one worker, and lose them if it dies.
-    return Parallel(n_jobs, prefer=prefer, return_as=form)(delayed(task)() for task in tasks)
+    config = get_config()  # now, since joblib takes later tasks in another thread
+    handed = (partial(_run_with, config, task) for task in tasks)
+    return Parallel(n_jobs, prefer=prefer, return_as=form)(delayed(task)() for task in handed)
+
+
+def _run_with(config: dict[str, Any], task: Callable[[], Result]) -> Result:
+    with config_context(**config):
+        return task()
 
 
 def map_images(
@@ -86,28 +96,37 @@ def map_images(
     progress: str | None = None,
 ) -> list[Result]:
     """Return `function(image)` for each image, in order. `progress` labels a progress bar."""
-    return results_of(outcomes_of(function, list(enumerate(images)), n_jobs, progress), images)
+    with within_images():
+        noted = list(noted_results(function, list(enumerate(images)), n_jobs, progress))
+    return results_of(noted, images)
 
 
-def outcomes_of(
+def within_images() -> AbstractContextManager[None]:
+    """Keep a step's workers and cache from the steps that it runs on one image."""
+    if current_config() is UNCONFIGURED:
+        return nullcontext()
+    return configured(n_jobs=None, memory=None, verbose=False, run=None)
+
+
+def noted_results(
     function: Callable[[Image], Any], cases: list[Case], n_jobs: int | None, progress: str | None
-) -> Iterable[Outcome]:
-    """Yield the outcome of each case, in order."""
+) -> Iterable[Noted]:
+    """Yield each case's result with its notes, in order."""
     n_workers = _workers(n_jobs, cases)
-    outcomes: Iterable[Outcome]
+    noted: Iterable[Noted]
     if not n_workers:
-        outcomes = (_run_case(function, *case) for case in cases)
+        noted = (_run_case(function, *case) for case in cases)
     else:
         size = min(max(len(cases) // (8 * n_workers), 1), _MOST_PER_TASK)
         starts = range(0, len(cases), size)
         tasks = (partial(_run_cases, function, cases[start : start + size]) for start in starts)
-        outcomes = chain.from_iterable(run_in_order(tasks, n_workers, prefer="threads"))
-    return tqdm(outcomes, desc=progress, total=len(cases), unit="image") if progress else outcomes
+        noted = chain.from_iterable(run_in_order(tasks, n_workers, prefer="threads"))
+    return tqdm(noted, desc=progress, total=len(cases), unit="image") if progress else noted
 
 
-def results_of(outcomes: Iterable[Outcome], images: list[Image]) -> list[Any]:
+def results_of(noted: Iterable[Noted], images: list[Image]) -> list[Any]:
     """Return the images' results, and raise each kind of their warnings once."""
-    results, notes = zip(*outcomes, strict=True)
+    results, notes = zip(*noted, strict=True)
     if any(notes) and not pass_on(chain.from_iterable(notes)):
         _warn_once_per_kind(notes, images)
     return list(results)
@@ -141,11 +160,11 @@ def _workers(n_jobs: int | None, cases: list[Case]) -> int:
     return 0 if n_threads == 1 else n_threads
 
 
-def _run_cases(function: Callable[[Image], Any], cases: list[Case]) -> list[Outcome]:
+def _run_cases(function: Callable[[Image], Any], cases: list[Case]) -> list[Noted]:
     return [_run_case(function, *case) for case in cases]
 
 
-def _run_case(function: Callable[[Image], Any], index: int, image: Image) -> Outcome:
+def _run_case(function: Callable[[Image], Any], index: int, image: Image) -> Noted:
     try:
         with hold_notes() as notes:
             return function(image), notes
@@ -170,6 +189,4 @@ def _warn_once_per_kind(notes: Iterable[list[Note]], images: list[Image]) -> Non
     for (category, message), cases in kinds.items():
         named = "; ".join(list(cases.values())[:_CASES_NAMED])
         more = f"; and {len(cases) - _CASES_NAMED} more" if len(cases) > _CASES_NAMED else ""
-        warning = category(f"{message} In {len(cases)} of {len(images)} images: {named}{more}.")
-        warning.topic = message
-        warnings.warn(warning, stacklevel=6)
+        warn(category.of(message, f"In {len(cases)} of {len(images)} images: {named}{more}."), 6)

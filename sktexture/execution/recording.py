@@ -1,16 +1,13 @@
-"""Recording the warnings of fits that may run side by side in threads.
-
-`warnings.catch_warnings` changes the whole process, so it is entered once, by the first recorder,
-and left by the last.
-"""
+"""Warnings as values: a study collects those of its own threads, and leaves all others alone."""
 
 import threading
 import warnings
-from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
-from sktexture.exceptions import SktextureWarning
+from sktexture.exceptions import SktextureWarning, hold_notes
+from sktexture.execution.config import configured, current_config
 
 
 class Recorded(NamedTuple):
@@ -20,38 +17,54 @@ class Recorded(NamedTuple):
     kind: tuple[Any, ...]
 
 
+def warn(warning: SktextureWarning, stacklevel: int = 2) -> None:
+    """Hand a warning to the study that this work is part of, or else raise it."""
+    if (recorded := current_config().recorded) is None:
+        warnings.warn(warning, stacklevel=stacklevel + 1)
+    else:
+        recorded.append(Recorded(warning, (type(warning), warning.topic)))
+
+
+class _Listener:
+    """Hears other libraries' warnings, which Python hands to one function for all threads."""
+
+    def __init__(self, show: Callable[..., None]) -> None:
+        self.show, self.n_users = show, 0
+
+    def __call__(self, message: Any, category: type, filename: str, line: int, *rest: Any) -> None:
+        if (recorded := current_config().recorded) is None:
+            self.show(message, category, filename, line, *rest)
+        else:
+            recorded.append(Recorded(message, (category, filename, line)))
+
+
 _lock = threading.Lock()
-_recorders: list[tuple[int, list[Recorded]]] = []
-_hooks = ExitStack()
 
 
 @contextmanager
 def recorded_warnings() -> Iterator[list[Recorded]]:
-    """Collect this thread's warnings. The first recorder also gets those of unrecorded threads."""
-    entry: tuple[int, list[Recorded]] = (threading.get_ident(), [])
+    """Collect the warnings of this thread, and of those that work for it."""
+    recorded: list[Recorded] = []
     with _lock:
-        if not _recorders:
-            _hooks.enter_context(warnings.catch_warnings())
-            warnings.simplefilter("always", SktextureWarning)
-            warnings.showwarning = _record
-        _recorders.append(entry)
+        shown = warnings.showwarning
+        listener = shown if isinstance(shown, _Listener) else _Listener(shown)
+        listener.n_users += 1
+        warnings.showwarning = listener  # type: ignore[assignment]
     try:
-        yield entry[1]
+        with configured(recorded=recorded):
+            yield recorded
     finally:
         with _lock:
-            _recorders[:] = [other for other in _recorders if other is not entry]
-            if not _recorders:
-                _hooks.close()
+            listener.n_users -= 1
+            if not listener.n_users and warnings.showwarning is listener:
+                warnings.showwarning = listener.show
 
 
-def _record(
-    message: Any, category: type[Warning], filename: str, lineno: int, *_: Any, **__: Any
-) -> None:
-    active = list(_recorders)
-    own = [found for thread, found in active if thread == threading.get_ident()]
-    kind = (category, getattr(message, "topic", None) or (filename, lineno))
-    for found in own[-1:] or [found for _, found in active[:1]]:
-        found.append(Recorded(message, kind))
+@contextmanager
+def silenced() -> Iterator[None]:
+    """Drop the warnings of work that repeats what has been done, and warned of, before."""
+    with recorded_warnings(), hold_notes():
+        yield
 
 
 def one_of_each_kind(recorded: Iterable[Recorded]) -> list[Warning]:

@@ -9,7 +9,7 @@ import uuid
 from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 
-from sktexture.execution.parallel import Case, Outcome
+from sktexture.execution.parallel import Case, Noted
 from sktexture.execution.store import Store
 from sktexture.image import Image
 
@@ -18,7 +18,7 @@ _SECONDS_UNSAVED = 1.0  # of work, at most
 
 
 class RowCache:
-    """The outcomes of one computation, by each image's content."""
+    """The results of one computation, by each image's content."""
 
     def __init__(self, store: Store, identity: str) -> None:
         self._store, self._identity = store, identity
@@ -28,17 +28,17 @@ class RowCache:
             self._bundles.clear()
             self._known.clear()
         for bundle in stored - self._bundles:
-            if outcomes := store.read(bundle):  # another process may still be writing it
-                self._known.update(outcomes)
+            if noted := store.read(bundle):  # another process may still be writing it
+                self._known.update(noted)
                 self._bundles.add(bundle)
 
-    def outcomes(
+    def results(
         self,
         images: list[Image],
         keys: list[str],
-        compute: Callable[[list[Case]], Iterable[Outcome]],
-    ) -> list[Outcome]:
-        """Return each image's outcome, computing and storing those that are not known."""
+        compute: Callable[[list[Case]], Iterable[Noted]],
+    ) -> list[Noted]:
+        """Return each image's result, computing and storing those that are not known."""
         found = {key: self._known.get(key) or self._store.read(self._alone(key)) for key in keys}
         missing: dict[str, Case] = {}
         for index, key in enumerate(keys):
@@ -48,25 +48,25 @@ class RowCache:
             found.update(self._stored(zip(missing, compute([*missing.values()]), strict=True)))
         return [found[key] for key in keys]
 
-    def _stored(self, fresh: Iterable[tuple[str, Outcome]]) -> Iterator[tuple[str, Outcome]]:
+    def _stored(self, fresh: Iterable[tuple[str, Noted]]) -> Iterator[tuple[str, Noted]]:
         unsaved, since = {}, time.monotonic()
         try:
-            for key, outcome in fresh:
-                unsaved[key] = outcome
-                yield key, outcome
+            for key, result in fresh:
+                unsaved[key] = result
+                yield key, result
                 if time.monotonic() - since > _SECONDS_UNSAVED:
                     self._save(unsaved)
                     unsaved, since = {}, time.monotonic()
         finally:  # what was done before an error or an interruption is kept
             self._save(unsaved)
 
-    def _save(self, outcomes: dict[str, Outcome]) -> None:
-        if len(outcomes) < _FEWEST_IN_A_BUNDLE:
-            for key, outcome in outcomes.items():
-                self._store.write(self._alone(key), outcome)
+    def _save(self, noted: dict[str, Noted]) -> None:
+        if len(noted) < _FEWEST_IN_A_BUNDLE:
+            for key, result in noted.items():
+                self._store.write(self._alone(key), result)
             return
-        self._store.write(bundle := f"{self._identity}/{uuid.uuid4().hex}", outcomes)
-        self._known.update(outcomes)
+        self._store.write(bundle := f"{self._identity}/{uuid.uuid4().hex}", noted)
+        self._known.update(noted)
         self._bundles.add(bundle)
 
     def _alone(self, key: str) -> str:
@@ -74,6 +74,6 @@ class RowCache:
 
 
 @lru_cache(maxsize=64)
-def _read_so_far(store: Store, identity: str) -> tuple[set[str], dict[str, Outcome]]:
+def _read_so_far(store: Store, identity: str) -> tuple[set[str], dict[str, Noted]]:
     """Return the bundles that this process has read, and all that they hold."""
     return set(), {}

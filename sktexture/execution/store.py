@@ -20,22 +20,15 @@ _CHECKSUM_BYTES = 16
 _SMALL_ENTRY = 4096  # bytes: a row of features, not an image
 
 
-@dataclass(frozen=True)
-class Lent:
-    """A study's cache, given for a while to a step that has none of its own."""
-
-    memory: Any
-
-
 def check_memory(memory: Any) -> None:
     """Refuse a `memory` parameter that names no cache."""
-    if not (memory is None or isinstance(memory, str | os.PathLike | joblib.Memory | Lent)):
+    if not (memory is None or isinstance(memory, str | os.PathLike | joblib.Memory)):
         raise ValueError(f"memory must be None, a folder or a joblib.Memory, not {memory!r}.")
 
 
 def open_store(memory: Any) -> "Store | None":
     """Return this version's store within `memory`, or None if that names none."""
-    memory, compress = memory.memory if isinstance(memory, Lent) else memory, False
+    compress = False
     if isinstance(memory, joblib.Memory):
         memory, compress = memory.location, bool(memory.compress)
     if memory is None:

@@ -18,13 +18,12 @@ from sktexture.features.profiles import ends_without_outliers
 from sktexture.features.shape import ShapeExtractor
 from sktexture.filters.base import box_near_roi
 from sktexture.filters.gaussian import GradientFilter, LoGFilter
-from sktexture.image import Array, Box, Image, as_volume, coarsest_axis, format_shape
+from sktexture.image import Array, Box, Image, LazyImage, as_volume, coarsest_axis, format_shape
 from sktexture.kernels.region import Region
 from sktexture.kernels.shape.outline import edge_pixels
 from sktexture.kernels.texture.grid import lay_out
 from sktexture.kernels.texture.levels import rounding_error
 from sktexture.kernels.texture.responses import COOCCURRENCES, STATISTICS, STEPS, ResponseMeter
-from sktexture.preprocessing.settling import known_summary
 
 # Run lengths add nothing to these, and take long to compile.
 _IBSI_FAMILIES = ("stat", "ih", "ivh", "cm", "szm", "dzm", "ngt", "ngl")
@@ -114,8 +113,9 @@ class MultiscaleExtractor(GreyLevelExtractor):
 
     def learn(self, images: list[Image]) -> None:
         super().learn(images)
-        summaries = [summary for image in images if (summary := known_summary(image))]
-        if unknown := [image for image in images if not known_summary(image)]:
+        known = [image.summary if isinstance(image, LazyImage) else None for image in images]
+        summaries = [summary for summary in known if summary]
+        if unknown := [image for image, summary in zip(images, known, strict=True) if not summary]:
             summaries += self.map(summarise, unknown)
         kinds = [
             (own.has_mask, bool(own.spacing), len(own.shape) == 3, _is_thick(own.spacing))

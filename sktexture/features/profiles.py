@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from sktexture.base.survey import SURELY_HOUNSFIELD
-from sktexture.exceptions import SktextureWarning, note
+from sktexture.exceptions import SktextureWarning
+from sktexture.execution.recording import warn
 from sktexture.image import Array, Image
 from sktexture.image.loaded import case_name
 from sktexture.kernels.region import Region
@@ -91,10 +92,12 @@ def most_are(votes: list[bool], images: list[Image], what: str) -> bool:
     """Return whether over half of the images are `what`. If they differ, name the fewer."""
     answer = 2 * sum(votes) > len(votes)
     if odd := [k for k, vote in enumerate(votes) if vote != answer]:
-        note(
-            SktextureWarning,
-            f"Only some training images are {what}. The defaults suit those that "
-            f"{'are' if answer else 'are not'}; check the others.",
-            f"{len(odd)} of {len(votes)}: " + ", ".join(case_name(k, images[k]) for k in odd[:5]),
+        named = ", ".join(case_name(k, images[k]) for k in odd[:5])
+        warn(
+            SktextureWarning.of(
+                f"Only some training images are {what}. The defaults suit those that "
+                f"{'are' if answer else 'are not'}; check the others.",
+                f"({len(odd)} of {len(votes)}: {named})",
+            )
         )
     return answer

@@ -1,6 +1,5 @@
 """Keeping the features that do not hang on where exactly the outline was drawn."""
 
-import warnings
 from dataclasses import KW_ONLY
 from functools import partial
 from numbers import Real
@@ -13,6 +12,7 @@ from sktexture.base.declaring import declare, learned
 from sktexture.base.extractor import Extractor
 from sktexture.base.parameters import check_count, check_positive
 from sktexture.exceptions import SelectionWarning, SktextureError, hold_notes
+from sktexture.execution.recording import warn
 from sktexture.features.agreement import icc
 from sktexture.features.ibsi import IBSIExtractor
 from sktexture.image import Array, Image
@@ -134,9 +134,7 @@ class StableFeatures(Extractor):
             stable[np.nanargmax(self.icc_)] = True
             topic = f"No feature reaches an ICC of {self.min_icc:g}, so only the best is kept."
             detail = f"Its ICC is {np.nanmax(self.icc_):.2f}."
-        warning = SelectionWarning(f"{topic} {detail}")
-        warning.topic = topic
-        warnings.warn(warning, stacklevel=4)
+        warn(SelectionWarning.of(topic, detail), stacklevel=4)
         return stable
 
     def cache_key(self) -> dict[str, Any]:

@@ -77,7 +77,7 @@ class ImageFilter(ImageStep):
         return image.replace(pixels=self.response(image, whole))
 
     def _transform_images(self, images: list[Image]) -> list[Image]:
-        if self.memory is not None:  # whole maps, which stay in the cache
+        if self._setting("memory") is not None:  # whole maps, which stay in the cache
             return super()._transform_images(images)
         are_partial = [isinstance(image, PartlyMadeImage) for image in images]
         made = self.map(self._roi_or_whole, [_near_roi(image, self.reach) for image in images])

@@ -1,12 +1,14 @@
 """Images that are read or made when they are used, and only as far as they are needed."""
 
+import copy
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Self
 
 from numpy.typing import ArrayLike
 
 from sktexture.image.arrays import Array
 from sktexture.image.loaded import FIELDS, Image
+from sktexture.image.summary import Summary
 
 Reach = Callable[[Image], ArrayLike]
 
@@ -14,8 +16,17 @@ Reach = Callable[[Image], ArrayLike]
 class LazyImage(Image):
     """An `Image` that stays on disk. Each use reads it; call `load` to keep the pixels."""
 
+    #: From an earlier step's reading, which spares the next step's `fit` another.
+    summary: Summary | None = None
+
     def __init__(self, name: str | None) -> None:
         object.__setattr__(self, "name", name)
+
+    def with_summary(self, summary: Summary) -> Self:
+        """Return a copy that knows its summary."""
+        known = copy.copy(self)
+        vars(known)["summary"] = summary
+        return known
 
     def load(self) -> Image:
         """Read the image."""

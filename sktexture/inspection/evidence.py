@@ -15,7 +15,7 @@ from sktexture.base.extractor import Extractor
 from sktexture.base.parameters import check_count
 from sktexture.base.wrappers import walk
 from sktexture.exceptions import StudyError
-from sktexture.execution.recording import recorded_warnings
+from sktexture.execution.recording import silenced
 from sktexture.features.naming import feature_family
 from sktexture.filters.base import box_near_roi
 from sktexture.image import Array, Image
@@ -131,7 +131,7 @@ def _centres(points: Array, n_patches: int) -> Array:
     count = min(n_patches, max(len(points) // _FEWEST_PIXELS, 1))
     rng = np.random.default_rng(0)
     sample = rng.choice(points, min(len(points), max(_POINTS_CLUSTERED, count)), replace=False)
-    with recorded_warnings():  # of a centre that is left without pixels, and dropped here
+    with silenced():  # of a centre that is left without pixels, and dropped here
         centres, nearest = kmeans2(sample, sample[:count], iter=30, minit="matrix")
     return np.asarray(centres[np.unique(nearest)])
 
@@ -146,7 +146,7 @@ def _falls(case: Measured, patches: list[Array], label: Any) -> Array:
     minds_masks = any(getattr(part, "minds_masks", False) for part, _ in walk(case.rest))
     as_padding = minds_masks and case.image.mask is None
     scores, at_once = [], max(_PIXELS_AT_ONCE // case.image.pixels.size, 1)
-    with recorded_warnings():  # the case's own were raised above
+    with silenced():  # the case's own were raised above
         for start in range(0, len(patches), at_once):
             batch = patches[start : start + at_once]
             X = case.with_images([_without(case.image, own, as_padding) for own in batch])

@@ -1,11 +1,10 @@
 """Fitting a model on one training set, with its search."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
-from sklearn import config_context, get_config
 from sklearn.base import clone
 from sklearn.model_selection import GridSearchCV, RandomizedSearchCV
 from sklearn.utils import get_tags
@@ -13,7 +12,6 @@ from sklearn.utils import get_tags
 from sktexture.base.inputs import take_rows
 from sktexture.base.wrappers import walk
 from sktexture.execution.recording import Recorded, recorded_warnings
-from sktexture.execution.runs import lend
 from sktexture.image import Array
 from sktexture.model_selection.inner_folds import (
     has_nested_splits,
@@ -43,9 +41,6 @@ class Trainer:
     grid: Any
     outcome: Outcome
     seed: int
-    memory: Any = None
-    n_jobs: int | None = None
-    config: dict[str, Any] = field(default_factory=get_config)  # a worker has its own
 
     def fit(self, X: Any, y: Array, units: Array, train: Array, X_test: Any) -> Fit:
         """Fit on the rows `train`, with inner splits that keep patients whole, and predict."""
@@ -59,7 +54,7 @@ class Trainer:
             # The columns of a precomputed kernel are cases too.
             X_train = np.asarray(X_train)[:, train]
             X_test = None if X_test is None else np.asarray(X_test)[:, train]
-        with config_context(**self.config), recorded_warnings() as caught:
+        with recorded_warnings() as caught:
             model.fit(X_train, y[train])
             restore_splitters(model)
             chosen = _choices(model)
@@ -72,7 +67,6 @@ class Trainer:
         for part, _ in walk(model):
             if vars(part).get("random_state", 0) is None:
                 part.random_state = self.seed
-        lend(model, self.memory, self.n_jobs)
         return model
 
     def _search(self) -> Any:

@@ -1,7 +1,6 @@
 """Dividing a study's cases into folds that share no patient."""
 
 import copy
-import warnings
 from numbers import Integral
 from typing import Any
 
@@ -11,6 +10,7 @@ from sklearn.model_selection import StratifiedGroupKFold
 
 from sktexture.base.parameters import check_count
 from sktexture.exceptions import StudyError, StudyWarning
+from sktexture.execution.recording import warn
 from sktexture.image import Array
 from sktexture.outcomes.base import Outcome
 
@@ -70,11 +70,7 @@ def check_rounds(rounds: list[Round], outcome: Outcome, y: Array) -> None:
         )
     if unranked:
         counted = "every metric but the" if len(outcome.metrics) > 1 else "no pair of the"
-        warnings.warn(
-            f"{finding} They count in {counted} {outcome.main.title}.",
-            StudyWarning,
-            stacklevel=2,
-        )
+        warn(StudyWarning.of(f"{finding} They count in {counted} {outcome.main.title}."))
 
 
 def patients_per_stratum(strata: Array, units: Array) -> pd.Series:

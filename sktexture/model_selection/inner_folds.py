@@ -4,7 +4,6 @@ scikit-learn tells an inner splitter the labels of its cases, but not which case
 splitters here know every set of cases that can reach them, and recognise one by its labels.
 """
 
-import warnings
 from collections.abc import Iterator
 from numbers import Integral, Real
 from typing import Any, Self
@@ -19,6 +18,7 @@ from sklearn.utils import resample
 from sktexture.base.inputs import count_cases
 from sktexture.base.wrappers import walk
 from sktexture.exceptions import LeakageWarning, StudyError
+from sktexture.execution.recording import warn
 from sktexture.image import Array
 from sktexture.model_selection.folds import (
     Split,
@@ -93,13 +93,12 @@ class PatientFolds:
         if rows is not None:
             yield from self._split_rows(rows)
             return
-        warnings.warn(
+        topic = (
             "A step of the model drops or redraws cases before another splits them, so that inner "
             "split cannot keep patients whole. The scores are still honest, but the tuning may be "
-            "poor. Put the sampling inside the part that splits.",
-            LeakageWarning,
-            stacklevel=1,
+            "poor. Put the sampling inside the part that splits."
         )
+        warn(LeakageWarning.of(topic))
         yield from self._divide(np.asarray(y), np.arange(len(y)))
 
     def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:

@@ -15,7 +15,7 @@ from sktexture.base.inputs import CaseFrame, as_column
 from sktexture.base.parameters import check_option, check_positive
 from sktexture.base.survey import summarise
 from sktexture.exceptions import ImageError, UnitError
-from sktexture.image import Array, Image
+from sktexture.image import Array, Image, LazyImage
 from sktexture.image.summary import Summary
 from sktexture.preprocessing import settling
 from sktexture.preprocessing.resampler import Resampler
@@ -176,7 +176,8 @@ class ImageSettler(CaseTransformer):
             spacing, is_learned = settled["spacing"] or (), isinstance(self.spacing, str)
             resample = partial(_resampled, spacing, is_learned, self.margin, self.margin_pixels)
             done = {
-                row: settling.labelled(own, summaries[name][row]) for row, own in images.items()
+                row: x.with_summary(summaries[name][row]) if isinstance(x, LazyImage) else x
+                for row, x in images.items()
             }
             done |= self.map_column(resample, name, to_resample)
             frame[name] = as_column([done.get(row) for row in range(len(frame))])[:, 0]

@@ -1,6 +1,5 @@
 """The rules by which one column of images is settled, and by which a case does not fit it."""
 
-import copy
 import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -8,7 +7,7 @@ from typing import Any, NamedTuple, TypedDict, TypeVar
 
 import numpy as np
 
-from sktexture.image import SAME_SIZE, Array, Image, LazyImage
+from sktexture.image import SAME_SIZE, Array
 from sktexture.image.summary import Summary
 from sktexture.kernels.filters.resampling import as_meant
 
@@ -184,19 +183,6 @@ def _unit_misfits(own: Summary, settled: Settled) -> Iterator[Misfit]:
             "Convert all images to one unit; stored CT values need their rescale intercept.",
             True,
         )
-
-
-def labelled(image: Image, summary: Summary) -> Image:
-    """Return an image on disk with its summary, which spares the next step's `fit` a reading."""
-    if isinstance(image, LazyImage):
-        image = copy.copy(image)
-        vars(image)["_summary"] = summary
-    return image
-
-
-def known_summary(image: Image) -> Summary | None:
-    """Return the summary that `labelled` gave an image."""
-    return vars(image).get("_summary")
 
 
 def in_words(settled: Settled) -> dict[str, str]:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from sktexture.execution.recording import recorded_warnings
+from sktexture.execution.recording import silenced
 
 Part = TypeVar("Part")
 
@@ -18,7 +18,7 @@ class Extras:
     def attempt(self, name: str, make: Callable[..., Part], *arguments: Any) -> Part | None:
         """Return a part, or None if it fails."""
         try:
-            with recorded_warnings():  # the study has raised the model's warnings already
+            with silenced():
                 return make(*arguments)
         except Exception as error:  # a user's step may raise anything
             self.missing[name] = type(error).__name__  # its words may name a patient's file

@@ -1,7 +1,5 @@
 """Removing the differences between sites from a table of features."""
 
-import warnings
-from collections.abc import Collection
 from dataclasses import KW_ONLY
 from typing import Any, Self
 
@@ -13,7 +11,8 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from sktexture.base.declaring import declare, learned
 from sktexture.base.inputs import CLINICAL_PREFIX, as_texts
-from sktexture.exceptions import StudyError, StudyWarning
+from sktexture.exceptions import StudyError, StudyWarning, UnadjustedSitesWarning
+from sktexture.execution.recording import warn
 from sktexture.image import Array
 from sktexture.kernels.statistics.comparisons import anova
 from sktexture.tabular.normal_scores import NormalScores
@@ -100,6 +99,11 @@ class ComBat(TransformerMixin, BaseEstimator):
     ranker_: NormalScores | None = learned()
     erased_: Array = learned()
 
+    @property
+    def site_column(self) -> str:
+        """The column of X in which this step needs each case's site."""
+        return self.site
+
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn each site's shift and scale.
 
@@ -116,7 +120,8 @@ class ComBat(TransformerMixin, BaseEstimator):
         self.has_sites_ = isinstance(X, pd.DataFrame) and self.site in X
         values, sites = self._read(X, reset=True)
         if not self.has_sites_ and hasattr(self, "feature_names_in_"):
-            _warn(f"X has no column {self.site!r}, so ComBat changes nothing. Add the sites to X.")
+            fix = "Add the sites to X."
+            warn(StudyWarning.of(f"X has no column {self.site!r}, so ComBat changes nothing.", fix))
         counts = sites.value_counts()
         self.sites_ = sorted(counts.index[counts >= _FEWEST_CASES])
         members = [(sites == site).to_numpy(bool) for site in self.sites_]
@@ -157,7 +162,7 @@ class ComBat(TransformerMixin, BaseEstimator):
             # Written as a change, so that a feature that is not adjusted keeps its exact values.
             values[rows] += (values[rows] - self.mean_ - shift) * (1 / scale - 1) - shift
         if len(others := sites[~sites.isin(self.sites_)]):
-            warnings.warn(unadjusted_warning(set(others.fillna("not stated"))), stacklevel=2)
+            warn(unadjusted_warning(set(others.fillna("not stated"))))
         if not isinstance(X, pd.DataFrame):
             return values
         adjusted = pd.DataFrame(values, X.index, X.columns[self._is_harmonized(X)])
@@ -196,21 +201,15 @@ class ComBat(TransformerMixin, BaseEstimator):
         return tags
 
 
-def unadjusted_warning(sites: Collection[str]) -> StudyWarning:
+def unadjusted_warning(sites: set[str]) -> UnadjustedSitesWarning:
     """Name the sites that are not adjusted. An evaluation gathers them from all its folds."""
     topic = (
         "ComBat does not adjust the cases of a site that training did not see, or saw fewer than "
         f"{_FEWEST_CASES} times."
     )
-    warning = StudyWarning(f"{topic} Among them are {sorted(sites)[:10]}.")
-    vars(warning).update(topic=topic, unadjusted_sites=sites)
+    warning = UnadjustedSitesWarning.of(topic, f"Among them are {sorted(sites)[:10]}.")
+    warning.sites = sites
     return warning
-
-
-def _warn(topic: str) -> None:
-    warning = StudyWarning(topic)
-    warning.topic = topic
-    warnings.warn(warning, stacklevel=3)
 
 
 def _is_tied(values: Array) -> Array:

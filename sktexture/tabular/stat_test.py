@@ -1,6 +1,5 @@
 """Feature selection by the osteosarcoma paper's statistical tests."""
 
-import warnings
 from dataclasses import KW_ONLY
 from numbers import Real
 from typing import Any, Self
@@ -17,6 +16,7 @@ from sklearn.utils.validation import check_is_fitted
 from sktexture.base.declaring import declare, learned
 from sktexture.base.parameters import check_count, check_option
 from sktexture.exceptions import SelectionWarning, StudyError
+from sktexture.execution.recording import warn
 from sktexture.image import Array
 from sktexture.kernels.statistics.association import validate_with_outcome
 from sktexture.kernels.statistics.comparisons import compare_classes
@@ -133,14 +133,14 @@ class StatTestSelector(SelectorMixin, BaseEstimator):
             ranked = np.argsort(self.pvalues_, kind="stable")
             self.support_[ranked[self.tests_[ranked] != "constant"][: self.min_features]] = True
             few = any(member.sum() < 4 for member in members)
-            warnings.warn(
+            warning = SelectionWarning(
                 f"{self.significant_.sum()} of {X.shape[1]} features are significant at "
                 f"alpha={self.alpha}; keeping the best {self.support_.sum()} (min_features)."
                 + " With 3 cases per class a rank test cannot go below p = 0.1."
-                * bool(few),
-                SelectionWarning,
-                stacklevel=2,
+                * bool(few)
             )
+            warning.topic = "Too few features are significant."
+            warn(warning)
         return self
 
     def summary(self, input_features: Any = None) -> pd.DataFrame:

@@ -18,7 +18,8 @@ from sktexture.datasets.loading import load_study
 from sktexture.datasets.spacing import Sizes, sizes_in
 from sktexture.datasets.study import Study
 from sktexture.exceptions import SktextureError, StudyError, StudyWarning
-from sktexture.execution.runs import cache_pays, lend, study_cache, take_back
+from sktexture.execution.recording import silenced
+from sktexture.execution.runs import running
 from sktexture.io.disk.files import PathLike
 from sktexture.io.tables.rows import cell_text
 from sktexture.outcomes.classes import Classes
@@ -72,8 +73,7 @@ def load_cases(model: Any, table: PathLike, **given: Any) -> Study:
 def predict_table(model: Any, cases: Study, n_jobs: int | None, verbose: bool) -> pd.DataFrame:
     """Return one row per case. A refused case has no prediction, and its reason under "error"."""
     X, errors = cases.X, {}
-    with study_cache("auto", cache_pays(list(cases.images), model), verbose=False) as cache:
-        lend(model, cache, n_jobs)
+    with running(list(cases.images), "auto", n_jobs):
         try:
             found = pd.DataFrame(_predictions(model, X))
         except SktextureError:
@@ -84,8 +84,6 @@ def predict_table(model: Any, cases: Study, n_jobs: int | None, verbose: bool) -
                 raise StudyError(f"No case can be used. {first}") from None
             usable = X.drop(index=list(errors))
             found = pd.DataFrame(_predictions(model, usable), usable.index)
-        finally:
-            take_back(model)
     if "predicted" in found and model.saved_["outcome"] == "classes":
         found = found.astype({"predicted": object})  # or a gap would turn the class 1 into 1.0
     patients = {} if cases.groups is None else {"patient": cases.groups}
@@ -95,7 +93,7 @@ def predict_table(model: Any, cases: Study, n_jobs: int | None, verbose: bool) -
 
 def _refusal(model: Any, X: pd.DataFrame) -> str | None:
     try:
-        with warnings.catch_warnings(action="ignore"):  # the real prediction repeats them
+        with silenced():  # the real prediction repeats them
             model.predict(X)
     except SktextureError as error:
         return " ".join(error.reason.split())

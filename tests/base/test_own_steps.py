@@ -1,6 +1,7 @@
 """Steps that users write, and the cache's view of their code."""
 
 import importlib
+import subprocess
 import sys
 
 import numpy as np
@@ -93,7 +94,6 @@ def test_a_step_declares_the_unit_of_its_pixels(head_ct):
 
 
 CELL = """
-import functools
 import numpy as np
 import sktexture as skt
 
@@ -102,7 +102,6 @@ SCALE, TABLE, SETTINGS = 1, np.ones(3), {"offset": [0]}
 class Options:
     power = 1
 
-@functools.cache
 def helper(extra=0):
     return 0 + extra
 
@@ -119,6 +118,8 @@ class Base(skt.Extractor):
         return 0.0
 
 class Mine(Base):
+    cache_version = 1
+
     def learn(self, images):
         self._learned = 1 * len(images)
 
@@ -190,23 +191,121 @@ def test_an_edited_module_is_noticed(use, tmp_path, monkeypatch):
     del sys.modules["mine"]
 
 
+def weighted_by(file):
+    def weighted(image):
+        with open(file.with_suffix(".calls"), "a") as calls:
+            calls.write(".")
+        return {"value": np.memmap(file, float, "r")[0] * image.load().pixels.max()}
+
+    return weighted
+
+
+def test_a_function_is_cached_between_runs_only_under_its_version(tmp_path):
+    def value(weight, **options):
+        np.array([weight], float).tofile(tmp_path / "weight")
+        step = skt.FunctionExtractor(function, memory=tmp_path / "cache", **options)
+        return step.fit_transform(X)[0, 0]
+
+    function = weighted_by(tmp_path / "weight")
+    assert [value(1), value(2)] == [9, 18]
+    assert not list(tmp_path.rglob("*.entry"))
+    assert [value(1, cache_version=1), value(2, cache_version=1)] == [9, 9]
+    assert value(2, cache_version=2) == 18
+
+
+@pytest.mark.parametrize("memory", ["auto", "folder", None])
+def test_code_without_a_version_is_cached_for_one_evaluation(memory, tmp_path):
+    images = [skt.Image([[k, k % 2]]) for k in range(1, 11)]
+    model = make_pipeline(skt.FunctionExtractor(weighted_by(tmp_path / "weight")), SVC())
+    memory = tmp_path / memory if memory == "folder" else memory
+    for run, weight in enumerate([1.0, 2.0], 1):
+        np.array([weight]).tofile(tmp_path / "weight")
+        result = skt.evaluate(model, images, np.arange(10) % 2, memory=memory, baseline=False)
+        assert result.features["value"].tolist() == [weight * k for k in range(1, 11)]
+        # Each fit also asks its first image for the names, and two images are first in some fold.
+        assert len((tmp_path / "weight.calls").read_text()) == run * (10 + 2)
+    assert not list(tmp_path.rglob(".sktexture-*"))
+
+
+def test_functions_of_one_version_are_told_apart(tmp_path):
+    def times(factor):
+        return lambda image: [factor * image.pixels.max()]
+
+    steps = [skt.FunctionExtractor(times(k), cache_version=1, memory=tmp_path) for k in (1, 2)]
+    assert [step.fit_transform(X)[0, 0] for step in steps] == [9, 18]
+
+
 @pytest.mark.parametrize(
     "code",
     [
-        "import threading\nLOCK = threading.Lock()\ndef f(): return LOCK",
-        "import os\ndef f(): return os.environ['GAIN']",
-        "import numpy as np\ndef f(): return np.loadtxt('weights.txt')",
-        "def f(): return [float(line) for line in open('weights.txt')]",
-        "def f(): return globals()['GAIN']",
+        "class Step(skt.HistogramStats): pass",
+        "class Base(skt.Extractor):\n cache_version = 1\nclass Step(Base): pass",
+        "class Step(skt.FunctionExtractor): pass",
+        "import functools, threading\nLOCK = threading.Lock()\n"
+        "Step = functools.partial(skt.FunctionExtractor, lambda _: [bool(LOCK)], cache_version=1)",
+        "class Mine(skt.Extractor): pass\ndef Step(memory): "
+        "return skt.CaseFeatures([skt.HistogramStats(), Mine()], memory=memory)",
     ],
 )
-def test_code_that_cannot_be_followed_has_no_key(code):
-    assert fingerprint(run_cell(code)["f"]) is None
-    assert fingerprint(run_cell("def f(): return f")["f"]) is not None
+def test_nothing_lasts_of_code_that_no_version_covers(code, tmp_path):
+    step = run_cell(f"import sktexture as skt\n{code}")["Step"](memory=tmp_path)
+    assert len(step.fit_transform(X)) == 2
+    assert not list(tmp_path.rglob("*.entry"))
+
+
+def test_a_built_in_step_does_not_vouch_for_a_function_that_it_is_handed(tmp_path):
+    assert skt.HistogramStats(memory=tmp_path).map(lambda image: 1, X) == [1, 1]
+    assert not list(tmp_path.rglob("*.entry"))
+
+
+def test_a_scripts_class_is_served_in_the_next_process(tmp_path):
+    script = (
+        "import sys, sktexture as skt\n"
+        "class Mine(skt.Extractor):\n"
+        "    cache_version = 1\n"
+        "    def extract(self, image):\n"
+        "        print('measured')\n"
+        "        return super().extract(image)\n"
+        "Mine(memory=sys.argv[1]).fit_transform([[[1, 2]]])"
+    )
+    said = [subprocess.check_output([sys.executable, "-c", script, tmp_path]) for _ in range(2)]
+    assert [text.split() for text in said] == [[b"measured"], []]
+
+
+def test_a_subclass_inherits_no_promise_to_keep_to_its_reach(tmp_path):
+    class Whole(skt.HistogramStats):
+        cache_version = 1
+
+        def measure(self, region):
+            return [region.image.pixels.sum()] * 6
+
+    pixels = np.zeros((200, 200))
+    images = [skt.Image(pixels, np.pad(np.ones((4, 4), bool), 98))]
+    step = Whole(memory=tmp_path).fit(images)
+    step.transform(images)
+    pixels[0, 0] = 7
+    assert step.transform(images)[0, 0] == 7
+    assert make_pipeline(skt.MeanFilter(3), Whole()).fit_transform(images)[0, 0] > 1
+
+
+def test_a_function_may_give_a_vector():
+    def ends(image):
+        return np.percentile(image.pixels, [0, 100])
+
+    found = skt.FunctionExtractor(ends).set_output(transform="pandas").fit_transform(X)
+    assert found.to_dict("list") == {"ends_0": [1, 3], "ends_1": [9, 5]}
+    step = skt.FunctionExtractor(lambda image: (1, 2)).fit(X)
+    assert step.get_feature_names_out().tolist() == ["x_0", "x_1"]
+    with pytest.raises(StepError, match="second.*the same features"):
+        skt.FunctionExtractor(lambda image: image.pixels[image.pixels < 5]).fit_transform(
+            [X[0], X[1].replace(pixels=X[1].pixels - 2)]
+        )
 
 
 def test_how_an_inner_step_runs_is_not_in_the_key():
     def key(**options):
-        return fingerprint(skt.FunctionExtractor(kw_args={"inner": skt.GLCMExtractor(**options)}))
+        return fingerprint(
+            skt.FunctionExtractor(kw_args={"inner": skt.GLCMExtractor(**options)}).extract
+        )
 
     assert key() == key(n_jobs=2, verbose=True) != key(levels=8)

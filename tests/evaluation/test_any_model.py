@@ -1,6 +1,7 @@
 """What scikit-learn can cross-validate, `evaluate` can, and no inner split divides a patient."""
 
 import pickle
+import threading
 import warnings
 
 import joblib
@@ -210,3 +211,25 @@ def test_a_pipeline_with_a_rule_of_its_own_keeps_it():
 
     model = Never([("scale", StandardScaler()), ("svc", SVC())])
     assert not skt.evaluate(model, X, Y, PATIENTS, cv=2).predictions.predicted.any()
+
+
+def test_another_threads_warning_is_shown_and_is_not_in_the_notes():
+    def disturbed(X):
+        thread = threading.Thread(target=warnings.warn, args=["elsewhere"])
+        thread.start()
+        thread.join()
+        return X
+
+    model = make_pipeline(FunctionTransformer(disturbed), LogisticRegression())
+    with warnings.catch_warnings(record=True, action="always") as shown:
+        before = warnings.showwarning
+        assert skt.evaluate(model, X, Y, PATIENTS, cv=2).notes == []
+        assert warnings.showwarning is before
+    assert "elsewhere" in [str(warning.message) for warning in shown]
+
+
+def test_our_notes_reach_the_result_whatever_the_filters_say():
+    model = make_pipeline(skt.StatTestSelector(1e-300), LogisticRegression())
+    with warnings.catch_warnings(action="ignore"):
+        (note,) = skt.evaluate(model, X, Y, PATIENTS, cv=2).notes
+    assert "features are significant" in note

@@ -21,7 +21,7 @@ from sklearn.svm import SVC
 import sktexture as skt
 from sktexture.cli import main
 from sktexture.exceptions import CacheError, UndefinedFeatureWarning
-from sktexture.execution import content
+from sktexture.execution import content, remembering
 from sktexture.execution.parallel import usable_threads
 from sktexture.io import FileImage, ImageSource
 from sktexture.kernels.denoise import slices
@@ -268,3 +268,35 @@ def test_evaluate_leaves_no_cache_in_a_model_from_a_grid(study):
     )
     steps = [result.estimator["glcm"], result.best_params[0]["glcm"], *grid["glcm"]]
     assert [step.memory for step in steps] == [None] * 4
+
+
+@pytest.mark.parametrize("on_disk", [True, False])
+def test_without_a_cache_evaluate_measures_each_image_once(on_disk, study, calls, monkeypatch):
+    X = study.images if on_disk else [image.load() for image in study.images]
+    read = ImageSource.read
+    monkeypatch.setattr(ImageSource, "read", lambda files: calls.update(["read"]) or read(files))
+    grid = {"svm__C": [1, 10]}
+    result = skt.evaluate(pipeline(), X, study.target, study.groups, grid, memory=None, n_jobs=2)
+    assert result.importance is not None
+    assert calls == Counter(denoise=20, glcm=20, read=2 * 20 * on_disk)
+    assert not remembering._memories
+
+
+def test_images_past_the_memorys_limit_are_made_again_but_not_measured(study, calls, monkeypatch):
+    monkeypatch.setattr(remembering, "_IMAGE_BYTES", 0)
+    skt.evaluate(pipeline(), study, cv=2, memory=None)
+    assert calls["glcm"] == 20 < calls["denoise"]
+
+
+@pytest.mark.parametrize("backend", ["loky", "threading"])
+def test_the_workers_of_a_search_within_a_model_get_the_studys_cache(backend, study, tmp_path):
+    def noted(image):
+        with open(tmp_path / "calls", "a") as file:
+            file.write(".")
+        return image.replace(pixels=image.pixels + 1.0)
+
+    step = skt.FunctionStep(noted, cache_version=1)
+    model = Pipeline([("own", step), ("glcm", skt.GLCMExtractor()), ("svm", SVC())])
+    with joblib.parallel_config(backend=backend):
+        skt.evaluate(GridSearchCV(model, {"svm__C": [1, 2]}, cv=2, n_jobs=2), study, cv=2)
+    assert len((tmp_path / "calls").read_text()) < 5 * 20  # and over 12 * 20 without it

@@ -111,3 +111,22 @@ def test_the_command_line_takes_a_scheduler(command, result, client, tmp_path):
     assert main([*arguments, str(tmp_path / "here")]) == 0
     assert stream.data
     assert (tmp_path / "there" / result).read_text() == (tmp_path / "here" / result).read_text()
+
+
+def test_no_process_measures_an_image_twice(client, table, tmp_path):
+    def mean(image):
+        with open(tmp_path / str(os.getpid()), "a") as file:
+            file.write(f"{image.name}\n")
+        return [image.pixels.mean()]
+
+    class Mean(skt.Extractor):
+        def extract(self, image):
+            return mean(image)
+
+    client.wait_for_workers(2)
+    with parallel_config(backend="dask"):
+        skt.evaluate(make_pipeline(Mean(), SVC()), skt.load_study(table), baseline=False)
+    measured = {path.name: path.read_text().split() for path in tmp_path.iterdir()}
+    assert str(os.getpid()) not in measured
+    assert len({name for names in measured.values() for name in names}) == 280
+    assert all(len(names) == len(set(names)) for names in measured.values())
