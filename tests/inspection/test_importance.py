@@ -9,11 +9,12 @@ from sklearn.ensemble import RandomForestClassifier, VotingClassifier
 from sklearn.inspection import permutation_importance
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV, StratifiedKFold
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from sklearn.pipeline import make_pipeline, make_union
+from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
 from sklearn.svm import SVC
 
 import sktexture as skt
+from sktexture.exceptions import StepError
 
 
 def planted(rng, n_cases=200, n_classes=2):
@@ -59,11 +60,12 @@ def test_it_agrees_with_scikit_learn(rng):
 def test_a_family_is_shuffled_as_a_whole(rng):
     X, y = planted(rng)
     signal = X.pop("hist_3")
-    X = X.assign(**{f"glcm_{k}": signal + rng.normal(0, 0.1, len(y)) for k in range(10)})
+    X.columns = [f"log_{k}_hist_mean" for k in range(7)]
+    X = X.assign(**{f"glcm_asm_d{k}": signal + rng.normal(0, 0.1, len(y)) for k in range(10)})
     result = skt.evaluate(skt.make_table_pipeline(), X, y, baseline=False)
     families = result.family_importance
     assert result.importance.importance.max() < 0.03
-    assert result.importance.family["glcm_0"] == "Co-occurrence"
+    assert result.importance.family["glcm_asm_d0"] == "Co-occurrence"
     assert families.n_features.to_dict() == {"Co-occurrence": 10, "Statistics": 7}
     assert families.importance.tolist() == pytest.approx([result.main.estimate - 0.5, 0], abs=0.06)
 
@@ -143,3 +145,36 @@ def test_a_value_and_survival(rng, outcome):
     expected = 2 * main if outcome == "value" else main - 0.5
     assert table.importance["hist_3"] == pytest.approx(expected, rel=0.15)
     assert (table.importance.drop("hist_3").abs() < 0.02).all()
+
+
+def test_a_model_that_fails_on_shuffled_features_says_so_and_keeps_its_result(rng):
+    def few(X):
+        return X if len(X) <= 200 else 1 // 0
+
+    model = make_pipeline(FunctionTransformer(few), LogisticRegression())
+    result = skt.evaluate(model, *planted(rng), baseline=False)
+    assert result.main.estimate > 0.8
+    with pytest.raises(StepError, match="(?s)importance cannot be measured.*ZeroDivisionError"):
+        _ = result.importance
+
+
+def test_a_test_fold_is_measured_once_for_its_scores_and_its_importance(cohort):
+    sizes = []
+    means = FunctionTransformer(lambda X: sizes.append(len(X)) or [[x.pixels.std()] for x in X])
+    result = skt.evaluate(make_pipeline(means, SVC()), cohort.images, cohort.target, cv=4)
+    assert result.importance is not None
+    assert sizes == [40, 40] + [30, 10] * 4
+
+
+def test_families_are_those_that_the_extractors_declare(cohort):
+    class Mine(skt.Extractor):
+        family = "Brightness"
+
+    named_like_ours = skt.FunctionExtractor(lambda image: {"stat_var": image.pixels.var()})
+    features = make_union(Mine(), named_like_ours, skt.ShapeExtractor("extent"))
+    table = skt.evaluate(make_pipeline(features, SVC()), cohort, cv=2, baseline=False).importance
+    assert table["family"].to_dict() == {
+        "mine__mean": "Brightness",
+        "functionextractor__stat_var": "Other",
+        "shapeextractor__shape_extent": "Shape",
+    }
