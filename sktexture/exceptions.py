@@ -138,7 +138,7 @@ class UnadjustedSitesWarning(StudyWarning):
 
 
 class ModelFileWarning(SktextureWarning):
-    """A model file holds training cases, or steps from another version of scikit-learn."""
+    """A model file holds training cases, or steps that are unchecked or of another version."""
 
 
 class LeakageWarning(SktextureWarning):

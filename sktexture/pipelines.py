@@ -24,7 +24,7 @@ from sktexture.models.case_features import CaseFeatures
 from sktexture.models.cox import RidgeCox
 from sktexture.models.logistic import EvenLogisticRegression
 from sktexture.models.ridge import TunedRidge
-from sktexture.outcomes.choosing import KINDS
+from sktexture.outcomes.choosing import model_for
 from sktexture.preprocessing.cropper import InscribedRectangleCropper
 from sktexture.preprocessing.denoiser import LPGPCADenoiser
 from sktexture.preprocessing.otsu import OtsuROIMasker
@@ -198,14 +198,14 @@ def make_table_pipeline(outcome: str = "classes") -> Pipeline:
     >>> list(make_table_pipeline().named_steps)
     ['rank', 'weigh', 'logistic']
     """
-    check_option(outcome, "outcome", KINDS)
-    rank = ("rank", NormalScores().set_output(transform="pandas"))  # for the clinical names
-    if outcome == "value":
-        return Pipeline([rank, ("ridge", TunedRidge(weigh=True))])
+    rank = ("rank", NormalScores().set_output(transform="pandas"))
     weigh = ("weigh", EvidenceWeighter(outcome=outcome))
-    if outcome == "survival":
-        return Pipeline([rank, weigh, ("cox", RidgeCox())])
-    return Pipeline([rank, weigh, ("logistic", EvenLogisticRegression(C=15, max_iter=2000))])
+    return model_for(
+        outcome,
+        Pipeline([rank, weigh, ("logistic", EvenLogisticRegression(C=15, max_iter=2000))]),
+        Pipeline([rank, ("ridge", TunedRidge(weigh=True))]),
+        Pipeline([rank, weigh, ("cox", RidgeCox())]),
+    )
 
 
 @documented
@@ -244,21 +244,15 @@ def make_ibsi_pipeline(
     >>> list(make_ibsi_pipeline(harmonize=True).named_steps)
     ['settle', 'features', 'harmonize', 'impute', 'decorrelate', 'scale', 'logistic']
     """
-    check_option(outcome, "outcome", KINDS)
-    last_steps = {
-        "classes": ("logistic", LogisticRegression(C=0.1, class_weight="balanced", max_iter=2000)),
-        "value": ("ridge", TunedRidge()),
-        "survival": ("cox", RidgeCox(alpha=100)),
-    }
-    return Pipeline(
-        [
-            *_feature_steps(spacing, IBSIExtractor(intensity_range=intensity_range), harmonize),
-            ("impute", _imputer()),
-            ("decorrelate", CorrelationFilter()),
-            ("scale", StandardScaler()),
-            last_steps[outcome],
-        ]
-    )
+    steps = [
+        *_feature_steps(spacing, IBSIExtractor(intensity_range=intensity_range), harmonize),
+        ("impute", _imputer()),
+        ("decorrelate", CorrelationFilter()),
+        ("scale", StandardScaler()),
+    ]
+    logistic = LogisticRegression(C=0.1, class_weight="balanced", max_iter=2000)
+    ends = [("logistic", logistic), ("ridge", TunedRidge()), ("cox", RidgeCox(alpha=100))]
+    return model_for(outcome, *(Pipeline([*steps, last]) for last in ends))
 
 
 def make_denoising_pipeline(sigma: float | None = None, grouping: str = "nearest") -> Pipeline:

@@ -1,83 +1,93 @@
-"""Running a fitted model in parts: first its leading steps, then the rest."""
+"""Running a fitted model as far as its table of features."""
 
-import copy
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from sklearn.frozen import FrozenEstimator
-from sklearn.pipeline import Pipeline
+from sklearn.utils import get_tags
 
 from sktexture.base.inputs import image_columns
-from sktexture.base.wrappers import chosen_model, predicting_steps
-
-
-class Parted(NamedTuple):
-    """A model's first step, and a model of the steps after it. Neither is a refitted copy."""
-
-    first: Any
-    rest: Any
-
-
-def split_first(model: Any) -> Parted | None:
-    """Take the first transformer off a fitted model, if it has one.
-
-    A wrapper, such as a calibration, stays around the rest. If it holds several fits of one
-    pipeline, the first fit's step stands for those of all.
-    """
-    model = chosen_model(model)
-    if hasattr(model, "steps"):
-        (_, first), *others = predicting_steps(model)
-        if others:
-            return Parted(first, Pipeline(others) if len(others) > 1 else others[0][1])
-        return split_first(first)
-    state = getattr(model, "__dict__", {})
-    if "estimators_" in state or hasattr(model, "get_support"):
-        return None
-    # In other estimators, `estimator` is the unfitted template.
-    holds_a_fit = isinstance(model, FrozenEstimator) or not hasattr(model, "get_params")
-    for name in [
-        "calibrated_classifiers_",
-        "estimator_",
-        "regressor_",
-        *["estimator"] * holds_a_fit,
-    ]:
-        if (inner := state.get(name)) is not None:
-            is_list = isinstance(inner, list)
-            splits = [own for one in (inner if is_list else [inner]) if (own := split_first(one))]
-            if not splits:
-                return None
-            wrapper = copy.copy(model)
-            vars(wrapper)[name] = [own.rest for own in splits] if is_list else splits[0].rest
-            return Parted(splits[0].first, wrapper)
-    return None
+from sktexture.base.wrappers import is_sampler, split_first, stages
+from sktexture.exceptions import ImageError
+from sktexture.image import Array, Image
 
 
 class Extracted(NamedTuple):
-    """The table that a model makes of some cases, its columns, and the model that reads it."""
+    """What some leading `steps` of a model made of X, and the model that goes on from there."""
 
     table: Any
-    names: list[Any]
     rest: Any
+    steps: tuple[Any, ...] = ()
 
-
-def extract(model: Any, X: Any) -> Extracted | None:
-    """Run a model's steps until no image is left. None if it has no one table of features."""
-    step = None
-    while image_columns(X):
-        if (split := split_first(model)) is None:
+    @property
+    def names(self) -> list[Any] | None:
+        """The columns, or None if the model has no one table of features."""
+        if _holds_images(self.table) or is_pairwise(self.rest):
             return None
-        step, model = split
-        X = step.transform(X)
-    if isinstance(X, pd.DataFrame):
-        return Extracted(X, list(X.columns), model)
-    table = np.asarray(X)
-    return Extracted(table, _names(step, table.shape[1]), model) if table.ndim == 2 else None
+        if isinstance(self.table, pd.DataFrame):
+            return list(self.table.columns)
+        if len(shape := np.asarray(self.table).shape) != 2:
+            return None
+        names = names_out(self.steps[-1]) if self.steps else None
+        return list(numbered(shape[1]) if names is None or len(names) != shape[1] else names)
+
+    def numbers(self) -> pd.DataFrame | None:
+        """Return the columns that hold numbers, if there is a table."""
+        if (names := self.names) is None:
+            return None
+        is_frame = isinstance(self.table, pd.DataFrame)
+        frame = self.table if is_frame else pd.DataFrame(np.asarray(self.table), columns=names)
+        return frame.infer_objects().select_dtypes("number").reset_index(drop=True)
+
+    def onward(self, *, exactly: bool = False) -> "Extracted":
+        """Run steps until no image is left, or the rest cannot be parted (`exactly`)."""
+        table, rest, steps = self
+        while _holds_images(table) and (split := split_first(rest)) and split.is_exact >= exactly:
+            table, rest, steps = split.first.transform(table), split.rest, (*steps, split.first)
+        return Extracted(table, rest, steps)
 
 
-def _names(step: Any, count: int) -> list[str]:
+def at_last_step(model: Any, X: Any) -> tuple[Any, Any]:
+    """Return the step that predicts, and X as the steps before it hand it on."""
+    while (split := split_first(model)) and split.is_exact:
+        model, X = split.rest, split.first.transform(X)
+    return model, X
+
+
+def is_pairwise(model: Any) -> bool:
+    """Whether a model takes a precomputed kernel, whose columns are cases too."""
+    return hasattr(model, "__sklearn_tags__") and get_tags(model).input_tags.pairwise
+
+
+def names_out(step: Any, names_in: Any = None) -> Array | None:
+    """Return the names of a step's output, if it can tell them."""
     try:
-        names = list(step.get_feature_names_out())
+        return np.asarray(step.get_feature_names_out(names_in), dtype=object)
     except (AttributeError, TypeError, ValueError):
-        names = []
-    return names if len(names) == count else [f"x{k}" for k in range(count)]
+        return names_in if is_sampler(step) else None
+
+
+def named_stages(model: Any) -> Iterator[tuple[Any, Array | None]]:
+    """Yield each stage with the names of its input, where they are known."""
+    names = None
+    for step in stages(model):
+        names = getattr(step, "feature_names_in_", names)
+        if names is not None and len(names) != getattr(step, "n_features_in_", len(names)):
+            names = None
+        yield step, names
+        names = names_out(step, names)
+
+
+def numbered(count: int) -> Array:
+    """Name columns as scikit-learn does."""
+    return np.array([f"x{k}" for k in range(count)], dtype=object)
+
+
+def _holds_images(X: Any) -> bool:
+    if isinstance(X, np.ndarray) and X.ndim == 2 and X.shape[1] > 1:  # its text is categories
+        return X.dtype == object and any(isinstance(cell, Image) for cell in X.flat)
+    try:
+        return bool(image_columns(X))
+    except ImageError:  # a form of images that only a user's step takes
+        return True

@@ -1,11 +1,13 @@
 """The base class of the steps from images to features."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
+from sklearn.utils.validation import check_is_fitted
 
 from sktexture.base.declaring import declare, tags_of
 from sktexture.base.transformer import PerImageTransformer, Result
@@ -17,6 +19,22 @@ from sktexture.execution.rows import RowCache
 from sktexture.image import Array, Box, Image, LazyImage
 from sktexture.image.lazy import PartlyMadeImage
 from sktexture.kernels.region import Region
+
+ORIGINAL = "original"
+
+
+class Feature(NamedTuple):
+    """What a column measures, in which version of the image, and whether in the outline alone."""
+
+    family: str = "Other"
+    filter: str | None = None
+    outline: bool = False
+
+
+def feature_table(features: Mapping[Any, Feature]) -> pd.DataFrame:
+    """Tabulate features by their names."""
+    table = pd.DataFrame(features.values(), pd.Index(features, name="feature"), Feature._fields)
+    return table.astype({"outline": bool})
 
 
 @declare()
@@ -47,9 +65,35 @@ class Extractor(PerImageTransformer):
     array([[7.]])
     """
 
+    #: What `feature_info` calls the features.
+    family = "Other"
+
     def feature_names(self) -> Sequence[str]:
         """Return the names of the columns. They may depend on what `fit` has learned."""
         return ["mean"]
+
+    def feature_info(self) -> pd.DataFrame:
+        """Say what each column of a fitted extractor measures.
+
+        Returns
+        -------
+        DataFrame
+            Indexed by the feature names: the ``family`` in words, the ``filter`` whose response is
+            measured ("original" for none), and ``outline``, whether the mask alone decides it.
+
+        Examples
+        --------
+        >>> from sktexture import ShapeExtractor
+        >>> ShapeExtractor("extent").fit([[[1, 2]]]).feature_info().loc["shape_extent"].to_dict()
+        {'family': 'Shape', 'filter': 'original', 'outline': True}
+        """
+        check_is_fitted(self)
+        declared = {name: feature for feature, names in self._groups() for name in names}
+        return feature_table({name: declared.get(name, Feature()) for name in self.feature_names()})
+
+    def _groups(self) -> Iterator[tuple[Feature, Sequence[str]]]:
+        """Yield each kind of feature with its columns."""
+        yield Feature(self.family, ORIGINAL), self.feature_names()
 
     def extract(self, image: Image) -> ArrayLike | Mapping[str, float]:
         """Return the features of one loaded image, in the order of their names or by name."""

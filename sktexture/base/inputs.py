@@ -18,7 +18,6 @@ from sktexture.io import FileImage, ImageSource
 from sktexture.io.formats.picture import looks_like_colour
 
 MAX_TABLE_COLUMNS = 10
-CLINICAL_PREFIX = "clinical__"  # of the features that come from no image
 _PATHS_TRIED = 5
 ImageColumns = dict[Any, list[Image | None]]
 

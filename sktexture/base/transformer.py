@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable
 from dataclasses import KW_ONLY
-from typing import Any, Self, TypeVar
+from typing import Any, Self, TypedDict, TypeVar
 
 import numpy as np
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin, clone
@@ -27,6 +27,17 @@ Step = TypeVar("Step", bound="PerImageTransformer")
 # These say how a step runs, and change no result.
 RUNNING_PARAMETERS = ("n_jobs", "memory", "verbose")
 _OF_NO_CONSEQUENCE = (*RUNNING_PARAMETERS, "n_features_in_", "feature_names_in_", "_thread_share")
+
+
+class ExampleImage(TypedDict, total=False):
+    """What an image must be like for a fitted step to take it."""
+
+    ndim: int
+    masks: bool
+    spacing: float | tuple[float, ...] | None
+    range: tuple[float, float]
+    eight_bit: bool | None
+    hounsfield: bool | None
 
 
 @declare()
@@ -72,6 +83,10 @@ class PerImageTransformer(TransformerMixin, BaseEstimator):
 
     def derive(self) -> None:
         """Set the private attributes that follow from the parameters and the fitted attributes."""
+
+    def example(self) -> ExampleImage:
+        """Describe an image that the fitted step takes, with which a model file can check it."""
+        return ExampleImage()
 
     def restore(self, table_width: int | None) -> None:
         """Finish a step whose public attributes, and no others, came from a model file."""

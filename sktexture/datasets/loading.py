@@ -9,34 +9,27 @@ import pandas as pd
 
 from sktexture.datasets.choices import choices, reading_options
 from sktexture.datasets.clinical import clinical_column, without_gaps
-from sktexture.datasets.columns import candidates, find, find_roles, require
+from sktexture.datasets.columns import find, find_roles, require
 from sktexture.datasets.indexing import index_columns
-from sktexture.datasets.joining import joined
 from sktexture.datasets.overlooked import ask_about_masks, ask_about_patients, unused_pixel_size
 from sktexture.datasets.rows import bad_rows, missing_files, mixed_masks, own_masks
 from sktexture.datasets.spacing import Sizes, column_sizes, stated_sizes
 from sktexture.datasets.study import Study, make_study
-from sktexture.datasets.tables import Table, locate, open_table, refuse, typed
+from sktexture.datasets.study_table import mask_label_column, read_study_table, roles_asked
+from sktexture.datasets.tables import Table, locate, refuse
 from sktexture.datasets.targets import OutcomeColumns
-from sktexture.exceptions import ReadWarning, StudyError, hold_notes
+from sktexture.exceptions import ReadWarning, StudyError
 from sktexture.image import Image
 from sktexture.io import FileImage, ImageSource
 from sktexture.io.disk.files import PathLike, readable
 from sktexture.io.labels import Label
-from sktexture.io.tables.reading import Advice
 from sktexture.io.tables.rows import cell_text
 
-_ADVICE = Advice(
-    key="the image column",
-    no_header="Add a header such as 'path,label,patient,mask', or give the column's name with "
-    "image= or --image.",
-    rival_sheets="Choose with sheet= or --sheet.",
-)
 _MOST_SITES = 20
 
 
 def load_study(
-    path: PathLike | pd.DataFrame,
+    path: PathLike | pd.DataFrame | Table,
     image: str | Sequence[str] = "path",
     mask: str | None = "mask",
     label: str | None = "label",
@@ -137,25 +130,20 @@ def load_study(
     ((128, 128), '007', [61.0])
     """
     image_names, clinical = _listed(image), _listed(clinical)
-    if not image_names:
-        raise StudyError("image= names no column. Give at least one.")
     outcome = OutcomeColumns(value, time, event)
     outcome.check(label)
     label = None if any(outcome) else label
-    images = ["path", *(f"path {k}" for k in range(1, len(image_names)))]
-    others = {"mask": mask, "label": label, "patient": group, "site": site, "id": "id"}
-    asked = dict(zip(images, image_names, strict=True)) | {r: n for r, n in others.items() if n}
+    asked = roles_asked(image_names, mask, label, group, site)
+    images = list(asked)[: len(image_names)]
     spacing_name = spacing if isinstance(spacing, str) else None
-    with hold_notes() as held:
-        measures = [*clinical, *_listed(spacing_name), *outcome.measures()]
-        as_text = [mask_label if isinstance(mask_label, str) else "mask_label", "patient"]
-        table = _read(path, join, asked, measures, as_text, sheet, encoding)
-    frame, source, notes = table.frame, table.name, [note.message for note in held]
+    measures = [*clinical, *_listed(spacing_name), *outcome.measures()]
+    table = read_study_table(path, join, asked, measures, mask_label, sheet, encoding)
+    frame, source, notes = table.frame, table.name, list(table.notes)
     folder = table.folder if root is None else Path(root)
 
     columns = find_roles(list(frame), asked, source)
     may_be_column = isinstance(mask_label, str) or (mask_label is None and "mask" in columns)
-    if may_be_column and (own := find(frame, as_text[0])):
+    if may_be_column and (own := find(frame, mask_label_column(mask_label))):
         columns["mask_label"] = own
         if label == "label" and columns.get("label") == own and _are_numbers(frame[own]):
             del columns["label"]  # it numbers the ROIs, as in a PyRadiomics batch table
@@ -190,7 +178,7 @@ def load_study(
     if mask and not ("mask" in cases and (cases["mask"] != "").any()):
         ask_about_masks(frame[unused], cases[images], folder, source)
     if group and "patient" not in cases and ("label" in cases or of_outcome):
-        targets = frame[of_outcome.get("value") or of_outcome["time"]] if of_outcome else None
+        targets = frame[next(iter(of_outcome.values()))] if of_outcome else None
         ask_about_patients(frame[unused], cases.get("label", targets), source)
 
     if spacing_column:
@@ -235,33 +223,6 @@ def load_study(
 
 def _listed(names: str | Sequence[str] | None) -> list[str]:
     return [] if names is None else [names] if isinstance(names, str) else list(names)
-
-
-def _read(
-    path: PathLike | pd.DataFrame,
-    join: PathLike | pd.DataFrame | None,
-    asked: Mapping[str, str],
-    measures: list[str],
-    as_text: list[str],
-    sheet: str | None,
-    encoding: str | None,
-) -> Table:
-    def rate_header(row: list[str]) -> int:
-        found = {role for role, name in asked.items() if candidates(row, name)}
-        return len(found) if any(role.startswith("path") for role in found) else 0
-
-    table = open_table(path, rate_header, _ADVICE, sheet, encoding)
-    if table.frame.empty:
-        raise StudyError(f"{table.name} lists no cases.")
-    frame = table.frame
-    if join is None and not isinstance(path, pd.DataFrame) and Path(path).expanduser().is_dir():
-        frame = frame.rename(columns=asked)
-    keys = [name for role, name in asked.items() if role != "site"]
-    keys += as_text
-    table = table._replace(frame=typed(frame, keys, measures))
-    if join is None:
-        return table
-    return table._replace(frame=joined(table, join, asked, keys, measures, encoding))
 
 
 def _are_numbers(cells: pd.Series) -> bool:

@@ -1,7 +1,6 @@
 """A study's cases, with all that is known about them."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,6 +8,7 @@ from sklearn.utils import Bunch
 
 from sktexture.base.inputs import as_column
 from sktexture.image import Array, Image
+from sktexture.outcomes.choosing import kind_of_study
 
 
 class Study(Bunch):
@@ -52,23 +52,12 @@ class Study(Bunch):
     """
 
     def __repr__(self) -> str:
-        counted = {"groups": "patients", "target": "classes", "sites": "sites"}
-        if (kind := kind_of_study(self)) != "classes":
-            del counted["target"]
-        counts = [f"{len(self.ids)} cases"] + [
-            f"{len(np.unique(self[key]))} {name}"
-            for key, name in counted.items()
-            if self.get(key) is not None
-        ]
-        if kind != "classes":
-            counts.append("a value" if kind == "value" else f"{self.target['event'].sum()} events")
+        counts = [f"{len(self.ids)} cases"]
+        for key, name in {"groups": "patients", "target": None, "sites": "sites"}.items():
+            if (values := self.get(key)) is not None:
+                count = f"{len(np.unique(values))} {name}"
+                counts.append(count if name else kind_of_study(self).counted(values))
         return f"Study({', '.join(counts)}, X={list(self.X)})"
-
-
-def kind_of_study(study: Mapping[str, Any]) -> str:
-    """Return "classes", "value" or "survival". A study holds its classes as text."""
-    dtype = np.asarray(study.get("target")).dtype
-    return "survival" if dtype.names else "value" if dtype.kind == "f" else "classes"
 
 
 def make_study(

@@ -26,6 +26,7 @@ class Table(NamedTuple):
     name: str
     folder: Path
     problems: list[str]
+    notes: tuple[str, ...] = ()
 
 
 def open_table(

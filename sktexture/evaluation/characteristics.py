@@ -1,14 +1,12 @@
 """The table that describes a study's patients and images."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from sktexture.evaluation.cohort import Cohort
 from sktexture.evaluation.results import Performance
-from sktexture.image import Array
 from sktexture.image.summary import Summary
 
 _MOST_CATEGORIES = 10
@@ -43,7 +41,9 @@ def describe_cases(result: Performance) -> pd.DataFrame:
     {'All': '10', 'fine': '5', 'grainy': '5'}
     """
     cohort, people = result.cohort, result.people
-    names, groups = zip(("All", np.ones(len(people), bool)), *_groups(result), strict=True)
+    names, groups = zip(
+        ("All", np.ones(len(people), bool)), *result.outcome.groups(cohort.y).items(), strict=True
+    )
     rows = [(("Cases", ""), [str(own.sum()) for own in groups])]
     repeated = np.unique(people).size < len(people)
     if result.patients_known or repeated:
@@ -61,19 +61,10 @@ def describe_cases(result: Performance) -> pd.DataFrame:
     return pd.DataFrame([cells for _, cells in rows], index, list(names))
 
 
-def _groups(result: Performance) -> list[tuple[Any, Array]]:
-    y = result.cohort.y
-    if result.outcome.kind == "survival":
-        return [("Event", y["event"]), ("Censored", ~y["event"])]
-    return [(label, y == label) for label in result.classes]
-
-
 def _of_patients(result: Performance) -> Iterator[tuple[str, pd.Series]]:
     cohort = result.cohort
-    if result.outcome.kind == "survival":
-        yield "Time to event or censoring", pd.Series(cohort.y["time"])
-    elif result.outcome.kind == "value":
-        yield "Observed value", pd.Series(cohort.y)
+    for name, numbers in result.outcome.measurements(cohort.y).items():
+        yield name, pd.Series(numbers)
     for name in cohort.clinical:
         column = cohort.X[name].reset_index(drop=True).infer_objects()
         if cohort.sites is None or not np.array_equal(column.astype(str), cohort.sites.astype(str)):

@@ -7,11 +7,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from sklearn.compose import ColumnTransformer
 
 from sktexture.base.inputs import ImageColumns, as_texts, count_cases, image_columns
 from sktexture.base.survey import summarise
-from sktexture.base.wrappers import stages, walk
+from sktexture.base.wrappers import columns_read, site_columns
 from sktexture.evaluation.patients import Links, find_links
 from sktexture.exceptions import StudyError, StudyWarning
 from sktexture.execution.cache import all_at_once, per_image
@@ -21,7 +20,6 @@ from sktexture.execution.recording import warn
 from sktexture.image import Array, Image
 from sktexture.image.summary import Summary
 from sktexture.outcomes.base import Outcome, checked_column
-from sktexture.tabular.harmonization import ComBat
 
 
 @dataclass(frozen=True)
@@ -84,8 +82,7 @@ class Cohort:
 
 def with_sites(cohort: Cohort, model: object) -> Cohort:
     """Add the sites to X, if the model harmonizes by a column that X lacks."""
-    columns = {part.site for part, _ in walk(model) if isinstance(part, ComBat)}
-    absent = columns - set(getattr(cohort.X, "columns", ()))
+    absent = site_columns(model) - set(getattr(cohort.X, "columns", ()))
     if not absent:
         return cohort
     if cohort.sites is None:
@@ -105,28 +102,12 @@ def seen_columns(cases: Cases, models: Iterable[Any]) -> tuple[ImageColumns, lis
     X = cases.X
     if not isinstance(X, pd.DataFrame):
         return image_columns(X), []
-    used = set(X) if cases.declared else {name for m in models for name in _columns_read(m, X)}
+    used = set(X) if cases.declared else {name for m in models for name in columns_read(m, X)}
     images = image_columns(X[[name for name in X if name in used]])
     others = [name for name in X if name in used and name not in images]
     if not cases.declared:
         others = [name for name in others if not _only_names_cases(X[name], cases)]
     return images, others if images else []
-
-
-def _columns_read(model: Any, X: pd.DataFrame) -> list[Any]:
-    first = stages(model)[0]
-    if not isinstance(first, ColumnTransformer):
-        return list(X)
-    read, named = [], []
-    for _, part, columns in first.transformers:
-        columns = columns(X) if callable(columns) else columns
-        ends = [columns.start, columns.stop] if isinstance(columns, slice) else np.ravel(columns)
-        by_name = any(isinstance(end, str) for end in ends)
-        own = list(pd.DataFrame((X.loc if by_name else X.iloc)[:, columns]))
-        named += own
-        read += [] if isinstance(part, str) and part == "drop" else own
-    drops_the_rest = isinstance(first.remainder, str) and first.remainder == "drop"
-    return read + ([] if drops_the_rest else [name for name in X if name not in named])
 
 
 def _only_names_cases(column: pd.Series, cases: Cases) -> bool:

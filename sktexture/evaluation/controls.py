@@ -19,16 +19,13 @@ from sktexture.kernels.shape.outline import outline_features
 from sktexture.models.cox import RidgeCox
 from sktexture.models.ridge import TunedRidge
 from sktexture.outcomes.base import Outcome
+from sktexture.outcomes.choosing import model_for
 from sktexture.tabular.columns import ColumnEncoder
 
 SIZE, OUTLINE, ACQUISITION, CLINICAL = "size and mean", "outline", "acquisition", "clinical"
 TOGETHER = "all controls together"
 SITE = "site"
-_MODELS = {
-    "classes": LogisticRegression(class_weight="balanced", max_iter=1000),
-    "value": TunedRidge(),
-    "survival": RidgeCox(alpha=5),
-}
+_MODELS = (LogisticRegression(class_weight="balanced", max_iter=1000), TunedRidge(), RidgeCox(5))
 
 
 @declare()
@@ -93,7 +90,9 @@ def control_input(tables: dict[str, pd.DataFrame], kinds: Iterable[str]) -> pd.D
 
 def control_model(outcome: Outcome) -> Pipeline:
     """Return the part of a control that learns."""
-    return Pipeline([("encode", ColumnEncoder()), ("model", clone(_MODELS[outcome.kind]))])
+    return Pipeline(
+        [("encode", ColumnEncoder()), ("model", clone(model_for(outcome.kind, *_MODELS)))]
+    )
 
 
 def with_measures(fitted: Pipeline, kinds: list[str], cohort: Cohort) -> Pipeline:

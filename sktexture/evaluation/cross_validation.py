@@ -11,17 +11,18 @@ import numpy as np
 import pandas as pd
 from tqdm.auto import tqdm
 
+from sktexture.base.extraction import Extracted
 from sktexture.base.inputs import take_rows
 from sktexture.evaluation import controls
 from sktexture.evaluation.cohort import Cohort, with_sites
 from sktexture.evaluation.pooling import HeldOut, held_out, per_patient, performance
 from sktexture.evaluation.results import Comparison, Evaluation, Performance
-from sktexture.exceptions import StudyError
+from sktexture.exceptions import StudyError, StudyWarning
 from sktexture.execution.parallel import on_a_cluster, run_in_order
 from sktexture.execution.recording import Recorded, silenced
 from sktexture.image import Array
-from sktexture.inspection.importance import Importance
-from sktexture.inspection.selection import extracted_features, selection_frequency
+from sktexture.inspection.importance import HeldOutTable, Importance
+from sktexture.inspection.selection import selection_frequency
 from sktexture.metrics import intervals
 from sktexture.model_selection.fitting import Fit, Trainer
 from sktexture.model_selection.folds import Round, make_rounds, permuted_target
@@ -99,10 +100,10 @@ def run_plan(
             _test_by_permutation(results[name], trainer, own_plan, n_permutations)
     found = _controls(plan) if with_controls else {}
     for result in results.values():
-        _set_controls(result, found, cross_validated=True)
+        _set_controls(result, found)
         if result.external:
             outside = {name: own.external for name, own in found.items() if own.external}
-            _set_controls(result.external, outside, cross_validated=False)
+            _set_controls(result.external, outside)
     differences = {
         (a, b): intervals.difference(plan.outcome, results[a].resampled, results[b].resampled, True)
         for a, b in itertools.combinations(results, 2)
@@ -113,20 +114,20 @@ def run_plan(
 def _cross_validate(name: str, trainer: Trainer, plan: Plan) -> tuple[Evaluation, list[Recorded]]:
     cohort, external, outcome = plan.cohort, plan.external, plan.outcome
     # The fit on all cases comes first, so that its errors and warnings number the cases as X does.
-    everyone = np.arange(len(cohort.y))
-    on_all: Callable[[], Fit] = partial(
-        trainer.fit, cohort.X, cohort.y, cohort.units, everyone, external and external.X
-    )
+    on_all: Callable[[], Fit] = partial(_fit_on_all, trainer, cohort, external)
     final, *fits = plan.run([on_all, *plan.fold_tasks(trainer, cohort.y, plan.rounds)], name)
-    with silenced():
-        features = extracted_features(final.model, cohort.X)
     outside = None
     if external is not None:
-        whole = [[(everyone, np.arange(len(external.y)))]]
+        whole = [[(np.arange(len(cohort.y)), np.arange(len(external.y)))]]
         cases = plan.scored([final], whole, external, external.y)
         outside = performance(cases, external, outcome, [final.model], plan.seed, False)
     cases = plan.scored(fits, plan.rounds, cohort, cohort.y)
     models = [fit.model for fit in fits]
+    pooled_by = cohort.links.people if plan.per_patient else np.arange(len(cohort.y))
+    tables = [
+        HeldOutTable(fit.extracted, cohort.y[test], cohort.units[test], pooled_by[test])
+        for fit, (_, test) in zip(fits, plan.rounds[0], strict=False)
+    ]
     result = Evaluation(
         **vars(performance(cases, cohort, outcome, models, plan.seed, True)),
         name=name,
@@ -141,12 +142,27 @@ def _cross_validate(name: str, trainer: Trainer, plan: Plan) -> tuple[Evaluation
             "random_state": plan.seed,
             "param_grid": trainer.grid,
         },
-        features=features,
-        shuffling=Importance(models, plan.rounds[0], cohort, outcome, plan.per_patient, plan.seed),
+        features=final.extracted.numbers(),
+        shuffling=Importance(tables, outcome, plan.seed),
         target=cohort.y,
         external=outside,
     )
     return result, [warning for fit in (final, *fits) for warning in fit.warnings]
+
+
+def _fit_on_all(trainer: Trainer, cohort: Cohort, external: Cohort | None) -> Fit:
+    """Return the fit with its table of the training cases, in place of the external set's."""
+    rows = np.arange(len(cohort.y))
+    fit = trainer.fit(cohort.X, cohort.y, cohort.units, rows, external and external.X)
+    try:
+        with silenced():
+            return fit._replace(extracted=Extracted(cohort.X, fit.model).onward())
+    except Exception as error:  # a user's wrapper may need more than its pipeline takes
+        lack = StudyWarning.of(
+            "The model's features cannot be listed.", f"({type(error).__name__})"
+        )
+        fit.warnings.append(Recorded(lack, (StudyWarning, lack.topic)))
+        return fit._replace(extracted=Extracted(None, fit.model))
 
 
 def _controls(plan: Plan) -> dict[str, Evaluation]:
@@ -166,15 +182,15 @@ def _controls(plan: Plan) -> dict[str, Evaluation]:
     return found
 
 
-def _set_controls(
-    result: Performance, found: Mapping[str, Performance], cross_validated: bool
-) -> None:
+def _set_controls(result: Performance, found: Mapping[str, Performance]) -> None:
     if not found:
         return
     result.controls = dict(found)
     result.baseline_name = max(found, key=lambda name: found[name].resampled[0])
     result.control_differences = {
-        name: intervals.difference(result.outcome, result.resampled, own.resampled, cross_validated)
+        name: intervals.difference(
+            result.outcome, result.resampled, own.resampled, result.is_cross_validated
+        )
         for name, own in found.items()
     }
 

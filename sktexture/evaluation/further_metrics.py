@@ -5,16 +5,13 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
-from scipy import special
 
 from sktexture.evaluation.results import Performance
 from sktexture.image import Array
+from sktexture.kernels.statistics.calibration import ENDLESS
 from sktexture.metrics import intervals
 
 _INTERVAL = ["estimate", "low", "high"]
-_NEWTON_STEPS, _SETTLED = 30, 1e-4
-_SUREST = 1e-6  # a probability of 0 or 1 has no logit
-_ENDLESS = 1e9  # stands for an infinite slope among the resamples, whose quantiles need numbers
 
 
 def further_metrics(result: Performance, *, specificity: float = 0.9) -> pd.DataFrame:
@@ -67,34 +64,14 @@ def further_metrics(result: Performance, *, specificity: float = 0.9) -> pd.Data
     """
     if not 0 < specificity < 1:
         raise ValueError(f"specificity must lie between 0 and 1, not {specificity!r}.")
-    cases, units = result.predictions, result.cohort.units[result.rows]
-    measures: dict[str, Callable[[Array], Array]] = {}
-    behind: dict[str, Array] = {}  # the cases on which each proportion rests
-    if result.classes:
-        positive, score = _is_positive(result), cases["score"].to_numpy(float)
-        called = result.tested.predicted == result.positive_class
-        behind = {"ppv": called, "npv": ~called, "sensitivity_at_specificity": positive}
-        measures = {
-            "ppv": partial(_mean, positive, called),
-            "npv": partial(_mean, ~positive, ~called),
-            "sensitivity_at_specificity": partial(
-                sensitivity_within, positive, score, result.tested.fit, specificity
-            ),
-        }
-        if result.calibration is not None:
-            logits = special.logit(score.clip(_SUREST, 1 - _SUREST))
-            measures["brier"] = partial(_mean, (score - positive) ** 2, np.ones_like(positive))
-            measures["calibration_slope"] = partial(_logistic_slope, positive, logits)
-    elif "value" in cases:
-        observed, predicted = (cases[name].to_numpy(float) for name in ("value", "predicted"))
-        measures["calibration_slope"] = partial(_linear_slope, observed, predicted)
-    rows, widening = {}, _widening(result, result.resampled)
-    for key, measure in measures.items():
-        limits = (-np.inf, np.inf) if key == "calibration_slope" else (0, 1)
+    units, rows = result.cohort.units[result.rows], {}
+    measures = result.outcome.further(result.tested, result.calibration is not None, specificity)
+    widening = _widening(result, result.resampled)
+    for key, (measure, limits, behind) in measures.items():
         row = intervals.interval(_resampled(result, measure, units), widening, limits)
-        row = row.mask(row.abs() > _ENDLESS / 1e3, row * np.inf)
-        if key in behind:
-            row = intervals.no_surer_than_wilson(row, np.unique(units[behind[key]]).size)
+        row = row.mask(row.abs() > ENDLESS / 1e3, row * np.inf)
+        if behind is not None:
+            row = intervals.no_surer_than_wilson(row, np.unique(units[behind]).size)
         rows[key] = row if np.isfinite(row["estimate"]) else row * np.nan
     return pd.DataFrame(list(rows.values()), index=list(rows), columns=_INTERVAL)
 
@@ -149,68 +126,12 @@ def metrics_by_site(result: Performance) -> pd.DataFrame:
     return table.rename_axis("site")
 
 
-def sensitivity_within(
-    positive: Array, score: Array, fit: Array, specificity: float, weights: Array
-) -> Array:
-    """Return the height of `roc_within` at a specificity, for each row of case `weights`."""
-    found, pairs = np.zeros((2, len(weights)))
-    for number in np.unique(fit):
-        own = np.flatnonzero(fit == number)
-        own = own[np.argsort(-score[own])]
-        ties = np.flatnonzero(np.r_[True, np.diff(score[own]) != 0])
-        true, false = (
-            np.add.reduceat(weights[:, own] * side[own], ties, axis=1)
-            for side in (positive, ~positive)
-        )
-        negatives = false.sum(axis=1)
-        left = (1 - specificity) * negatives[:, None] + 1e-9 - (false.cumsum(axis=1) - false)
-        reached = np.clip(left / np.maximum(false, 1e-12), 0, 1)  # ties are crossed in a line
-        found += negatives * (true * reached).sum(axis=1)
-        pairs += negatives * true.sum(axis=1)
-    return found / pairs
-
-
-def _is_positive(result: Performance) -> Array:
-    return np.asarray(result.tested.y == result.positive_class)
-
-
 def _resampled(result: Performance, measure: Callable[[Array], Array], units: Array) -> Array:
-    seed = getattr(result, "settings", {}).get("random_state", 0)
     with np.errstate(all="ignore"):  # a resample may lack a class
-        return intervals.resample(lambda weights: measure(weights)[:, None], units, seed)[:, 0]
+        return intervals.resample(lambda weights: measure(weights)[:, None], units, result.seed)[
+            :, 0
+        ]
 
 
 def _widening(result: Performance, main: Array) -> float | Array:
-    is_external = result.predictions["fold"].isna().all()
-    return 1.0 if is_external else intervals.widening_of_ends(result.outcome, main)
-
-
-def _mean(values: Array, among: Array, weights: Array) -> Array:
-    return (weights @ (values * among)) / (weights @ among)
-
-
-def _linear_slope(y: Array, x: Array, weights: Array) -> Array:
-    x, y, shares = x - x.mean(), y - y.mean(), weights / weights.sum(axis=1, keepdims=True)
-    mean = shares @ x
-    return (shares @ (x * y) - mean * (shares @ y)) / (shares @ x**2 - mean**2)
-
-
-def _logistic_slope(positive: Array, x: Array, weights: Array) -> Array:
-    """Fit a logistic regression for each row of weights at once, by Newton's method."""
-    x = x - x.mean()
-    (top, bottom), (other_top, other_bottom) = (
-        (np.where(drawn, x, -np.inf).max(axis=1), np.where(drawn, x, np.inf).min(axis=1))
-        for drawn in ((weights > 0) & positive, (weights > 0) & ~positive)
-    )
-    above, below = bottom >= other_top, top <= other_bottom
-    intercept, slope = np.zeros((2, len(weights)))
-    moving = np.flatnonzero(~(above | below))
-    for _ in range(_NEWTON_STEPS):
-        own, p = weights[moving], special.expit(intercept[moving, None] + slope[moving, None] * x)
-        g0, g1 = ((own * (positive - p)) @ np.vander(x, 2, increasing=True)).T
-        h0, h1, h2 = ((own * p * (1 - p)) @ np.vander(x, 3, increasing=True)).T
-        steps = np.array([h2 * g0 - h1 * g1, h0 * g1 - h1 * g0]) / (h0 * h2 - h1**2)
-        intercept[moving] += steps[0]
-        slope[moving] += steps[1]
-        moving = moving[np.abs(steps).max(axis=0) > _SETTLED]
-    return np.select([above & below, above, below], [np.nan, _ENDLESS, -_ENDLESS], slope)
+    return intervals.widening_of_ends(result.outcome, main) if result.is_cross_validated else 1.0

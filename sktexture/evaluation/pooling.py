@@ -87,7 +87,13 @@ def performance(
     }
     return Performance(
         metrics=intervals.metrics_table(outcome, resampled, tested.y, units, cross_validated),
-        predictions=pd.DataFrame(columns | outcome.columns(tested)),
+        predictions=pd.DataFrame(
+            columns
+            | outcome.target_columns(tested.y)
+            | outcome.columns(Output(tested.predicted, tested.scores), tested.fit)
+        ),
+        is_cross_validated=cross_validated,
+        seed=seed,
         outcome=outcome,
         cohort=cohort,
         tested=tested,

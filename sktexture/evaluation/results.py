@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from sktexture.evaluation.cohort import Cohort
-from sktexture.evaluation.verdict import against_controls, confounds
+from sktexture.evaluation.verdict import NO_PIXEL_SIZE, Control, against_controls, confounds
 from sktexture.image import Array, Image
 from sktexture.inspection.importance import Importance
 from sktexture.outcomes.base import Outcome, Tested
@@ -73,6 +73,8 @@ class Performance:
 
     metrics: pd.DataFrame
     predictions: pd.DataFrame
+    is_cross_validated: bool  # or else scored by one model, fitted on other cases
+    seed: int
     outcome: Outcome
     cohort: Cohort
     tested: Tested
@@ -128,7 +130,14 @@ class Performance:
     @property
     def findings(self) -> list[str]:
         """The sentences of the verdict. The first is the comparison with the controls."""
-        return [against_controls(self), *confounds(self)]
+        controls = {
+            name: Control(control.main, self.control_differences[name], control.beats_chance)
+            for name, control in self.controls.items()
+        }
+        shown = self.outcome, controls, self.baseline_name
+        lacks_sizes = {bool(look.summary.spacing) for look in self.cohort.all_looks} == {False}
+        unseen = [NO_PIXEL_SIZE] if self.beats_baseline and lacks_sizes else []
+        return [against_controls(*shown, self.beats_baseline), *confounds(*shown), *unseen]
 
     def __repr__(self) -> str:
         positive = [f"Positive class: {self.positive_class!r}"] if self.classes else []
@@ -153,7 +162,8 @@ class Evaluation(Performance):
     importance : DataFrame or None
         By feature, from the most important down: ``importance``, the fall of the main metric when
         the feature is shuffled among held-out cases; ``low`` and ``high`` (95%); and ``family``.
-        It is worked out on first use. None if the model has no one table of features.
+        It is worked out on first use, which raises `StepError` if the model fails on shuffled
+        features. None if the model has no one table of features.
     family_importance : DataFrame or None
         The same by family, each shuffled as a whole, with ``n_features`` in place of ``family``.
     external : Performance or None

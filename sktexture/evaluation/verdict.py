@@ -1,14 +1,18 @@
 """The comparison with the controls, and what they reveal, in plain words."""
 
-from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+import pandas as pd
 
 from sktexture.evaluation.controls import ACQUISITION, CLINICAL, OUTLINE, SIZE, TOGETHER
 from sktexture.metrics.intervals import format_interval
+from sktexture.outcomes.base import Outcome
 
-if TYPE_CHECKING:
-    from sktexture.evaluation.results import Performance
-
+NO_PIXEL_SIZE = (
+    "The images state no pixel size, so no control could see it, although texture can. If it "
+    "differs between cases, give it with spacing= or --spacing before you rely on this verdict."
+)
 _IN_PROSE = {
     SIZE: "ROI size and mean intensity alone",
     OUTLINE: "the outline alone",
@@ -30,44 +34,47 @@ _CONFOUNDS = {
 }
 
 
-def against_controls(result: "Performance") -> str:
+class Control(NamedTuple):
+    """A control's main metric, what the model adds to it, and whether it beats chance itself."""
+
+    main: pd.Series
+    added: pd.Series
+    beats_chance: bool
+
+
+def against_controls(
+    outcome: Outcome, controls: Mapping[str, Control], strongest: str | None, beats: bool | None
+) -> str:
     """Say how the model compares with the strongest control."""
-    difference, baseline = result.baseline_difference, result.baseline
-    if difference is None or baseline is None:
+    if strongest is None:
         return "No baseline was run."
-    finding, reason = "is not shown to beat", ""
-    if result.beats_baseline:
+    finding, reason, difference = "is not shown to beat", "", controls[strongest].added
+    if beats:
         finding = "beats"
     elif difference["high"] < 0:
         finding = "does worse than"
     elif difference["low"] > 0:
         reason = ", but the model itself is not shown to be better than chance"
-    strongest = "the strongest of which is" if len(result.controls) > 1 else "here"
+    which = "the strongest of which is" if len(controls) > 1 else "here"
     return (
-        f"The model {finding} the controls, {strongest} {_IN_PROSE[str(result.baseline_name)]} "
-        f"({_stated(baseline)}): the difference is {format_interval(difference, '+.3f')}{reason}."
+        f"The model {finding} the controls, {which} {_IN_PROSE[strongest]} "
+        f"({_stated(outcome, controls[strongest])}): the difference is "
+        f"{format_interval(difference, '+.3f')}{reason}."
     )
 
 
-def confounds(result: "Performance") -> Iterator[str]:
-    """Say what else the controls show, and what none of them could see."""
+def confounds(
+    outcome: Outcome, controls: Mapping[str, Control], strongest: str | None
+) -> Iterator[str]:
+    """Say what else the controls show."""
     for name, (nearly_all, some) in _CONFOUNDS.items():
-        control = result.controls.get(name)
-        if control is not None and control.beats_chance:
-            decides = control.main["estimate"] >= result.outcome.nearly_decided
-            yield (nearly_all if decides else some).format(result.outcome.noun, _stated(control))
-    if CLINICAL in result.controls and result.baseline_name != CLINICAL:
-        alone = _stated(result.controls[CLINICAL])
-        added = format_interval(result.control_differences[CLINICAL], "+.3f")
+        if (control := controls.get(name)) and control.beats_chance:
+            decides = control.main["estimate"] >= outcome.nearly_decided
+            yield (nearly_all if decides else some).format(outcome.noun, _stated(outcome, control))
+    if (clinical := controls.get(CLINICAL)) and strongest != CLINICAL:
+        alone, added = _stated(outcome, clinical), format_interval(clinical.added, "+.3f")
         yield f"To the clinical columns alone ({alone}) the model adds {added}."
-    looks = result.cohort.all_looks
-    if result.beats_baseline and looks and not any(look.summary.spacing for look in looks):
-        yield (
-            "The images state no pixel size, so no control could see it, although texture can. "
-            "If it differs between cases, give it with spacing= or --spacing before you rely "
-            "on this verdict."
-        )
 
 
-def _stated(result: "Performance") -> str:
-    return f"{result.outcome.main.title} {result.main['estimate']:z.2f}"
+def _stated(outcome: Outcome, control: Control) -> str:
+    return f"{outcome.main.title} {control.main['estimate']:z.2f}"

@@ -1,13 +1,15 @@
 """The base of the extractors of IBSI's families, which prepare an ROI once for all of them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import KW_ONLY
 from typing import Any
 
 import numpy as np
 
 from sktexture.base.declaring import declare
+from sktexture.base.extractor import Feature
 from sktexture.base.parameters import check_count, check_option, check_options, check_positive
+from sktexture.base.transformer import ExampleImage
 from sktexture.exceptions import UndefinedFeatureWarning, note
 from sktexture.features.catalogue import tags
 from sktexture.features.family import PreparedROI, Values, VolumeBins, all_families
@@ -72,15 +74,22 @@ class CatalogueExtractor(GreyLevelExtractor):
             self.ivh_levels_ = _ARBITRARY_UNIT_LEVELS
 
     def feature_names(self) -> list[str]:
-        names = []
+        return [name for prefix in self.families_ for name in self._names_of(prefix)]
+
+    def _names_of(self, prefix: str) -> list[str]:
+        family, (scope, _, directions) = all_families()[prefix], self.aggregation_.rpartition("_")
+        ending = f"_{scope}" * family.is_texture + f"_{directions}" * family.has_directions
+        return [tag + ending for tag in tags(prefix)]
+
+    def _groups(self) -> Iterator[tuple[Feature, Sequence[str]]]:
         for prefix in self.families_:
-            family, (scope, _, directions) = (
-                all_families()[prefix],
-                self.aggregation_.rpartition("_"),
-            )
-            ending = f"_{scope}" * family.is_texture + f"_{directions}" * family.has_directions
-            names += [tag + ending for tag in tags(prefix)]
-        return names
+            for tag, name in zip(tags(prefix), self._names_of(prefix), strict=True):
+                yield all_families()[prefix].feature(tag), [name]
+
+    def example(self) -> ExampleImage:
+        in_mm = any(all_families()[prefix].in_millimetres for prefix in self.families_)
+        needs_volume = in_mm or self.aggregation_.startswith("3D")
+        return super().example() | (ExampleImage(ndim=3) if needs_volume else ExampleImage())
 
     def reach(self, image: Image) -> Array:
         asked = _named_families("all" if self.families is None else self.families)

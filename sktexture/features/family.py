@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sktexture.base.extractor import ORIGINAL, Feature
 from sktexture.features.catalogue import prefixes
 from sktexture.image import Array
 from sktexture.kernels.region import Region
@@ -67,6 +68,11 @@ class Family(NamedTuple):
     has_directions: bool = False  # and then in "_avg" or "_comb"
     in_millimetres: bool = False  # it needs a volume with a spacing
     why_undefined: str = "the ROI is too small or flat"
+    is_of_outline: Callable[[str], bool] = lambda tag: False
+
+    def feature(self, tag: str) -> Feature:
+        """Describe one of the family's features."""
+        return Feature(self.title, ORIGINAL, self.is_of_outline(tag))
 
 
 @cache

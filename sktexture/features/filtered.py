@@ -6,12 +6,14 @@ from functools import partial, reduce
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from sklearn.base import clone
-from sklearn.pipeline import Pipeline
+from sklearn.utils.validation import check_is_fitted
 
 from sktexture.base.declaring import declare, learned
-from sktexture.base.extractor import Extractor
+from sktexture.base.extractor import ORIGINAL, Extractor
 from sktexture.base.image_step import ImageStep
+from sktexture.base.wrappers import stages
 from sktexture.execution.parallel import map_images
 from sktexture.features.catalogue_extractor import CatalogueExtractor
 from sktexture.features.histogram import HistogramStats
@@ -96,7 +98,7 @@ class FilteredFeatures(Extractor):
         return super().set_params(**params)
 
     def check_params(self) -> None:
-        steps = [step for _, item in self._items() for step in _as_chain(item)]
+        steps = [step for _, item in self._items() for step in stages(item)]
         if not all(isinstance(step, ImageStep) for step in steps) or not (steps or self.original):
             raise ValueError(
                 f"filters must be a list of image steps such as LoGFilter, not {self.filters!r}."
@@ -110,7 +112,7 @@ class FilteredFeatures(Extractor):
             clone(part).check_params()
 
     def reach(self, image: Image) -> Array:
-        chains = [_as_chain(item) for _, item in self._items()]
+        chains = [stages(item) for _, item in self._items()]
         own = [sum(np.asarray(step.reach(image)) for step in chain) for chain in chains]
         return _farthest(own) + _farthest([part.reach(image) for part in self._parts()])
 
@@ -145,6 +147,17 @@ class FilteredFeatures(Extractor):
             for name in part.feature_names()
         ]
 
+    def feature_info(self) -> pd.DataFrame:
+        check_is_fitted(self)
+        tables = []
+        for version, parts in self.extractors_.items():
+            table = pd.concat([part.feature_info() for part in parts])
+            if self.filters_[version]:
+                inner = ("_" + table["filter"].astype(str)).mask(table["filter"] == ORIGINAL, "")
+                table = table.assign(filter=version + inner.fillna(""))
+            tables.append(table.add_prefix(f"{version}_", axis=0))
+        return pd.concat(tables)
+
     def extract(self, image: Image) -> Array:
         parts = list(self.extractors_.values())
         versions = _filtered(image, list(self.filters_.values()), parts[0])
@@ -168,9 +181,9 @@ class FilteredFeatures(Extractor):
         return self.extractor if isinstance(self.extractor, list) else [self.extractor]
 
     def _chains(self, cases: list[Image]) -> dict[str, Chain]:
-        chains: dict[str, Chain] = {"original": []} if self.original else {}
+        chains: dict[str, Chain] = {ORIGINAL: []} if self.original else {}
         for place, (name, item) in enumerate(self._items()):
-            chain = _as_chain(item)
+            chain = stages(item)
             found = {name or _label(chain): chain}
             if chain and isinstance(last := chain[-1], WaveletFilter) and last.band == "all":
                 ndim = int(np.median(map_images(_ndim, cases[:VOTERS])))
@@ -208,12 +221,6 @@ def _fitted_for_all(part: Extractor, cases: list[Image]) -> Extractor | None:
         return None
     fitted = clone(part).fit(cases)
     return None if "ivh" in fitted.families_ else fitted
-
-
-def _as_chain(item: Any) -> Chain:
-    if not isinstance(item, Pipeline):
-        return [item]
-    return [inner for _, step in item.steps if step != "passthrough" for inner in _as_chain(step)]
 
 
 def _label(chain: Chain) -> str:

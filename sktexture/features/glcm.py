@@ -13,6 +13,7 @@ from sktexture.base.inputs import as_image
 from sktexture.base.parameters import check_count, check_option, check_options
 from sktexture.exceptions import ImageError, UndefinedFeatureWarning, note
 from sktexture.features.grey_levels import GreyLevelExtractor
+from sktexture.features.titles import COOCCURRENCE
 from sktexture.image import Array, as_volume, format_shape
 from sktexture.kernels.region import Region
 from sktexture.kernels.texture.cooccurrence import FEATURES
@@ -97,6 +98,8 @@ class GLCMExtractor(GreyLevelExtractor):
     bin_width: float | None = None
     aggregation: str = "mean"
     window: int | None = None
+
+    family = COOCCURRENCE
 
     def maps(self, image: Any) -> dict[str, Array]:
         """Return each column's value in the window around every pixel of one image.

@@ -8,6 +8,7 @@ import numpy as np
 from sktexture.base.declaring import tags_of
 from sktexture.base.extractor import Extractor
 from sktexture.base.parameters import check_count, check_positive
+from sktexture.base.transformer import ExampleImage
 from sktexture.exceptions import UnitError
 from sktexture.features.profiles import Profile, cohort_range, looks_hounsfield, profile_of
 from sktexture.image import Array, Box, Image
@@ -37,6 +38,11 @@ class RangeExtractor(Extractor):
 
     def learn(self, images: list[Image]) -> None:
         self._learn_range(images, self.map(profile_of, images) if self._learns_range else [])
+
+    def example(self) -> ExampleImage:
+        if self.intensity_range_ is None or not np.isfinite(self.intensity_range_).all():
+            return ExampleImage()
+        return ExampleImage(range=self.intensity_range_, hounsfield=self.hounsfield_)
 
     def extract(self, image: Image) -> Array:
         return self.measure(self._checked_region(image))

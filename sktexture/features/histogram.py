@@ -11,6 +11,7 @@ from sktexture.base.parameters import check_options
 from sktexture.exceptions import UndefinedFeatureWarning, note
 from sktexture.features.catalogue import own_names, tags
 from sktexture.features.grey_levels import GreyLevelExtractor
+from sktexture.features.titles import FIRST_ORDER
 from sktexture.image import Array
 from sktexture.kernels.region import Region
 from sktexture.kernels.texture.intensity import (
@@ -80,6 +81,8 @@ class HistogramStats(GreyLevelExtractor):
     bin_width: float | None = None
 
     _max_levels = MAX_HISTOGRAM_LEVELS
+
+    family = FIRST_ORDER
 
     def check_params(self) -> None:
         super().check_params()

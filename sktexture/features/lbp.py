@@ -8,6 +8,7 @@ from sktexture.base.declaring import declare
 from sktexture.base.extractor import Extractor
 from sktexture.base.parameters import check_positive
 from sktexture.exceptions import UndefinedFeatureWarning, note
+from sktexture.features.titles import PATTERNS
 from sktexture.image import Array, Image, format_shape
 from sktexture.kernels.region import Region
 from sktexture.kernels.texture.patterns import N_POINTS, pattern_shares
@@ -50,6 +51,8 @@ class LBPExtractor(Extractor):
     """
 
     radii: Sequence[float] = (1, 3)
+
+    family = PATTERNS
 
     def check_params(self) -> None:
         radii = np.ravel(self.radii).tolist()

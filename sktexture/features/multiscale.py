@@ -3,19 +3,23 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import KW_ONLY
+from itertools import compress
 from typing import Any
 
 import numpy as np
 
 from sktexture.base.declaring import declare, learned
+from sktexture.base.extractor import ORIGINAL, Feature
 from sktexture.base.parameters import check_positive
 from sktexture.base.survey import summarise
+from sktexture.base.transformer import ExampleImage
 from sktexture.exceptions import UndefinedFeatureWarning, hold_notes, note
 from sktexture.features.grey_levels import GreyLevelExtractor
 from sktexture.features.ibsi import IBSIExtractor
 from sktexture.features.lbp import LBPExtractor
 from sktexture.features.profiles import ends_without_outliers
 from sktexture.features.shape import ShapeExtractor
+from sktexture.features.titles import COOCCURRENCE, DIRECTION, EDGE, FIRST_ORDER, SIZE
 from sktexture.filters.base import box_near_roi
 from sktexture.filters.gaussian import GradientFilter, LoGFilter
 from sktexture.image import Array, Box, Image, LazyImage, as_volume, coarsest_axis, format_shape
@@ -82,7 +86,7 @@ class MultiscaleExtractor(GreyLevelExtractor):
     --------
     make_texture_pipeline : The model that learns from these features.
     FilteredFeatures : Your own choice of filters and features.
-    feature_family, feature_filter : What a column's name means.
+    Extractor.feature_info : What each column measures.
 
     Examples
     --------
@@ -147,16 +151,28 @@ class MultiscaleExtractor(GreyLevelExtractor):
         ]
 
     def feature_names(self) -> list[str]:
+        return [name for _, names in self._groups() for name in names]
+
+    def _groups(self) -> Iterator[tuple[Feature, Sequence[str]]]:
         pairs = [f"glcm_{name}_{axis}" for axis in self._axes for name in COOCCURRENCES]
-        of_response = [f"hist_{name}" for name in STATISTICS] + pairs
-        of_gradient = ["direction_ratio", "direction_coherence", *["edge_strength"] * self.masks_]
-        names = ["size_log", *(self._shape.feature_names() if self.masks_ else ())]
-        names += [name for name in self._ibsi.feature_names() if name not in _RATIOS_TO_ZERO]
-        names += [*self._lbp.feature_names(), *pairs]
+        yield Feature(SIZE, ORIGINAL, outline=True), ["size_log"]
+        yield from self._shape._groups() if self.masks_ else ()
+        yield from compress(self._ibsi._groups(), self._ibsi_kept)
+        yield from self._lbp._groups()
+        yield Feature(COOCCURRENCE, ORIGINAL), pairs
+        of_response = {FIRST_ORDER: [f"hist_{name}" for name in STATISTICS], COOCCURRENCE: pairs}
+        of_gradient = of_response | {
+            DIRECTION: ["direction_ratio", "direction_coherence"],
+            EDGE: ["edge_strength"] * self.masks_,
+        }
         for scale in self._scales:
-            names += [f"log_{scale:g}_{name}" for name in of_response]
-            names += [f"gradient_{scale:g}_{name}" for name in of_response + of_gradient]
-        return names
+            for kind, families in [("log", of_response), ("gradient", of_gradient)]:
+                version = f"{kind}_{scale:g}"
+                for family, names in families.items():
+                    yield Feature(family, version), [f"{version}_{name}" for name in names]
+
+    def example(self) -> ExampleImage:
+        return super().example() | ExampleImage(ndim=2 if self.scope_ == "2D" else 3)
 
     def reach(self, image: Image) -> Array:
         sizes = np.array(_in_pixels(image) or [1.0] * image.pixels.ndim)

@@ -1,10 +1,11 @@
 """The shape of an ROI, free of units."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from sktexture.base.declaring import declare
-from sktexture.base.extractor import Extractor
+from sktexture.base.extractor import ORIGINAL, Extractor, Feature
 from sktexture.base.parameters import check_options
+from sktexture.features.titles import SHAPE
 from sktexture.image import Image
 from sktexture.kernels.region import Region
 from sktexture.kernels.shape.outline import FEATURES, outline_features
@@ -56,6 +57,9 @@ class ShapeExtractor(Extractor):
 
     def feature_names(self) -> list[str]:
         return [f"shape_{feature}" for feature in self._features]
+
+    def _groups(self) -> Iterator[tuple[Feature, Sequence[str]]]:
+        yield Feature(SHAPE, ORIGINAL, outline=True), self.feature_names()
 
     def extract(self, image: Image) -> list[float]:
         found = outline_features(Region(image))

@@ -6,7 +6,9 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
+from sklearn.utils.validation import check_is_fitted
 
 from sktexture.base.declaring import declare, learned
 from sktexture.base.extractor import Extractor
@@ -145,6 +147,10 @@ class StableFeatures(Extractor):
     def feature_names(self) -> list[str]:
         names = self.extractor_.feature_names()
         return [name for name, is_kept in zip(names, self.support_, strict=True) if is_kept]
+
+    def feature_info(self) -> pd.DataFrame:
+        check_is_fitted(self)
+        return self.extractor_.feature_info()[self.support_]
 
     def reach(self, image: Image) -> ArrayLike:
         return np.inf  # how far a redrawn outline goes depends on the size of each ROI

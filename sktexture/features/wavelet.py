@@ -10,6 +10,7 @@ from sktexture.base.declaring import declare
 from sktexture.base.parameters import check_count, check_option, check_options
 from sktexture.exceptions import ImageError, SmallROIWarning, note
 from sktexture.features.grey_levels import RangeExtractor
+from sktexture.features.titles import WAVELET_ENERGY
 from sktexture.image import Array, bounding_box, format_shape
 from sktexture.kernels.region import Region
 from sktexture.kernels.texture.decomposition import band_codes, wavelet_names
@@ -96,6 +97,8 @@ class WaveletEnergyExtractor(RangeExtractor):
     intensity_range: Any = None
 
     _named_ranges = (None, "roi", "fit", "8bit")
+
+    family = WAVELET_ENERGY
 
     def check_params(self) -> None:
         super().check_params()

@@ -6,11 +6,9 @@ import numpy as np
 import pandas as pd
 from sklearn.preprocessing import StandardScaler
 
-from sktexture.features.naming import feature_family
-from sktexture.inspection.selection import named_stages
-from sktexture.models.ridge import TunedRidge
-from sktexture.outcomes.thresholds import deciding_step
-from sktexture.tabular.weighting import EvidenceWeighter
+from sktexture.base.extraction import named_stages, numbered
+from sktexture.base.wrappers import is_average
+from sktexture.features.naming import describe_columns
 
 
 def coefficients(model: Any, positive: Any = None) -> pd.DataFrame | None:
@@ -21,16 +19,15 @@ def coefficients(model: Any, positive: Any = None) -> pd.DataFrame | None:
     there is a ``coefficient_<class>`` for each. None if the model is not linear, or does not
     standardise.
     """
-    *before, (final, names, _) = named_stages(model)
+    *before, (final, names) = named_stages(model)
     weights = getattr(final, "coef_", None)
-    is_average = len(getattr(deciding_step(model), "calibrated_classifiers_", ())) > 1
-    if is_average or not isinstance(weights, np.ndarray):
+    if is_average(model) or not isinstance(weights, np.ndarray):
         return None
     weights, scaler = np.atleast_2d(weights), before[-1][0] if before else None
-    if isinstance(final, TunedRidge):
-        weights = weights * final.spreads_
-    elif isinstance(scaler, EvidenceWeighter):
-        weights = weights * scaler.spreads_
+    if declared := [
+        vars(step)["spreads_"] for step in (final, scaler) if hasattr(step, "spreads_")
+    ]:
+        weights = weights * declared[0]
     elif not (isinstance(scaler, StandardScaler) and scaler.with_std):
         return None
     classes = list(getattr(final, "classes_", ()))
@@ -42,7 +39,7 @@ def coefficients(model: Any, positive: Any = None) -> pd.DataFrame | None:
         columns = [f"coefficient_{name}" for name in classes]
     else:  # a row per pair of classes, or per output
         return None
-    features = [f"x{k}" for k in range(weights.shape[1])] if names is None else list(names)
-    table = pd.DataFrame({"feature": features, "family": [feature_family(n) for n in features]})
+    features = numbered(weights.shape[1]) if names is None else names
+    table = describe_columns(model, features).loc[features, ["family"]].reset_index()
     table[columns] = weights.T
     return table.iloc[np.argsort(-abs(weights).max(axis=0), kind="stable")].reset_index(drop=True)

@@ -10,13 +10,14 @@ from scipy import special
 from scipy.cluster.vq import kmeans2, vq
 
 from sktexture.base.declaring import tags_of
-from sktexture.base.extraction import extract, split_first
+from sktexture.base.extraction import Extracted
 from sktexture.base.extractor import Extractor
 from sktexture.base.parameters import check_count
-from sktexture.base.wrappers import walk
+from sktexture.base.wrappers import split_first, walk
 from sktexture.exceptions import StudyError
 from sktexture.execution.recording import silenced
-from sktexture.features.naming import feature_family
+from sktexture.features.naming import describe_columns
+from sktexture.features.titles import EDGE
 from sktexture.filters.base import box_near_roi
 from sktexture.image import Array, Image
 from sktexture.inspection.tracing import Measured, follow
@@ -27,7 +28,6 @@ from sktexture.outcomes.classes import Classes, positive_class
 _FEWEST_PIXELS = 4  # in a patch, on average
 _POINTS_CLUSTERED = 4000
 _PIXELS_AT_ONCE = 50_000_000
-_OF_THE_OUTLINE = ("Size", "Shape", "Edge")  # families that a hole in the ROI must not change
 
 
 def evidence_map(
@@ -139,8 +139,8 @@ def _centres(points: Array, n_patches: int) -> Array:
 def _falls(case: Measured, patches: list[Array], label: Any) -> Array:
     """Return how far the score falls without each patch."""
     X = case.with_images([case.image])
-    whole = extract(case.rest, X)
-    full = _score(case.rest, X, label) if whole is None else _score(whole.rest, whole.table, label)
+    whole = Extracted(X, case.rest).onward()
+    full = _score(whole.rest, whole.table, label)
     if len(patches) == 1:
         return np.zeros(1)
     minds_masks = any(getattr(part, "minds_masks", False) for part, _ in walk(case.rest))
@@ -150,11 +150,8 @@ def _falls(case: Measured, patches: list[Array], label: Any) -> Array:
         for start in range(0, len(patches), at_once):
             batch = patches[start : start + at_once]
             X = case.with_images([_without(case.image, own, as_padding) for own in batch])
-            if whole is None or (parts := extract(case.rest, X)) is None:
-                scores.append(_score(case.rest, X, label))
-            else:
-                table = _with_whole_outline(parts.table, whole.table, whole.names)
-                scores.append(_score(parts.rest, table, label))
+            table, rest, _ = Extracted(X, case.rest).onward()
+            scores.append(_score(rest, _with_whole_outline(table, whole), label))
     return np.asarray(full - np.concatenate(scores))
 
 
@@ -167,13 +164,16 @@ def _without(image: Image, points: Array, as_padding: bool) -> Image:
     return image.replace(mask=left, outline=roi if image.outline is None else image.outline)
 
 
-def _with_whole_outline(table: Any, whole: Any, names: list[Any]) -> Any:
-    """Put back the whole ROI's size and shape, and any feature that a hole made undefined."""
-    held = np.isin([feature_family(str(name)) for name in names], _OF_THE_OUTLINE)
+def _with_whole_outline(table: Any, whole: Extracted) -> Any:
+    """Put back the whole ROI's size, shape and edge, and any feature that a hole made undefined."""
+    if (names := whole.names) is None:
+        return table
+    described = describe_columns(whole.steps, names).loc[names]
+    held = (described["outline"] | (described["family"] == EDGE)).to_numpy()
     restored = held | np.asarray(pd.isna(table))
     if isinstance(table, pd.DataFrame):
-        return table.mask(restored, whole.iloc[[0] * len(table)].set_axis(table.index))
-    return np.where(restored, whole, table)
+        return table.mask(restored, whole.table.iloc[[0] * len(table)].set_axis(table.index))
+    return np.where(restored, whole.table, table)
 
 
 def _score(model: Any, X: Any, label: Any) -> Array:

@@ -1,9 +1,10 @@
 """How far the main metric falls when a feature, or a family, is shuffled among held-out cases."""
 
 import math
+import traceback
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,32 +12,36 @@ import pandas as pd
 from scipy import sparse
 from sklearn.impute import SimpleImputer
 from sklearn.preprocessing import StandardScaler
-from sklearn.utils import get_tags
 
-from sktexture.base.extraction import Extracted, extract, split_first
-from sktexture.base.inputs import take_rows
-from sktexture.base.wrappers import chosen_model
-from sktexture.evaluation.cohort import Cohort
-from sktexture.execution.recording import recorded_warnings
-from sktexture.features.naming import feature_family
+from sktexture.base.declaring import tags_of
+from sktexture.base.extraction import Extracted, numbered
+from sktexture.base.wrappers import split_first
+from sktexture.exceptions import StepError
+from sktexture.execution.recording import silenced
+from sktexture.features.naming import describe_columns
 from sktexture.image import Array
 from sktexture.metrics.intervals import NORMAL_QUANTILE, WIDENING_OF_DIFFERENCES
-from sktexture.model_selection.folds import Round
 from sktexture.outcomes.base import Outcome, Tested
-from sktexture.tabular.harmonization import ComBat
-from sktexture.tabular.normal_scores import NormalScores
-from sktexture.tabular.weighting import EvidenceWeighter
 
 _SHUFFLED_CASES = 600  # per feature, so a small study is shuffled more often than a large one
 _MOST_SHUFFLES = 10
 _RESAMPLES = 50  # enough for a standard error
 _CELLS_AT_ONCE = 2_000_000
-# Shuffling before one of these or after it comes to the same, so they need run only once.
-_COLUMN_BY_COLUMN = (NormalScores, EvidenceWeighter, StandardScaler, SimpleImputer)
+
+
+class HeldOutTable(NamedTuple):
+    """A fold's held-out cases as far as its fit took them, and each one's target and patient."""
+
+    extracted: Extracted
+    y: Array
+    units: Array
+    pooled_by: Array  # cases with one number are averaged into one prediction
 
 
 class _Fold(NamedTuple):
-    extracted: Extracted
+    table: Any
+    names: list[Any]
+    rest: Any
     pooling: Any  # a matrix that averages the cases' scores into the predictions that count
     y: Array
     units: Array
@@ -48,71 +53,72 @@ class Importance:
     Pickling works it out too, so that no fold's model is stored.
     """
 
-    def __init__(
-        self,
-        models: list[Any],
-        folds: Round,
-        cohort: Cohort,
-        outcome: Outcome,
-        per_patient: bool,
-        seed: int,
-    ) -> None:
+    def __init__(self, folds: list[HeldOutTable], outcome: Outcome, seed: int) -> None:
         self._outcome, self._seed = outcome, seed
-        self._folds: list[_Fold] = []
+        self._folds: list[HeldOutTable] = []
         self._tables: dict[str, pd.DataFrame] = {}
-        # Any model may be given, and an extra never costs the result.
-        with suppress(Exception), recorded_warnings():
-            self._folds = [
-                _fold(model, test, cohort, per_patient)
-                for model, (_, test) in zip(models, folds, strict=False)
-            ]
+        self._failure: str | None = None
+        with self._attempt():  # now, while the study's cache has the features
+            self._folds = [fold._replace(extracted=fold.extracted.onward()) for fold in folds]
 
     def by(self, kind: str) -> pd.DataFrame | None:
-        """Return the table by "feature" or by "family", or None if there is none."""
-        if folds := self._folds:
-            with suppress(Exception), recorded_warnings():
-                self._tables = _tables(folds, self._outcome, self._seed)
-            self._folds = []
+        """Return the table by "feature" or by "family", or None if the model has no one table."""
+        self._work_out()
+        if self._failure:
+            raise StepError(
+                "The importance cannot be measured, since the model failed on its shuffled "
+                f"features. The other results stand.\n\n{self._failure}"
+            )
         return self._tables.get(kind)
 
+    def _work_out(self) -> None:
+        if self._folds and all(fold.extracted.names is not None for fold in self._folds):
+            with self._attempt():
+                self._tables = _tables(self._folds, self._outcome, self._seed)
+        self._folds = []
+
+    @contextmanager
+    def _attempt(self) -> Iterator[None]:
+        """Keep an error for whoever asks for the importance: an extra never costs the result."""
+        try:
+            with silenced():
+                yield
+        except Exception:  # a user's step may raise anything
+            self._failure = traceback.format_exc()
+
     def __getstate__(self) -> dict[str, Any]:
-        self.by("feature")
+        self._work_out()
         return vars(self)
 
 
-def _fold(model: Any, test: Array, cohort: Cohort, per_patient: bool) -> _Fold:
-    is_kernel = hasattr(model, "__sklearn_tags__") and get_tags(model).input_tags.pairwise
-    extracted = None if is_kernel else extract(model, take_rows(cohort.X, test))
-    if extracted is None:
-        raise ValueError("The model has no one table of features.")
-    who = cohort.links.people[test] if per_patient else test
-    _, first, member, counts = np.unique(
-        who, return_index=True, return_inverse=True, return_counts=True
-    )
-    pooling = sparse.csr_array((1 / counts[member], (member, np.arange(len(test)))))
-    return _Fold(_advanced(extracted), pooling, cohort.y[test[first]], cohort.units[test[first]])
-
-
-def _advanced(extracted: Extracted) -> Extracted:
-    """Run the steps that keep the columns apart, and ComBat, which needs each case's own site."""
-    table, names, rest = extracted
-    while hasattr(chosen_model(rest), "steps") and (split := split_first(rest)):
-        if isinstance(split.first, ComBat):
-            names = [name for name in names if name != split.first.site]
-        elif type(split.first) not in _COLUMN_BY_COLUMN or not _keeps_columns(split.first):
+def _fold(held_out: HeldOutTable) -> _Fold:
+    """Run the steps that keep the columns apart, and any that needs each case's own site."""
+    (table, rest, _), names = held_out.extracted, held_out.extracted.names or []
+    while (split := split_first(rest)) and split.is_exact:
+        if hasattr(split.first, "site_column"):
+            names = [name for name in names if name != split.first.site_column]
+        elif not _keeps_columns(split.first):
             break
         table, rest = split.first.transform(table), split.rest
-    return Extracted(table, names, rest)
+    _, first, member, counts = np.unique(
+        held_out.pooled_by, return_index=True, return_inverse=True, return_counts=True
+    )
+    pooling = sparse.csr_array((1 / counts[member], (member, np.arange(len(member)))))
+    return _Fold(table, names, rest, pooling, held_out.y[first], held_out.units[first])
 
 
 def _keeps_columns(step: Any) -> bool:
-    before = getattr(step, "feature_names_in_", [f"x{k}" for k in range(step.n_features_in_)])
+    """Whether shuffling before a step or after it comes to the same, so that it may run once."""
+    if not (tags_of(step).column_by_column or type(step) in (StandardScaler, SimpleImputer)):
+        return False
+    before = getattr(step, "feature_names_in_", numbered(step.n_features_in_))
     return list(step.get_feature_names_out()) == list(before)
 
 
-def _tables(folds: list[_Fold], outcome: Outcome, seed: int) -> dict[str, pd.DataFrame]:
-    names = pd.Index([name for fold in folds for name in fold.extracted.names]).unique()
-    families = pd.Series([feature_family(str(name)) for name in names], names)
+def _tables(held_out: list[HeldOutTable], outcome: Outcome, seed: int) -> dict[str, pd.DataFrame]:
+    folds = list(map(_fold, held_out))
+    names = pd.Index([name for fold in folds for name in fold.names]).unique()
+    families = describe_columns([fold.extracted.steps for fold in held_out], names)["family"]
     members = {family: list(own.index) for family, own in families.groupby(families, sort=False)}
     falls = _falls(folds, [*([name] for name in names), *members.values()], outcome, seed)
     by_feature = falls[: len(names)].set_index(names.rename("feature"))
@@ -131,7 +137,7 @@ def _tables(folds: list[_Fold], outcome: Outcome, seed: int) -> dict[str, pd.Dat
 def _falls(folds: list[_Fold], sets: list[list[Any]], outcome: Outcome, seed: int) -> pd.DataFrame:
     """Return the fall of the main metric for each set of columns, with its interval."""
     rng = np.random.default_rng(seed)
-    sizes = [len(fold.extracted.table) for fold in folds]
+    sizes = [len(fold.table) for fold in folds]
     n_shuffles = min(math.ceil(_SHUFFLED_CASES / sum(sizes)), _MOST_SHUFFLES)
     # A fold's shuffles count as more cases of that fold, so one metric covers them all.
     copies = [fold for fold in folds for _ in range(n_shuffles)]
@@ -171,7 +177,7 @@ def _shuffled_scores(
     fold: _Fold, sets: list[list[Any]], donors: Array, outcome: Outcome
 ) -> Iterator[Array]:
     """Yield the scores of all shuffles for each set of columns, from few calls of the model."""
-    table, names, rest = fold.extracted
+    table, names, rest, *_ = fold
     places = defaultdict(list)
     for k, name in enumerate(names):
         places[name].append(k)

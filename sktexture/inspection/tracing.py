@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from sktexture.base.declaring import tags_of
-from sktexture.base.extraction import split_first
 from sktexture.base.image_step import ImageStep
 from sktexture.base.inputs import as_column, as_image, image_columns
+from sktexture.base.wrappers import Parted, split_first
 from sktexture.exceptions import ImageError
 from sktexture.image import Array, Geometry, Image
 from sktexture.preprocessing.settler import ImageSettler
@@ -42,7 +42,7 @@ def measured_image(model: Any, image: Any, *, column: Any = None) -> Image:
     The arguments are those of `evidence_map`. Steps within a union or a vote are not followed.
     """
     case = _start(model, image, column)
-    while (split := split_first(case.rest)) and (later := _after(case, *split)):
+    while (split := split_first(case.rest)) and (later := _after(case, split)):
         case = later
     return case.image.replace(geometry=None) if case.given.geometry is None else case.image
 
@@ -50,7 +50,7 @@ def measured_image(model: Any, image: Any, *, column: Any = None) -> Image:
 def follow(model: Any, image: Any, column: Any) -> Measured:
     """Run a model's image steps on a case, for as long as it is known where each pixel goes."""
     case = _start(model, image, column)
-    while (split := split_first(case.rest)) and (later := _after(case, *split)):
+    while (split := split_first(case.rest)) and (later := _after(case, split)):
         step, before, after = split.first, case.image, later.image
         if (back := _way_back(step, before, after)) is None:
             break
@@ -78,15 +78,15 @@ def _start(model: Any, case: Any, column: Any) -> Measured:
     return replace(start, X=start.with_images([placed]))
 
 
-def _after(case: Measured, step: Any, rest: Any) -> Measured | None:
+def _after(case: Measured, split: Parted) -> Measured | None:
     """Return the case after a step, if that is one from images to images."""
-    if not isinstance(step, ImageStep | ImageSettler):
+    if not isinstance(split.first, ImageStep | ImageSettler):
         return None
-    X = step.transform(case.X)
+    X = split.first.transform(case.X)
     images = image_columns(X)
     column = case.column if case.column in images else next(iter(images))
     image = as_image(images[column][0]).load()
-    later = replace(case, image=image, X=X, column=column, rest=rest)
+    later = replace(case, image=image, X=X, column=column, rest=split.rest)
     return replace(later, X=later.with_images([image]))
 
 

@@ -84,12 +84,12 @@ def _by_stored_order(mask: Scan, scan: Scan) -> Array:
         roi = _by_orientation_tags(roi, mask.orientation_tag, scan.orientation_tag, shape)
     if roi.shape != shape:
         raise ReadError("its shape is not the image's. Give the mask drawn on this image.")
-    if any(one.reordered or _is_numbered_backwards(one) for one in (scan, mask)):
+    if any(one.reordered or one.numbered_backwards for one in (scan, mask)):
         raise ReadError(
             "only one of it and the image states its orientation, and that one had to be turned, "
             f"so their axes may not match. Save both as NIfTI or NRRD, or {_ATTACH}"
         )
-    if (mask.rows_in_doubt and scan.frames) or (scan.rows_in_doubt and mask.frames):
+    if (mask.rows_in_doubt and scan.header) or (scan.rows_in_doubt and mask.header):
         raise ReadError(
             "the NIfTI file cannot be placed on the DICOM image, and converters such as dcm2niix "
             "reverse the order of the rows. Pass the NIfTI image that the mask was drawn on, or "
@@ -98,12 +98,6 @@ def _by_stored_order(mask: Scan, scan: Scan) -> Array:
     if scan.plane_axes and mask.plane_axes and scan.plane_axes != mask.plane_axes:
         raise ReadError(f"its axes are not the image's. Save both alike, or {_ATTACH}")
     return roi
-
-
-def _is_numbered_backwards(scan: Scan) -> bool:
-    """Whether a DICOM volume's files or frames are counted in another order than its slices."""
-    numbers = [(frame.dataset.get("InstanceNumber") or 0, frame.number) for frame in scan.frames]
-    return numbers != sorted(numbers)
 
 
 def _by_orientation_tags(roi: Array, own: int, images: int, shape: tuple[int, ...]) -> Array:

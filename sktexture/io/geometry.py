@@ -21,7 +21,7 @@ from sktexture.image import (
 )
 
 if TYPE_CHECKING:
-    from sktexture.io.dicom.series import Frame
+    from pydicom import Dataset
 
 # Slices ascend toward the head, rows toward the back, and columns toward the patient's left.
 LPS_AXES = ((0.0, 0.0, 1.0), (0.0, 1.0, 0.0), (1.0, 0.0, 0.0))
@@ -50,7 +50,8 @@ class Scan(NamedTuple):
     to_qform: Array | None = None  # from LPS by a NIfTI sform to LPS by a qform that differs
     rows_in_doubt: bool = False  # NIfTI that a converter may have turned upside down
     plane_axes: tuple[int, ...] = ()  # where the axes point, in a file with only two coordinates
-    frames: Sequence["Frame"] = ()  # of DICOM, in the order of their positions
+    header: "Dataset | None" = None  # of the first DICOM slice
+    numbered_backwards: bool = False  # DICOM counts its files or frames in another order
 
 
 def millimetres(unit: str) -> float | None:

@@ -14,9 +14,7 @@ CONFIDENCE = 0.95
 NORMAL_QUANTILE = float(special.ndtri(0.5 + CONFIDENCE / 2))
 # Each case also trains the models that score the others, which resampling predictions cannot see.
 # That matters most when the labels mean nothing, since a clear signal steadies the models.
-WIDENING_AT_CHANCE, LEAST_WIDENING = 1.25, 1.07
-# In a squared error each pair of cases meets twice, in either role, which doubles the variance.
-WIDENING_OF_VALUES = 2**0.5
+LEAST_WIDENING = 1.07
 # A verdict rests on a difference, and what two models do not share can be all noise.
 WIDENING_OF_DIFFERENCES = 2**0.5
 _HALF_STEADY = 3.0  # standard errors above chance
@@ -62,14 +60,9 @@ def _reaches(resampled: Array) -> Array:
     return np.array([min(low, 0), max(high, 0)])
 
 
-def widening_at_chance(outcome: Outcome) -> float:
-    """Return the most that a cross-validated interval is widened."""
-    return WIDENING_OF_VALUES if outcome.kind == "value" else WIDENING_AT_CHANCE
-
-
 def widening_of_ends(outcome: Outcome, main: Array) -> Array:
     """Return the factor for each end of a cross-validated interval: the nearer chance, the more."""
-    at_chance = widening_at_chance(outcome)
+    at_chance = outcome.widening_at_chance
     reaches, widening = _reaches(main), np.full(2, at_chance)
     error = max(np.ptp(reaches) / (2 * NORMAL_QUANTILE), 1e-12)
     for _ in range(5):  # where an end lies depends on its factor

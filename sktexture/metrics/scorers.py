@@ -20,7 +20,7 @@ from sktexture.kernels.denoise.quality import psnr, ssim
 from sktexture.outcomes.classes import positive_class
 
 
-class _Scorer:
+class Scorer:
     """A scorer of scikit-learn's own, whose one setting can also be given by calling it."""
 
     setting: ClassVar[str]
@@ -53,7 +53,7 @@ class _Scorer:
         return f"{self.__name__}({self.setting}={self._value!r})"
 
 
-class _Rate(_Scorer):
+class _Rate(Scorer):
     setting = "pos_label"
 
     def _evaluate(self, value: Any, estimator: Any, X: Any, y: Any, **options: Any) -> float:
@@ -107,7 +107,7 @@ class _Specificity(_Rate):
     """
 
 
-class _Quality(_Scorer):
+class _Quality(Scorer):
     setting = "data_range"
 
     def _evaluate(self, value: Any, estimator: Any, X: Any, y: Any, **options: Any) -> float:

@@ -1,5 +1,6 @@
-"""The file itself: a skops archive of plain data, with the format's version as its comment."""
+"""The file itself: a skops archive of plain data, with a checksum and the format's number."""
 
+import hashlib
 import re
 import zipfile
 from pathlib import Path
@@ -9,10 +10,10 @@ import skops.io
 
 from sktexture.exceptions import ModelFileError
 from sktexture.io.disk.files import first_bytes
+from sktexture.model_file.sizes import check_content, check_members, check_unpacked_size
 
-FORMAT = 1
-MOST_BYTES = 2**29
-_MOST_SCHEMA_BYTES = 2**27  # as objects, JSON takes many times its size
+FORMAT = 2
+_CHECKSUM = "checksum"
 _STAMP = re.compile(rb"sktexture model, format (\d{1,9})")
 _PICKLE_STARTS = (b"\x80", b"\x78", b"\x1f\x8b")  # plain, and as joblib compresses it
 
@@ -21,11 +22,12 @@ def write_archive(content: dict[str, Any], path: Path) -> None:
     """Write the content, and stamp it so that the version is known before anything is parsed."""
     skops.io.dump(content, path, compression=zipfile.ZIP_DEFLATED)
     with zipfile.ZipFile(path, "a") as archive:
+        archive.writestr(_CHECKSUM, _checksum(archive))
         archive.comment = b"sktexture model, format %d" % FORMAT
 
 
-def check_archive(path: Path) -> None:
-    """Refuse a file that is not a model of a format that this version reads."""
+def check_archive(path: Path) -> int:
+    """Return a model file's format. Refuse any other file, and one that is damaged or too large."""
     start = first_bytes(path)
     if start.startswith(_PICKLE_STARTS):
         raise ModelFileError(
@@ -34,16 +36,24 @@ def check_archive(path: Path) -> None:
         )
     if not b"PK".startswith(start[:2]):
         raise ModelFileError("it is not a model file. Give the model.skops of a study.")
-    _check_size(path.stat().st_size, MOST_BYTES)
+    check_unpacked_size(path.stat().st_size)
     try:
         with zipfile.ZipFile(path) as archive:
-            members, comment = archive.infolist(), archive.comment
-    except zipfile.BadZipFile:
+            check_members(archive)
+            number = _format_of(archive)
+            stated = archive.read(_CHECKSUM) if _CHECKSUM in archive.namelist() else None
+            if stated != (None if number == 1 else _checksum(archive)):
+                raise ModelFileError(
+                    "it is damaged, or was changed after it was saved. Copy or save it again."
+                )
+            check_content(archive)
+    except (zipfile.BadZipFile, KeyError):
         raise ModelFileError("it is truncated or damaged. Copy it again.") from None
-    _check_size(sum(member.file_size for member in members), MOST_BYTES)
-    schemas = (member.file_size for member in members if member.filename.endswith(".json"))
-    _check_size(sum(schemas), _MOST_SCHEMA_BYTES)
-    if not (stamp := _STAMP.fullmatch(comment)):
+    return number
+
+
+def _format_of(archive: zipfile.ZipFile) -> int:
+    if not (stamp := _STAMP.fullmatch(archive.comment)):
         raise ModelFileError(
             "it was not written by sktexture.save_model, or it is truncated. Save or copy it again."
         )
@@ -52,11 +62,11 @@ def check_archive(path: Path) -> None:
             f"it has the newer format {int(stamp[1])}, and this version of sktexture reads up to "
             f"format {FORMAT}. Upgrade sktexture."
         )
+    return int(stamp[1])
 
 
-def _check_size(size: int, limit: int) -> None:
-    if size > limit:
-        raise ModelFileError(
-            f"it is too large: it unpacks to {size >> 20} MiB or more, and the limit is "
-            f"{limit >> 20} MiB. Use a smaller model."
-        )
+def _checksum(archive: zipfile.ZipFile) -> bytes:
+    content = hashlib.sha256()
+    for name in sorted(set(archive.namelist()) - {_CHECKSUM}):
+        content.update(name.encode() + hashlib.sha256(archive.read(name)).digest())
+    return content.hexdigest().encode()

@@ -27,7 +27,19 @@ def name_of(item: Any) -> str:
     """Return the name under which a class or function is stored."""
     package = item.__module__.partition(".")[0]
     names = (name for name, known in _listed(package).items() if known is item)
-    return next((f"{package}.{n}" for n in names), f"{item.__module__}.{item.__qualname__}")
+    short = f"{package}.{next(names, item.__qualname__)}"
+    return (
+        short
+        if item in (listed(short), public(short))
+        else f"{item.__module__}.{item.__qualname__}"
+    )
+
+
+def public(name: str) -> Any:
+    """Return what a name such as "sktexture.as_images" stands for. It may still need trust."""
+    package, _, rest = name.partition(".")
+    library = import_module("sktexture")
+    return getattr(library, rest) if package == "sktexture" and rest in library.__all__ else None
 
 
 def listed(name: str) -> Any:

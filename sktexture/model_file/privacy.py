@@ -3,6 +3,8 @@
 from typing import Any
 
 import numpy as np
+from sklearn.impute import KNNImputer
+from sklearn.isotonic import IsotonicRegression
 from sklearn.kernel_approximation import Nystroem
 from sklearn.neighbors import KernelDensity
 from sklearn.preprocessing import QuantileTransformer
@@ -17,7 +19,7 @@ PER_CASE_RESULTS = (
     "y_scores_",
 )
 _ROWS = ("support_vectors_", "X_train_", "X_fit_", "X_", "n_samples_fit_", "embedding_")
-_OTHERS = ("KNNImputer", "IsotonicRegression")
+_OTHERS = (IsotonicRegression, KernelDensity, KNNImputer, Nystroem, QuantileTransformer)
 
 
 def holds_cases(step: Any) -> bool:
@@ -25,6 +27,4 @@ def holds_cases(step: Any) -> bool:
     state = getattr(step, "__dict__", {})
     if any(np.size(state.get(name, ())) for name in _ROWS):
         return True
-    keeps_values = isinstance(step, Nystroem | KernelDensity | QuantileTransformer)
-    is_fitted = any(name.endswith("_") for name in state)
-    return is_fitted and (keeps_values or type(step).__name__ in _OTHERS)
+    return isinstance(step, _OTHERS) and any(name.endswith("_") for name in state)

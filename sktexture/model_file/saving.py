@@ -5,22 +5,24 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import sklearn
 import skops.io
 from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import check_is_fitted
 
 from sktexture._version import __version__
-from sktexture.base.wrappers import walk
+from sktexture.base.wrappers import stages
 from sktexture.exceptions import ModelFileError, ModelFileWarning, SktextureError
 from sktexture.io.disk.files import PathLike, naming, whole_or_nothing
 from sktexture.model_file.archive import FORMAT, check_archive, write_archive
 from sktexture.model_file.description import describe
-from sktexture.model_file.names import listed, name_of
-from sktexture.model_file.packing import Packer, names_in, unpack
+from sktexture.model_file.format_1 import read_format_1, with_todays_modules
+from sktexture.model_file.names import name_of
+from sktexture.model_file.packing import Packer
+from sktexture.model_file.probe import has_changed, make_probes
+from sktexture.model_file.unpacking import Unpacker, require_trust
 
-# skops leaves trees to its caller, since their nodes index memory unchecked. See _check_trees.
+# skops leaves trees to its caller, since their nodes index memory unchecked. Unpacking checks them.
 _PLAIN_DATA = {"numpy.dtype", "sklearn.tree._tree.Tree"}
 _PORTABLE = {"sklearn.Pipeline", "sklearn.FeatureUnion"}
 
@@ -60,7 +62,7 @@ def save_model(model: Any, path: PathLike, *, overwrite: bool = False) -> Path:
     ...     save_model(model, f"{folder}/model.skops").name
     'model.skops'
     """
-    path, packer = Path(path).expanduser(), Packer()
+    path = Path(path).expanduser()
     result = model if hasattr(model, "predictions") else None
     model = model if result is None else result.estimator
     if not hasattr(model, "fit"):
@@ -71,11 +73,13 @@ def save_model(model: Any, path: PathLike, *, overwrite: bool = False) -> Path:
         raise ModelFileError("The model is not fitted. Fit it, or save an Evaluation.") from None
     with whole_or_nothing(path, overwrite) as draft:
         try:
-            packed = packer.pack(model)
+            probes, unchecked = make_probes(model)
+            packed = (packer := Packer(probes)).pack(model)
             about = describe(model, result) | {
                 "format": FORMAT,
                 "versions": {"sktexture": __version__, "scikit-learn": sklearn.__version__},
                 "holds_cases": sorted(packer.holding_cases),
+                "unchecked": unchecked,
             }
             write_archive({"about": packer.pack(about), "model": packed}, draft)
             compiled = dict.fromkeys(skops.io.get_untrusted_types(file=draft))
@@ -93,11 +97,21 @@ def save_model(model: Any, path: PathLike, *, overwrite: bool = False) -> Path:
                 ModelFileWarning,
                 stacklevel=2,
             )
+        if unchecked:
+            warnings.warn(
+                f"No made-up case passes through {' or '.join(unchecked)}, so loading {path.name} "
+                "cannot tell if it has changed. Keep a case whose score you know.",
+                ModelFileWarning,
+                stacklevel=2,
+            )
     return path
 
 
 def load_model(path: PathLike, *, trusted: Iterable[Any] = ()) -> Any:
     """Read a model that `save_model` or ``sktexture study`` wrote. No code in the file is run.
+
+    The file is refused if it is damaged, or if a step no longer gives what it gave for a made-up
+    case when it was saved.
 
     Parameters
     ----------
@@ -112,7 +126,8 @@ def load_model(path: PathLike, *, trusted: Iterable[Any] = ()) -> Any:
     estimator
         Fitted. Its attribute ``saved_`` is a dict of the ``format``, ``versions``, ``outcome``,
         ``positive_class``, ``threshold``, enforced ``settings``, how the table was read
-        (``reading``), and the steps that hold training cases (``holds_cases``).
+        (``reading``), the steps that hold training cases (``holds_cases``), and those that could
+        not be checked (``unchecked``).
 
     See Also
     --------
@@ -150,42 +165,28 @@ def load_model(path: PathLike, *, trusted: Iterable[Any] = ()) -> Any:
 
 
 def _read(path: Path, trusted: dict[str, Any]) -> tuple[Any, set[str]]:
-    check_archive(path)
-    compiled = skops.io.get_untrusted_types(file=path)
-    _require_trust(set(compiled) - _PLAIN_DATA, trusted)
-    content = skops.io.load(path, trusted=compiled)
-    names = set(names_in(content["model"]))
-    _require_trust({name for name in names if not listed(name)}, trusted)
-    model = unpack(content["model"], trusted)
-    _check_trees(model)
-    model.saved_ = unpack(content["about"], {})
-    return model, names
-
-
-def _require_trust(names: set[str], trusted: dict[str, Any]) -> None:
-    if not (unknown := sorted(names - set(trusted))):
-        return
-    if newer := [name for name in unknown if name.rpartition(".")[0] == "sktexture"]:
-        raise ModelFileError(f"it needs {', '.join(newer)}, of a newer version. Upgrade sktexture.")
-    raise ModelFileError(
-        f"it needs code that is not trusted: {', '.join(unknown)}. If you know that code and who "
-        f"made the file, pass trusted={unknown}, or --trust for each."
+    number = check_archive(path)
+    data, trusted = (
+        with_todays_modules(path, trusted) if number == 1 else (path.read_bytes(), trusted)
     )
-
-
-def _check_trees(model: Any) -> None:
-    """Refuse a tree whose nodes point outside it, or in a circle."""
-    for part, _ in walk(model):
-        boosted = vars(part).get("estimators_")
-        for member in boosted.ravel() if isinstance(boosted, np.ndarray) else [part]:
-            tree: Any = getattr(member, "tree_", None)
-            if hasattr(tree, "children_left"):
-                nodes = np.flatnonzero(tree.children_left != -1)
-                children = np.array([tree.children_left[nodes], tree.children_right[nodes]])
-                features = tree.feature[nodes]
-                if not (
-                    0 < tree.node_count <= tree.capacity
-                    and ((nodes < children) & (children < tree.node_count)).all()
-                    and ((features >= 0) & (features < member.n_features_in_)).all()
-                ):
-                    raise ModelFileError("one of its trees is damaged. Copy it again.")
+    compiled = skops.io.get_untrusted_types(data=data)
+    require_trust(set(compiled) - _PLAIN_DATA, trusted)
+    content = skops.io.loads(data, trusted=compiled)
+    about = Unpacker({}).unpack(content["about"])
+    if about["format"] != number:
+        raise ModelFileError("it is damaged, or was changed after it was saved. Save it again.")
+    if number == 1:
+        model, unpacker = read_format_1(content["model"], trusted)
+        about["unchecked"] = sorted({type(step).__name__ for step in stages(model)})
+    else:
+        model = (unpacker := Unpacker(trusted)).model(content["model"])
+    for part, probe in unpacker.probes:  # the innermost first
+        if has_changed(part, probe):
+            versions = " and ".join(f"{name} {v}" for name, v in about["versions"].items())
+            raise ModelFileError(
+                f"its {type(part).__name__} no longer gives what it gave when it was saved, so the "
+                f"model's scores would move. Its code, or a library, has changed. Use the model "
+                f"where it was made, with {versions}, or fit it again."
+            )
+    model.saved_ = about
+    return model, unpacker.names

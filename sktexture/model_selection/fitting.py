@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from sklearn.base import clone
 from sklearn.model_selection import GridSearchCV, RandomizedSearchCV
-from sklearn.utils import get_tags
 
+from sktexture.base.extraction import Extracted, is_pairwise
 from sktexture.base.inputs import take_rows
-from sktexture.base.wrappers import walk
+from sktexture.base.wrappers import choices_of, walk, winner_of
 from sktexture.execution.recording import Recorded, recorded_warnings
 from sktexture.image import Array
 from sktexture.model_selection.inner_folds import (
@@ -25,12 +25,13 @@ N_DRAWS = 20  # from a grid that holds distributions
 
 
 class Fit(NamedTuple):
-    """A fitted model, what its searches chose, its output on the cases held out, and warnings."""
+    """A fitted model, what its searches chose, its warnings, and what it made of the test cases."""
 
     model: Any
     chosen: dict[str, Any]
-    output: Output | None
     warnings: list[Recorded]
+    extracted: Extracted
+    output: Output | None
 
 
 @dataclass(frozen=True)
@@ -50,21 +51,23 @@ class Trainer:
             train = np.random.default_rng(self.seed).permutation(train)
         keep_patients_whole(model, self.outcome, y[train], units[train], self.seed)
         X_train = take_rows(X, train)
-        if hasattr(model, "__sklearn_tags__") and get_tags(model).input_tags.pairwise:
-            # The columns of a precomputed kernel are cases too.
+        if is_pairwise(model):
             X_train = np.asarray(X_train)[:, train]
             X_test = None if X_test is None else np.asarray(X_test)[:, train]
         with recorded_warnings() as caught:
             model.fit(X_train, y[train])
             restore_splitters(model)
-            chosen = _choices(model)
-            model = model.best_estimator_ if self.grid else model
-            output = None if X_test is None else self.outcome.apply(model, X_test)
-        return Fit(model, chosen, output, caught)
+            chosen = choices_of(model)
+            model = winner_of(model) if self.grid else model
+            extracted, output = Extracted(X_test, model), None
+            if X_test is not None:
+                extracted = extracted.onward(exactly=True)
+                output = self.outcome.apply(extracted.rest, extracted.table)
+        return Fit(model, chosen, caught, extracted, output)
 
     def _prepared(self) -> Any:
         model = clone(self._search() if self.grid else self.estimator)
-        for part, _ in walk(model):
+        for part, _ in walk(model, to_change=True):
             if vars(part).get("random_state", 0) is None:
                 part.random_state = self.seed
         return model
@@ -77,25 +80,3 @@ class Trainer:
         else:
             search = GridSearchCV(self.estimator, self.grid, **settings)
         return search.set_params(cv=INNER_FOLDS)
-
-
-def _choices(model: Any) -> dict[str, Any]:
-    """Collect what the searches in a fitted model chose, outermost first."""
-    chosen: dict[str, Any] = {}
-    for part, _ in walk(model):
-        state = vars(part)
-        found = dict(state.get("best_params_", {}))
-        if "cv" in state:
-            found |= {name: state[key] for key, name in _TUNED.items() if key in state}
-        chosen = found | chosen
-    return chosen
-
-
-# What scikit-learn's estimators that tune themselves call their choice.
-_TUNED = {
-    "best_threshold_": "threshold",
-    "n_features_": "n_features",
-    "C_": "C",
-    "alpha_": "alpha",
-    "l1_ratio_": "l1_ratio",
-}

@@ -82,7 +82,7 @@ def strata_for(outcome: Outcome, y: Array, units: Array, cv: Any) -> Array:
     """Return the strata. Those that are only ranges are merged until each can fill the folds."""
     strata = outcome.strata(y)
     n_folds = cv if isinstance(cv, Integral) else getattr(cv, "n_splits", 2)
-    if outcome.kind != "classes":
+    if outcome.is_ordered:
         while strata.any() and patients_per_stratum(strata, units).min() < n_folds:
             strata = strata // 2
     return strata

@@ -44,7 +44,7 @@ def keep_patients_whole(model: Any, outcome: Outcome, y: Array, units: Array, se
 
 def restore_splitters(model: Any) -> None:
     """Put back each `cv` that was given, so that a fitted model holds nothing of its patients."""
-    for item, _ in walk(model):
+    for item, _ in walk(model, to_change=True):
         for name, value in vars(item).items():  # a search also keeps it under another name
             if isinstance(value, PatientFolds):
                 setattr(item, name, value.given)
@@ -56,7 +56,7 @@ def has_nested_splits(model: Any) -> bool:
 
 
 def _holders(model: Any) -> Iterator[tuple[Any, tuple[Any, ...]]]:
-    for item, owners in walk(model):
+    for item, owners in walk(model, to_change=True):
         # A target encoder takes only a number of folds. "prefit" and listed splits stay too.
         if "cv" in vars(item) and hasattr(item, "fit") and not isinstance(item, TargetEncoder):
             cv = item.cv
@@ -115,7 +115,7 @@ class PatientFolds:
         if y is None:
             return candidates[0] if candidates else None
         # Values and times are nearly all different, so only their order tells sets apart.
-        numbered = _pattern if self._outcome.kind == "classes" else _order
+        numbered = _order if self._outcome.is_ordered else _pattern
         pattern = numbered(y)
         for rows in candidates:
             if np.array_equal(numbered(self._y[rows]), pattern):
@@ -171,7 +171,7 @@ def _fewer_if_needed(
 ) -> list[Split]:
     counts = patients_per_stratum(strata, units)
     if counts.min() < 2:
-        who = f"The class {str(counts.idxmin())!r}" if outcome.kind == "classes" else "The study"
+        who = "The study" if outcome.is_ordered else f"The class {str(counts.idxmin())!r}"
         raise StudyError(
             f"{who} has too few patients for a search within a fold. "
             "Add patients, or use a model that does not split its training set."

@@ -7,12 +7,15 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from sklearn.utils.validation import check_is_fitted
 
 from sktexture.base.case_transformer import CaseTransformer
+from sktexture.base.columns import CLINICAL_PREFIX
 from sktexture.base.declaring import declare, learned
-from sktexture.base.extractor import Extractor
-from sktexture.base.inputs import CLINICAL_PREFIX, CaseFrame
+from sktexture.base.extractor import Extractor, Feature, feature_table
+from sktexture.base.inputs import CaseFrame
 from sktexture.features.histogram import HistogramStats
+from sktexture.features.titles import CLINICAL
 from sktexture.image import Array, Image
 from sktexture.tabular.columns import ColumnEncoder
 
@@ -147,6 +150,15 @@ class CaseFeatures(CaseTransformer):
         """Return the column names."""
         self._checked_input_names(input_features)
         return np.array(self._names(), dtype=object)
+
+    def feature_info(self) -> pd.DataFrame:
+        """Say what each column measures, as `Extractor.feature_info` does."""
+        check_is_fitted(self)
+        tables = [part.feature_info() for parts in self.extractors_.values() for part in parts]
+        names, passed = self._names(), self._passed()
+        others = names[sum(map(len, tables)) :]
+        rest = feature_table({n: Feature() if n in passed else Feature(CLINICAL) for n in others})
+        return pd.concat([*tables, rest]).set_axis(pd.Index(names, name="feature"))
 
     def _names(self) -> list[str]:
         names = [

@@ -11,7 +11,6 @@ from sklearn.utils import Tags, check_scalar
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from sktexture.base.declaring import declare, learned
-from sktexture.exceptions import StudyError
 from sktexture.image import Array
 from sktexture.kernels.statistics.risk_sets import RiskSets
 from sktexture.outcomes.base import Tested
@@ -71,9 +70,7 @@ class RidgeCox(BaseEstimator):
     def fit(self, X: Any, y: Any) -> Self:
         """Fit to a structured array of (event, time). Plain times mean that all had the event."""
         check_scalar(self.alpha, "alpha", Real, min_val=0)
-        X, y = self._validated(X, y, reset=True)
-        if not y["event"].any():
-            raise StudyError("There are too few events: no case had one. Check their coding.")
+        X, y = Survival.validate(self, X, self._with_events(y))
         # The solution lies in the span of the rows, which is small when features outnumber cases.
         left, lengths, axes = np.linalg.svd(X - X.mean(axis=0), full_matrices=False)
         kept = lengths > 1e-12 * lengths[0]
@@ -88,16 +85,15 @@ class RidgeCox(BaseEstimator):
 
     def score(self, X: Any, y: Any) -> float:
         """Return Harrell's C-index."""
-        check_is_fitted(self)
-        X, y = self._validated(X, y, reset=False)
-        return Survival().overall(Tested(y, y, (X @ self.coef_)[:, None], np.zeros(len(y), int)))
+        risk = self.predict(X)
+        y = as_survival(self._with_events(y), len(risk))
+        return Survival().overall(Tested(y, y, risk[:, None], np.zeros(len(y), int)))
 
-    def _validated(self, X: Any, y: Any, reset: bool) -> tuple[Array, Array]:
+    def _with_events(self, y: Any) -> Any:
         if is_survival(y):
-            X = validate_data(self, X, reset=reset, dtype=np.float64)
-            return X, as_survival(y, len(X))
-        X, y = validate_data(self, X, y, reset=reset, dtype=np.float64, y_numeric=True)
-        return X, survival_target(np.ones(len(y), bool), y)
+            return y
+        times = validate_data(self, y=y, reset=False, y_numeric=True)
+        return survival_target(np.ones(len(times), bool), times)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

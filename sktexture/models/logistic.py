@@ -42,6 +42,13 @@ class EvenLogisticRegression(LogisticRegression):
     (array([[0.75, 0.25]]), ['b'])
     """
 
+    class_prior_: Array
+
+    @property
+    def divides_by_prevalence(self) -> bool:
+        """Whether `predict` sets each probability against its class's prevalence."""
+        return self.class_weight is None
+
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Fit the regression, and note how common each class is."""
         super().fit(X, y, sample_weight)
@@ -54,7 +61,7 @@ class EvenLogisticRegression(LogisticRegression):
     def predict(self, X: Any) -> Array:
         """Return the class whose probability most exceeds its prevalence."""
         probabilities = self.predict_proba(X)
-        if self.class_weight is None:
+        if self.divides_by_prevalence:
             probabilities = probabilities / np.where(self.class_prior_, self.class_prior_, np.inf)
         return self.classes_[probabilities.argmax(axis=1)]
 

@@ -5,14 +5,15 @@ from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.model_selection import KFold, check_cv
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from sktexture.base.columns import clinical_mask
 from sktexture.base.declaring import declare, learned
 from sktexture.base.parameters import check_count
 from sktexture.image import Array
+from sktexture.outcomes.values import Values
 from sktexture.tabular.weighting import EvidenceWeighter
 
 # Per case, and per unit of the table's total variance. The largest predicts little but the mean.
@@ -38,6 +39,7 @@ class TunedRidge(RegressorMixin, BaseEstimator):
     cv : int or splitter, default=5
         The inner folds. A number deals the cases at random, always alike. `evaluate` keeps each
         patient in one fold; without it, pass such splits if patients have several cases.
+    %(clinical)s
 
     Attributes
     ----------
@@ -66,6 +68,7 @@ class TunedRidge(RegressorMixin, BaseEstimator):
     _: KW_ONLY
     weigh: bool = False
     cv: Any = 5
+    clinical: Any = None
     coef_: Array = learned()
     spreads_: Array = learned()
     intercept_: float = learned()
@@ -73,13 +76,14 @@ class TunedRidge(RegressorMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any) -> Self:
         """Choose the penalty, and fit all cases with it."""
+        given = X
         X, y = validate_data(self, X, y, dtype=np.float64, y_numeric=True, ensure_min_samples=2)
-        y, errors = y.astype(np.float64), []
+        y, errors, clinical = y.astype(np.float64), [], clinical_mask(self, given)
         for train, test in self._splitter(len(y)).split(X, y):
-            coefs, _ = self._path(X[train], y[train])
+            coefs, _ = self._path(X[train], y[train], clinical)
             predicted = (X[test] - X[train].mean(axis=0)) @ coefs + y[train].mean()
             errors.append(((predicted - y[test, None]) ** 2).sum(axis=0))
-        coefs, alphas = self._path(X, y)
+        coefs, alphas = self._path(X, y, clinical)
         chosen = _strongest_near_best(np.array(errors))
         self.coef_, self.alpha_ = coefs[:, chosen].copy(), float(alphas[chosen])
         self.intercept_ = float(y.mean() - X.mean(axis=0) @ self.coef_)
@@ -97,12 +101,11 @@ class TunedRidge(RegressorMixin, BaseEstimator):
         check_count(self.cv, "cv", 2)
         return KFold(min(int(self.cv), n_cases), shuffle=True, random_state=0)
 
-    def _path(self, X: Array, y: Array) -> tuple[Array, Array]:
+    def _path(self, X: Array, y: Array, clinical: Array) -> tuple[Array, Array]:
         """Return a column of coefficients for each penalty, and the penalties."""
         weights = 1.0 * (np.ptp(X, axis=0) > 0)
         if self.weigh:
-            named = pd.DataFrame(X, columns=getattr(self, "feature_names_in_", None))
-            weights = EvidenceWeighter(outcome="value").fit(named, y).weights_
+            weights = EvidenceWeighter(outcome=Values.kind, clinical=clinical).fit(X, y).weights_
         left, lengths, axes = np.linalg.svd((X - X.mean(axis=0)) * weights, full_matrices=False)
         alphas = _PENALTIES * (lengths @ lengths or 1)
         along_axes = (lengths * ((y - y.mean()) @ left))[:, None] / (lengths[:, None] ** 2 + alphas)

@@ -1,13 +1,15 @@
 """What an evaluation asks of an outcome."""
 
 from abc import ABC, abstractmethod
-from typing import Any, ClassVar, NamedTuple
+from collections.abc import Callable, Mapping
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
 from sktexture.exceptions import StudyError
 from sktexture.image import Array
+from sktexture.kernels.statistics.comparisons import Findings
 
 _FEWEST_PATIENTS = 5
 
@@ -43,6 +45,14 @@ class Metric(NamedTuple):
     highest: float = 1.0
 
 
+class Measure(NamedTuple):
+    """A function of rows of case weights, its range and, for a proportion, the cases behind it."""
+
+    of_weights: Callable[[Array], Array]
+    limits: tuple[float, float] = (0, 1)
+    behind: Array | None = None
+
+
 class Outcome(ABC):
     """One kind of target, as it was found in a study's training cases."""
 
@@ -56,6 +66,40 @@ class Outcome(ABC):
     #: The main metric of a model that knows nothing, and of one that nearly decides the outcome.
     chance: ClassVar[float]
     nearly_decided: ClassVar[float]
+    #: The most that a cross-validated interval is widened.
+    widening_at_chance: ClassVar[float] = 1.25
+    #: Whether the targets have an order, so that strata are ranges and not names.
+    is_ordered: ClassVar[bool] = True
+
+    @classmethod
+    def of_model(cls, model: Any, pos_label: Any = None) -> Self:
+        """Return the outcome that a fitted model predicts."""
+        return cls()
+
+    @staticmethod
+    @abstractmethod
+    def validate(estimator: Any, X: Any, y: Any) -> tuple[Array, Array]:
+        """Check a table and its target in an estimator's `fit`."""
+
+    @staticmethod
+    @abstractmethod
+    def association(standardised: Array, y: Array) -> Array:
+        """Return how strongly each column goes with y. It is about 1 for noise."""
+
+    @staticmethod
+    @abstractmethod
+    def test_columns(X: Array, y: Array, assumption_alpha: float) -> Findings:
+        """Test whether each column goes with y."""
+
+    @staticmethod
+    @abstractmethod
+    def target_columns(y: Array) -> dict[str, Array]:
+        """Return the columns in which a table shows the target."""
+
+    @staticmethod
+    @abstractmethod
+    def counted(y: Array) -> str:
+        """Say in two words what a study's target is."""
 
     @property
     def main(self) -> Metric:
@@ -70,7 +114,7 @@ class Outcome(ABC):
     def strata(self, y: Array) -> Array:
         """Return a label per case, of which each fold should get a like share.
 
-        Except for classes they are numbers from 0, and halving them merges neighbours.
+        If the outcome `is_ordered`, they count from 0, and halving them merges neighbours.
         """
 
     def check_enough(self, y: Array, units: Array, n_folds: int) -> None:
@@ -114,9 +158,43 @@ class Outcome(ABC):
         """Count the patients on whom each metric that is a proportion rests."""
         return {}
 
+    def further(
+        self, tested: Tested, is_probability: bool, specificity: float
+    ) -> dict[str, Measure]:
+        """Return the figures that a paper gives beside the metrics."""
+        return {}
+
     @abstractmethod
-    def columns(self, tested: Tested) -> dict[str, Array]:
-        """Return the columns of the table of predictions."""
+    def columns(self, output: Output, fit: Array | None = None) -> dict[str, Array]:
+        """Return the columns in which a table shows predictions. `fit` numbers their models."""
+
+    def threshold(self, model: Any) -> float | None:
+        """Return the score above which a fitted model calls a case positive, or of high risk."""
+        return None
+
+    @abstractmethod
+    def summary(self, y: Array) -> str:
+        """Count or bound the targets, in words."""
+
+    def groups(self, y: Array) -> dict[Any, Array]:
+        """Mark the groups of cases that a table of characteristics sets side by side."""
+        return {}
+
+    def measurements(self, y: Array) -> dict[str, Array]:
+        """Return the parts of the target that such a table lists as numbers."""
+        return {}
+
+    @abstractmethod
+    def mistakes(self, tested: Tested) -> Array:
+        """Return how wrong each prediction is. It is above 0 only for a mistake."""
+
+    @abstractmethod
+    def typical(self, cases: pd.DataFrame) -> list[pd.DataFrame]:
+        """Return the well-predicted cases on the high and the low side, by their "mistake"."""
+
+    @abstractmethod
+    def case_in_words(self, case: Mapping[str, Any]) -> str:
+        """Give the target and the prediction of one row of the predictions."""
 
     def details(self, tested: Tested, gives_probabilities: bool) -> dict[str, Any]:
         """Return the fields of `Performance` that only this kind of outcome has."""

@@ -1,21 +1,31 @@
 """Two or more classes."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from scipy import special
 from sklearn.calibration import calibration_curve
 from sklearn.metrics import confusion_matrix
 from sklearn.utils.multiclass import type_of_target
+from sklearn.utils.validation import validate_data
 
-from sktexture.base.wrappers import at_last_step, stages
+from sktexture.base.extraction import at_last_step
+from sktexture.base.wrappers import stages
 from sktexture.exceptions import StudyError
 from sktexture.image import Array
-from sktexture.outcomes.base import Metric, Outcome, Output, Tested, checked_column
+from sktexture.kernels.statistics.association import class_f
+from sktexture.kernels.statistics.calibration import logistic_slope, mean_among, sensitivity_within
+from sktexture.kernels.statistics.comparisons import Findings, compare_classes
+from sktexture.outcomes.base import Measure, Metric, Outcome, Output, Tested, checked_column
 from sktexture.outcomes.ranking import auc_within, roc_within
+from sktexture.outcomes.thresholds import threshold_of
 
+_SUREST = 1e-6  # a probability of 0 or 1 has no logit
 # Names that say that the condition is absent, as a word of a class's name or as all of it.
 _ABSENT = re.compile(
     r"\b(normal|healthy|benign|controls?|neg|negative|no|not|none|without|absent|free|false|alive"
@@ -50,6 +60,7 @@ class Classes(Outcome):
         Metric("specificity", "Specificity"),
     )
     chance, nearly_decided = 0.5, 0.9
+    is_ordered, association = False, staticmethod(class_f)
 
     @classmethod
     def of(cls, y: Any, n_cases: int, pos_label: Any = None) -> Self:
@@ -64,6 +75,33 @@ class Classes(Outcome):
         if len(classes) < 2:
             raise StudyError(f"All cases are of one class, {classes[0]!r}. A study needs two.")
         return cls(classes, positive_class(classes, pos_label))
+
+    @classmethod
+    def of_model(cls, model: Any, pos_label: Any = None) -> Self:
+        classes = np.asarray(model.classes_).tolist()
+        return cls(classes, classes[classes.index(positive_class(classes, pos_label))])
+
+    @staticmethod
+    def validate(estimator: Any, X: Any, y: Any) -> tuple[Array, Array]:
+        return validate_data(estimator, X, y, dtype=np.float64)
+
+    @staticmethod
+    def test_columns(X: Array, y: Array, assumption_alpha: float) -> Findings:
+        if (kind := type_of_target(y, input_name="y")) not in ("binary", "multiclass"):
+            raise StudyError(f"Unknown label type: y is {kind}. Give class labels, one per case.")
+        if len(classes := np.unique(y).tolist()) < 2:
+            raise StudyError(
+                f"y holds one class, {classes[0]!r}. Give cases of two or more classes to compare."
+            )
+        return compare_classes(X, [y == label for label in classes], assumption_alpha)
+
+    @staticmethod
+    def target_columns(y: Array) -> dict[str, Array]:
+        return {"label": y}
+
+    @staticmethod
+    def counted(y: Array) -> str:
+        return f"{len(np.unique(y))} classes"
 
     def check(self, y: Any, n_cases: int) -> Array:
         y = checked_column(y, "y", n_cases)
@@ -148,11 +186,56 @@ class Classes(Outcome):
             "specificity": np.unique(units[y != self.positive]).size,
         }
 
-    def columns(self, tested: Tested) -> dict[str, Array]:
-        columns = {"label": tested.y, "predicted": tested.predicted, "score": self._score(tested)}
+    def further(
+        self, tested: Tested, is_probability: bool, specificity: float
+    ) -> dict[str, Measure]:
+        positive, called = tested.y == self.positive, tested.predicted == self.positive
+        score = self._score(tested).astype(float)
+        at_specificity = partial(sensitivity_within, positive, score, tested.fit, specificity)
+        measures = {
+            "ppv": Measure(partial(mean_among, positive, called), behind=called),
+            "npv": Measure(partial(mean_among, ~positive, ~called), behind=~called),
+            "sensitivity_at_specificity": Measure(at_specificity, behind=positive),
+        }
+        if not is_probability:
+            return measures
+        logits = special.logit(score.clip(_SUREST, 1 - _SUREST))
+        return measures | {
+            "brier": Measure(partial(mean_among, (score - positive) ** 2, np.ones_like(positive))),
+            "calibration_slope": Measure(
+                partial(logistic_slope, positive, logits), (-np.inf, np.inf)
+            ),
+        }
+
+    def columns(self, output: Output, fit: Array | None = None) -> dict[str, Array]:
+        columns = {"predicted": output.predicted, "score": self._score(output)}
         if len(self.classes) > 2:
-            columns |= {f"score_{c}": tested.scores[:, k] for k, c in enumerate(self.classes)}
+            columns |= {f"score_{c}": output.scores[:, k] for k, c in enumerate(self.classes)}
         return columns
+
+    def threshold(self, model: Any) -> float | None:
+        found = threshold_of(model, self.positive)
+        is_of_the_score = found and found.of_probability == hasattr(model, "predict_proba")
+        return found.value if found and is_of_the_score else None
+
+    def summary(self, y: Array) -> str:
+        return ", ".join(f"{np.sum(y == label)} {label}" for label in self.classes)
+
+    def groups(self, y: Array) -> dict[Any, Array]:
+        return {label: y == label for label in self.classes}
+
+    def mistakes(self, tested: Tested) -> Array:
+        places = np.searchsorted(self.classes, tested.y.tolist())
+        shortfall = tested.scores.max(axis=1) - tested.scores[np.arange(len(places)), places]
+        return np.where(tested.y != tested.predicted, 1 + shortfall, 0)
+
+    def typical(self, cases: pd.DataFrame) -> list[pd.DataFrame]:
+        good = cases[cases["mistake"] <= 0]
+        return [good[good["label"] == self.positive], good[good["label"] != self.positive]]
+
+    def case_in_words(self, case: Mapping[str, Any]) -> str:
+        score = f" (score {case['score']:.2f})" * (len(self.classes) == 2)
+        return f"is {case['label']}, predicted {case['predicted']}{score}"
 
     def details(self, tested: Tested, gives_probabilities: bool) -> dict[str, Any]:
         is_positive, calibration = tested.y == self.positive, None
@@ -184,5 +267,5 @@ class Classes(Outcome):
         winner = np.lexsort((np.abs(output.scores - mean).sum(axis=1), -votes))[0]
         return Output(output.predicted[[winner]], mean[None])
 
-    def _score(self, tested: Tested) -> Array:
-        return tested.scores[:, self.classes.index(self.positive)]
+    def _score(self, scored: Tested | Output) -> Array:
+        return scored.scores[:, self.classes.index(self.positive)]

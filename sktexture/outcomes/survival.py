@@ -1,15 +1,21 @@
 """The time to an event, which some patients have not had by their last follow-up."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import stats
+from sklearn.utils.validation import validate_data
 
 from sktexture.base.wrappers import stages
 from sktexture.exceptions import StudyError
 from sktexture.image import Array
+from sktexture.kernels.statistics.association import survival_chi2
+from sktexture.kernels.statistics.comparisons import Findings
 from sktexture.kernels.statistics.concordance import concordance_within
+from sktexture.kernels.statistics.trends import follow_survival
 from sktexture.outcomes.base import Metric, Outcome, Output, Tested, checked_column, checked_numbers
 
 _FEWEST_EVENTS = 5
@@ -70,6 +76,27 @@ class Survival(Outcome):
     unranked = "no event that another case outlasts"
     metrics = (Metric("c_index", "C-index"),)
     chance, nearly_decided = 0.5, 0.85
+    association = staticmethod(survival_chi2)
+
+    @staticmethod
+    def validate(estimator: Any, X: Any, y: Any) -> tuple[Array, Array]:
+        X = validate_data(estimator, X, dtype=np.float64)
+        y = as_survival(y, len(X))
+        if not y["event"].any():
+            raise StudyError("There are too few events: no case had one. Check their coding.")
+        return X, y
+
+    @staticmethod
+    def test_columns(X: Array, y: Array, assumption_alpha: float) -> Findings:
+        return follow_survival(X, y)
+
+    @staticmethod
+    def target_columns(y: Array) -> dict[str, Array]:
+        return {"time": y["time"], "event": y["event"]}
+
+    @staticmethod
+    def counted(y: Array) -> str:
+        return f"{y['event'].sum()} events"
 
     def check(self, y: Any, n_cases: int) -> Array:
         y = as_survival(y, n_cases)
@@ -106,8 +133,7 @@ class Survival(Outcome):
 
     def apply(self, model: Any, X: Any) -> Output:
         scores = self.scores(model, X)
-        median = getattr(stages(model)[-1], "median_risk_", np.nan)
-        return Output(np.full(len(scores), median), scores)
+        return Output(np.full(len(scores), self.threshold(model), np.float64), scores)
 
     def main_metric(self, tested: Tested, weights: Array) -> Array:
         """Return Harrell's C-index, from the pairs within each fit."""
@@ -117,13 +143,43 @@ class Survival(Outcome):
     def patients_behind(self, y: Array, units: Array) -> dict[str, int]:
         return {"c_index": np.unique(units[y["event"]]).size}
 
-    def columns(self, tested: Tested) -> dict[str, Array]:
-        risk = tested.scores[:, 0]
-        within_fold = pd.Series(risk).groupby(tested.fit).transform("median").to_numpy()
-        cut = np.where(np.isnan(tested.predicted), within_fold, tested.predicted)
-        return {
-            "time": tested.y["time"],
-            "event": tested.y["event"],
-            "score": risk,
-            "risk_group": np.where(risk > cut, "high", "low"),
-        }
+    def columns(self, output: Output, fit: Array | None = None) -> dict[str, Array]:
+        risk, cut = output.scores[:, 0], output.predicted
+        if fit is not None:
+            cut = np.where(np.isnan(cut), pd.Series(risk).groupby(fit).transform("median"), cut)
+        if np.isnan(cut).any():  # the other new cases must have no say in a case's group
+            return {"score": risk}
+        return {"score": risk, "risk_group": np.where(risk > cut, "high", "low")}
+
+    def threshold(self, model: Any) -> float | None:
+        return getattr(stages(model)[-1], "median_risk_", None)
+
+    def summary(self, y: Array) -> str:
+        return f"{y['event'].sum()} with the event, {(~y['event']).sum()} censored"
+
+    def groups(self, y: Array) -> dict[Any, Array]:
+        return {"Event": y["event"], "Censored": ~y["event"]}
+
+    def measurements(self, y: Array) -> dict[str, Array]:
+        return {"Time to event or censoring": y["time"]}
+
+    def mistakes(self, tested: Tested) -> Array:
+        """Count as a mistake a high risk that lasted long, or a low risk with an early event."""
+        time, event = tested.y["time"], tested.y["event"]
+        cases = self.columns(Output(tested.predicted, tested.scores), tested.fit)
+        # Times are placed on the Kaplan-Meier curve, since censoring makes their ranks too late.
+        gone = stats.ecdf(stats.CensoredData.right_censored(time, ~event)).cdf.evaluate(time)
+        place = np.where(event, gone, (1 + gone) / 2)
+        lasted = (place > 0.5) & (gone > gone.max() / 2)
+        is_wrong = np.where(cases["risk_group"] == "high", lasted, event & (place <= 0.5))
+        risk = pd.Series(cases["score"]).groupby(tested.fit).rank(pct=True)
+        return np.where(is_wrong, 1 + np.abs(risk + place - 1), 0)
+
+    def typical(self, cases: pd.DataFrame) -> list[pd.DataFrame]:
+        good = cases[cases["mistake"] <= 0]
+        is_high = good["risk_group"] == "high"
+        return [good[is_high & good["event"]], good[~is_high]]  # early censoring shows nothing
+
+    def case_in_words(self, case: Mapping[str, Any]) -> str:
+        ending = "event" if case["event"] else "censored"
+        return f"{ending} at {case['time']:.4g}, predicted {case['risk_group']} risk"

@@ -1,15 +1,30 @@
 """A measured value."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.stats import rankdata
+from sklearn.utils.validation import validate_data
 
 from sktexture.exceptions import StudyError
 from sktexture.image import Array
-from sktexture.outcomes.base import Metric, Outcome, Output, Tested, checked_column, checked_numbers
+from sktexture.kernels.statistics.association import value_f
+from sktexture.kernels.statistics.calibration import linear_slope
+from sktexture.kernels.statistics.comparisons import Findings
+from sktexture.kernels.statistics.trends import follow_value
+from sktexture.outcomes.base import (
+    Measure,
+    Metric,
+    Outcome,
+    Output,
+    Tested,
+    checked_column,
+    checked_numbers,
+)
 
 _STRATA = 8
 
@@ -26,6 +41,26 @@ class Values(Outcome):
         Metric("spearman", "Rank correlation", -1.0),
     )
     chance, nearly_decided = 0.0, 0.7
+    # In a squared error each pair of cases meets twice, in either role, which doubles the variance.
+    widening_at_chance = 2**0.5
+    association = staticmethod(value_f)
+
+    @staticmethod
+    def validate(estimator: Any, X: Any, y: Any) -> tuple[Array, Array]:
+        X, y = validate_data(estimator, X, y, dtype=np.float64)
+        return X, checked_numbers(y, "The value")
+
+    @staticmethod
+    def test_columns(X: Array, y: Array, assumption_alpha: float) -> Findings:
+        return follow_value(X, y)
+
+    @staticmethod
+    def target_columns(y: Array) -> dict[str, Array]:
+        return {"value": y}
+
+    @staticmethod
+    def counted(y: Array) -> str:
+        return "a value"
 
     def check(self, y: Any, n_cases: int) -> Array:
         y = checked_numbers(checked_column(y, "y", n_cases), "The value")
@@ -74,8 +109,31 @@ class Values(Outcome):
             correlation = _covariation(a, b, weights) / spread
         return [weights @ np.abs(errors) / total, np.sqrt(weights @ errors**2 / total), correlation]
 
-    def columns(self, tested: Tested) -> dict[str, Array]:
-        return {"value": tested.y, "predicted": tested.predicted, "score": tested.scores[:, 0]}
+    def further(
+        self, tested: Tested, is_probability: bool, specificity: float
+    ) -> dict[str, Measure]:
+        slope = partial(linear_slope, tested.y, tested.predicted)
+        return {"calibration_slope": Measure(slope, (-np.inf, np.inf))}
+
+    def columns(self, output: Output, fit: Array | None = None) -> dict[str, Array]:
+        return {"predicted": output.predicted, "score": output.scores[:, 0]}
+
+    def summary(self, y: Array) -> str:
+        return f"values from {y.min():.4g} to {y.max():.4g}"
+
+    def measurements(self, y: Array) -> dict[str, Array]:
+        return {"Observed value": y}
+
+    def mistakes(self, tested: Tested) -> Array:
+        return np.abs(tested.y - tested.predicted)
+
+    def typical(self, cases: pd.DataFrame) -> list[pd.DataFrame]:
+        good = cases[cases["mistake"] <= cases["mistake"].median()]
+        is_high = good["value"] > cases["value"].median()
+        return [good[is_high], good[~is_high]]
+
+    def case_in_words(self, case: Mapping[str, Any]) -> str:
+        return f"is {case['value']:.4g}, predicted {case['predicted']:.4g}"
 
 
 def _covariation(a: Array, b: Array, weights: Array) -> Array:

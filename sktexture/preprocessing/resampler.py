@@ -8,6 +8,7 @@ import numpy as np
 from sktexture.base.declaring import declare, learned
 from sktexture.base.image_step import ImageStep
 from sktexture.base.parameters import check_option, check_positive
+from sktexture.base.transformer import ExampleImage
 from sktexture.exceptions import ImageError
 from sktexture.image import Image
 from sktexture.image.loaded import case_name
@@ -110,6 +111,12 @@ class Resampler(ImageStep):
             self.slice_axis_ = int(np.bincount(slice_axes).argmax())
             medians = tuple(map(as_meant, np.median(spacings, axis=0).tolist()))
             self.spacing_ = _moved(medians, 0, self.slice_axis_)
+
+    def example(self) -> ExampleImage:
+        sizes = self.spacing_
+        if sizes is None or len(sizes) == 1:
+            return ExampleImage(spacing=sizes and 1.1 * sizes[0])
+        return ExampleImage(ndim=len(sizes), spacing=tuple(1.1 * size for size in sizes))
 
     def reach(self, image: Image) -> float:
         return np.inf  # the grid is centred on the whole image, so any crop would move it

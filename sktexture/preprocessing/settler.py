@@ -14,6 +14,7 @@ from sktexture.base.declaring import declare, learned
 from sktexture.base.inputs import CaseFrame, as_column
 from sktexture.base.parameters import check_option, check_positive
 from sktexture.base.survey import summarise
+from sktexture.base.transformer import ExampleImage
 from sktexture.exceptions import ImageError, UnitError
 from sktexture.image import Array, Image, LazyImage
 from sktexture.image.summary import Summary
@@ -127,6 +128,13 @@ class ImageSettler(CaseTransformer):
             for name, settled in self.settled_.items()
             for topic, words in settling.in_words(settled).items()
         }
+
+    def examples(self) -> dict[Any, ExampleImage]:
+        """Describe an image that fits each column, and that has to be resampled."""
+        return {name: settling.example(settled) for name, settled in self.settled_.items()}
+
+    def example(self) -> ExampleImage:
+        return next(iter(self.examples().values()))
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         """Return the names of the training columns."""

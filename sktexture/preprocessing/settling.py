@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, TypedDict, TypeVar
 
 import numpy as np
 
+from sktexture.base.transformer import ExampleImage
 from sktexture.image import SAME_SIZE, Array
 from sktexture.image.summary import Summary
 from sktexture.kernels.filters.resampling import as_meant
@@ -183,6 +184,18 @@ def _unit_misfits(own: Summary, settled: Settled) -> Iterator[Misfit]:
             "Convert all images to one unit; stored CT values need their rescale intercept.",
             True,
         )
+
+
+def example(settled: Settled) -> ExampleImage:
+    """Describe an image that fits."""
+    sizes = settled["typical_spacing"]
+    return ExampleImage(
+        ndim=settled["ndim"],
+        masks=settled["masks"],
+        spacing=sizes and tuple(1.1 * size for size in sizes),
+        eight_bit=settled["eight_bit"],
+        hounsfield=settled["hounsfield"],
+    )
 
 
 def in_words(settled: Settled) -> dict[str, str]:

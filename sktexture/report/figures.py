@@ -11,9 +11,9 @@ from matplotlib.figure import Figure
 
 from sktexture.evaluation.results import Comparison, Evaluation, Performance
 from sktexture.plots.explaining import plot_importance
-from sktexture.plots.predictions import plot_decision_curve, plot_kaplan_meier, plot_predicted
-from sktexture.plots.results import plot_calibration, plot_confusion_matrix, plot_features, plot_roc
+from sktexture.plots.results import plot_features
 from sktexture.report.extras import Extras
+from sktexture.report.wording import WORDING
 
 CALIBRATING = ("Calibration", "Observed against predicted")
 Plot = Callable[..., Any]
@@ -35,17 +35,9 @@ def of_results(comparison: Comparison, extras: Extras) -> dict[str, str]:
         sets[", external test set"] = outside
     plots: dict[str, Plot] = {}
     for where, models in sets.items():
-        own = next(iter(models.values()))
-        if own.outcome.kind == "survival":
-            plots[f"Kaplan-Meier curves{where}"] = partial(plot_kaplan_meier, own)
-        elif own.outcome.kind == "value":
-            plots[f"Observed against predicted{where}"] = partial(plot_predicted, own)
-        else:
-            plots[f"ROC curves{where}"] = partial(plot_roc, models)
-            plots[f"Confusion matrix{where}"] = partial(plot_confusion_matrix, own)
-            if own.calibration is not None:
-                plots[f"Calibration{where}"] = partial(plot_calibration, own)
-                plots[f"Decision curve{where}"] = partial(plot_decision_curve, own)
+        first = next(iter(models.values()))
+        chosen = WORDING[first.outcome.kind].plots(models, first)
+        plots |= {caption + where: plot for caption, plot in chosen.items()}
     return _drawn(plots, (4.6, 4.0), extras)
 
 

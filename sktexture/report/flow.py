@@ -30,19 +30,9 @@ def flow_of(result: Performance) -> Flow:
         cases=len(cohort.y),
         patients=n_patients if result.patients_known or n_patients < len(cohort.y) else None,
         sites=None if cohort.sites is None else np.unique(cohort.sites).size,
-        outcomes=_outcomes(result),
+        outcomes=result.outcome.summary(cohort.y),
         folds=len(sizes) // repeats,
         fold_sizes=(sizes.min(), sizes.max()),
         scored=len(fits) // repeats,
         negatives_per_fold=negatives / len(sizes),
     )
-
-
-def _outcomes(result: Performance) -> str:
-    y = result.cohort.y
-    if result.outcome.kind == "survival":
-        events = y["event"].sum()
-        return f"{events} with the event, {len(y) - events} censored"
-    if result.classes:
-        return ", ".join(f"{np.sum(y == label)} {label}" for label in result.classes)
-    return f"values from {y.min():.4g} to {y.max():.4g}"

@@ -5,14 +5,14 @@ from typing import Any
 
 from sktexture.base.extractor import Extractor
 from sktexture.base.image_step import ImageStep
-from sktexture.base.inputs import CLINICAL_PREFIX
-from sktexture.base.wrappers import stages, walk
+from sktexture.base.wrappers import outermost, site_columns, stages, walk
 from sktexture.evaluation.notes import NONE_ADJUSTED
 from sktexture.evaluation.results import Evaluation
+from sktexture.features.naming import describe_columns
+from sktexture.features.titles import CLINICAL
 from sktexture.models.case_features import CaseFeatures
 from sktexture.preprocessing.settler import ImageSettler
 from sktexture.report.settings import settled
-from sktexture.tabular.harmonization import ComBat
 
 # Any other step goes by the name of its class alone.
 _IN_WORDS = {
@@ -38,11 +38,7 @@ _IN_WORDS = {
 
 def outermost_extractors(model: Any) -> list[Extractor]:
     """List the extractors that are not part of another."""
-    return [
-        part
-        for part, owners in walk(model)
-        if isinstance(part, Extractor) and not any(isinstance(own, Extractor) for own in owners)
-    ]
+    return outermost(model, lambda part: isinstance(part, Extractor))
 
 
 def outcome_in_words(result: Evaluation) -> str:
@@ -80,14 +76,16 @@ def _sentences(result: Evaluation) -> Iterator[str]:
             else:
                 yield f"The pixel size{column} was {size}."
     if extractors := outermost_extractors(model):
-        names = [] if result.features is None else list(map(str, result.features))
-        count = sum(not name.startswith(CLINICAL_PREFIX) for name in names)
+        names = [] if result.features is None else list(result.features)
+        count = (describe_columns(model, names)["family"] != CLINICAL).sum()
         yield f"Each case gave {count or 'these'} features: {_named(extractors)}."
     if cohort.clinical:
         yield f"The clinical columns were {_listed(cohort.clinical)}."
     yield harmonizing_in_words(result)
-    told = ImageStep | ImageSettler | Extractor | CaseFeatures | ComBat
-    if later := [s for s in steps if not isinstance(s, told) and not outermost_extractors(s)]:
+    told = ImageStep | ImageSettler | Extractor | CaseFeatures
+    if later := [
+        s for s in steps if not (isinstance(s, told) or site_columns(s) or outermost_extractors(s))
+    ]:
         yield f"The features went through {_named(later)}."
     yield f"The predictions come from {_named([last])}."
 

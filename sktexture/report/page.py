@@ -1,15 +1,12 @@
 """The report's self-contained HTML page, put together from its parts."""
 
 import math
-from functools import partial
 
 import jinja2
 import numpy as np
 
 from sktexture.evaluation.characteristics import describe_cases
-from sktexture.evaluation.further_metrics import further_metrics, metrics_by_site
 from sktexture.evaluation.results import Comparison
-from sktexture.inspection.coefficients import coefficients
 from sktexture.metrics import intervals
 from sktexture.model_selection.fitting import INNER_FOLDS
 from sktexture.report import figures, settings
@@ -18,19 +15,18 @@ from sktexture.report.checklist import fill_checklist
 from sktexture.report.extras import Extras
 from sktexture.report.flow import flow_of
 from sktexture.report.methods import model_in_words, outcome_in_words
+from sktexture.report.tables import SPECIFICITY, Tables
+from sktexture.report.wording import WORDING
 
-_SPECIFICITY = 0.9
 
-
-def render_page(comparison: Comparison, title: str, pictures: bool) -> str:
+def render_page(comparison: Comparison, tables: Tables, title: str, pictures: bool) -> str:
     """Return the page, in which the first model leads."""
     results, extras = comparison.results, Extras()
     main = next(iter(results.values()))
     sets = {"Cross-validation": main} | (
         {"External test set": main.external} if main.external else {}
     )
-    tables = partial(extras.of_each, sets)
-    further = tables("Further figures", partial(further_metrics, specificity=_SPECIFICITY))
+    further = extras.of_each(sets, "Further figures", tables.further)
     with_sites = {name: own for name, own in sets.items() if own.cohort.sites is not None}
     has_importance = extras.attempt("Importance", lambda: main.importance) is not None
     plots = figures.of_results(comparison, extras)
@@ -39,23 +35,21 @@ def render_page(comparison: Comparison, title: str, pictures: bool) -> str:
     return _template().render(
         title=title,
         main=main,
-        kind=main.outcome.kind,
+        words=WORDING[main.outcome.kind],
         metric=main.outcome.main.title,
         comparison=comparison,
         external_results={name: r.external for name, r in results.items()},
         flow=flow_of(main),
         external_flow=main.external and flow_of(main.external),
         notes=_notes(comparison),
-        characteristics=tables("The table of cases", describe_cases),
+        characteristics=extras.of_each(sets, "The table of cases", describe_cases),
         further=further,
-        specificity=_SPECIFICITY,
+        specificity=SPECIFICITY,
         threshold=extras.attempt("The threshold", settings.threshold_in_words, main),
-        sites=extras.of_each(with_sites, "Results by site", metrics_by_site),
+        sites=extras.of_each(with_sites, "Results by site", tables.by_site),
         plots=plots,
         feature_plots=figures.of_features(main, has_importance, extras),
-        coefficients=extras.attempt(
-            "The coefficients", coefficients, main.estimator, main.positive_class
-        ),
+        coefficients=extras.attempt("The coefficients", tables.coefficients, main),
         examples=extras.attempt("The worst cases", example_cases, main, pictures, extras),
         pictures=pictures,
         shows_measured_roi=shows_measured_roi(main.estimator),

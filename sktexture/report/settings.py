@@ -5,14 +5,13 @@ from importlib.metadata import version
 from typing import Any
 
 import numpy as np
-from sklearn.frozen import FrozenEstimator
 
 from sktexture.base.transformer import RUNNING_PARAMETERS
-from sktexture.base.wrappers import walk
+from sktexture.base.wrappers import is_frozen, listed_parts, walk
 from sktexture.evaluation.results import Evaluation
 from sktexture.features.grey_levels import GreyLevelExtractor
 from sktexture.features.multiscale import MultiscaleExtractor
-from sktexture.outcomes.thresholds import deciding_step, divides_by_prevalence, threshold_of
+from sktexture.outcomes.thresholds import divides_by_prevalence, threshold_of
 from sktexture.preprocessing.resampler import Resampler
 from sktexture.preprocessing.settler import ImageSettler
 
@@ -63,8 +62,7 @@ def _binning(part: GreyLevelExtractor) -> str:
 
 def fitting_in_words(model: Any) -> str:
     """Say on which cases the steps were fitted."""
-    parts = [model, *model.get_params().values()]
-    if any(isinstance(part, FrozenEstimator) for part in parts):
+    if any(is_frozen(part) for part, _ in walk(model)):
         return "A frozen step was fitted beforehand, and the others on the training folds alone."
     return "Every step of the model was fitted on the training folds alone."
 
@@ -79,8 +77,8 @@ def threshold_in_words(result: Evaluation) -> str | None:
 def _rule(result: Evaluation) -> str:
     model, positive, tested = result.estimator, result.positive_class, result.tested
     are_two = len(result.classes) == 2
-    found = threshold_of(model, positive) if are_two else None
-    if not are_two and divides_by_prevalence(deciding_step(model)):
+    found = threshold_of(model, positive)
+    if not are_two and divides_by_prevalence(model):
         return "A case gets the class whose probability is highest relative to its prevalence."
     # Claim no rule that the predictions break. A vote can break any.
     is_assumed = not result.settings["per_patient"] and (found is None or found.origin == "usual")
@@ -99,23 +97,17 @@ def _rule(result: Evaluation) -> str:
     )
 
 
-def parameters(estimator: Any, name: str = "") -> list[tuple[str, str, str]]:
-    """List each step's name, class and parameters, going into pipelines and unions."""
-    if not hasattr(estimator, "get_params"):
-        return [(name, repr(estimator), "")]
-    own, inner = [], []
-    for key, value in estimator.get_params(deep=False).items():
-        if key in ("steps", "transformer_list", "transformers"):
-            for step, part, *columns in value:
-                inner += parameters(part, f"{name} {step} {columns or ''}".strip())
-        elif hasattr(value, "get_params"):
-            inner += parameters(value, f"{name} {key}".strip())
-        elif key not in RUNNING_PARAMETERS and not (
-            isinstance(value, str) and value == "deprecated"
-        ):
-            own.append(f"{key}={value!r}")
-    return (
-        inner
-        if hasattr(estimator, "steps")
-        else [(name, type(estimator).__name__, ", ".join(own)), *inner]
+def parameters(model: Any) -> list[tuple[str, str, str]]:
+    """List each step's name, class and parameters."""
+    return [
+        (name, type(step).__name__ if hasattr(step, "get_params") else repr(step), _given(values))
+        for name, step, values in listed_parts(model)
+    ]
+
+
+def _given(values: dict[str, Any]) -> str:
+    return ", ".join(
+        f"{key}={value!r}"
+        for key, value in values.items()
+        if key not in RUNNING_PARAMETERS and not (isinstance(value, str) and value == "deprecated")
     )

@@ -5,10 +5,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from sktexture.evaluation.further_metrics import further_metrics, metrics_by_site
 from sktexture.evaluation.results import Comparison, Evaluation, Performance, as_comparison
 from sktexture.exceptions import ModelFileError
-from sktexture.inspection.coefficients import coefficients
 from sktexture.io.disk.files import PathLike, all_or_nothing, readable
 from sktexture.io.tables.writing import write_csv
 from sktexture.model_file.saving import save_model
@@ -23,6 +21,7 @@ from sktexture.report.files import (
     check_free,
 )
 from sktexture.report.page import render_page
+from sktexture.report.tables import Tables
 
 
 def write_report(
@@ -75,7 +74,7 @@ def write_report(
     folder, comparison = Path(folder).expanduser(), as_comparison(result)
     check_free(folder, overwrite)
     with all_or_nothing(folder, overwrite) as draft:
-        _draft_report(comparison, draft, title, pictures)
+        _draft_report(comparison, Tables(), draft, title, pictures)
     return folder / PAGE
 
 
@@ -87,9 +86,9 @@ def write_study(
     Return why any of the last three is left out. An earlier run's file of that name is removed.
     """
     check_free(folder, overwrite, FILES)
-    first, left_out = next(iter(comparison.results.values())), {}
+    first, left_out, tables = next(iter(comparison.results.values())), {}, Tables()
     with all_or_nothing(folder, overwrite) as draft:
-        _draft_report(comparison, draft, title, pictures)
+        _draft_report(comparison, tables, draft, title, pictures)
         try:
             save_model(first, draft / MODEL)
         except ModelFileError as error:
@@ -98,7 +97,7 @@ def write_study(
             left_out[FEATURES] = "The model makes no table of features."
         else:
             write_csv(_features(first), draft / FEATURES)
-        if (table := coefficients(first.estimator, first.positive_class)) is None:
+        if (table := tables.coefficients(first)) is None:
             left_out[COEFFICIENTS] = "The model is not linear in standardised features."
         else:
             if len(first.classes) == 2:
@@ -109,20 +108,19 @@ def write_study(
     return [f"No {name}. {reason}" for name, reason in left_out.items()]
 
 
-def _draft_report(comparison: Comparison, draft: Path, title: str, pictures: bool) -> None:
-    page = render_page(comparison, title, pictures)
+def _draft_report(
+    comparison: Comparison, tables: Tables, draft: Path, title: str, pictures: bool
+) -> None:
+    page = render_page(comparison, tables, title, pictures)
     write_csv(_all_predictions(comparison), draft / PREDICTIONS)
-    write_csv(_all_metrics(comparison), draft / METRICS)
+    write_csv(_all_metrics(comparison, tables), draft / METRICS)
     (draft / PAGE).write_text(readable(page), encoding="utf-8")
 
 
 def _features(result: Evaluation) -> pd.DataFrame:
     cohort, y = result.cohort, result.cohort.y
     cases = {"id": cohort.ids, "patient": cohort.patients, "site": cohort.sites}
-    if result.outcome.kind == "survival":
-        cases |= {"event": y["event"], "time": y["time"]}
-    else:
-        cases["label" if result.classes else "value"] = y
+    cases |= result.outcome.target_columns(y)
     known = pd.DataFrame({name: column for name, column in cases.items() if column is not None})
     return pd.concat([known, result.features], axis=1)
 
@@ -143,15 +141,15 @@ def _all_predictions(comparison: Comparison) -> pd.DataFrame:
     return pd.concat(tables, ignore_index=True)
 
 
-def _all_metrics(comparison: Comparison) -> pd.DataFrame:
-    tables = [
-        _metrics(own).assign(**names, positive_class=own.positive_class)
+def _all_metrics(comparison: Comparison, tables: Tables) -> pd.DataFrame:
+    parts = [
+        _metrics(own, tables).assign(**names, positive_class=own.positive_class)
         for names, own in _sets(comparison)
     ]
-    return pd.concat(tables).reset_index(names="metric")
+    return pd.concat(parts).reset_index(names="metric")
 
 
-def _metrics(result: Performance) -> pd.DataFrame:
+def _metrics(result: Performance, tables: Tables) -> pd.DataFrame:
     rows, key = dict(result.metrics.iterrows()), result.outcome.main.key
     if result.baseline is not None:
         rows[f"baseline_{key}"] = result.baseline.main
@@ -160,7 +158,7 @@ def _metrics(result: Performance) -> pd.DataFrame:
         rows[f"control_{name.replace(' ', '_')}_{key}"] = control.main
     if isinstance(result, Evaluation) and result.permutation_pvalue is not None:
         rows["permutation_pvalue"] = pd.Series({"estimate": result.permutation_pvalue})
-    rows |= dict(further_metrics(result).iterrows())
+    rows |= dict(tables.further(result).iterrows())
     if result.cohort.sites is not None:
-        rows |= {f"site_{site}_{key}": row for site, row in metrics_by_site(result).iterrows()}
+        rows |= {f"site_{site}_{key}": row for site, row in tables.by_site(result).iterrows()}
     return pd.DataFrame(list(rows.values()), list(rows))[result.metrics.columns]

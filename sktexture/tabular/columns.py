@@ -65,6 +65,11 @@ class ColumnEncoder(TransformerMixin, BaseEstimator):
         columns += [frame[name].isna().to_numpy() for name in self.gaps_]
         return np.array(columns or [np.zeros(len(frame))], np.float64).T
 
+    def example_cells(self) -> dict[str, Any]:
+        """Return a made-up value for each column, with which a model file can check this step."""
+        numbers = {name: mean + spread for name, (_, mean, spread) in self.numbers_.items()}
+        return numbers | {name: known[0] for name, known in self.categories_.items() if known}
+
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         """Return names such as "age", "stage=II" and "age missing"."""
         check_is_fitted(self)

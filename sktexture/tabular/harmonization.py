@@ -9,8 +9,9 @@ from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import Tags, check_array
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from sktexture.base.columns import clinical_mask
 from sktexture.base.declaring import declare, learned
-from sktexture.base.inputs import CLINICAL_PREFIX, as_texts
+from sktexture.base.inputs import as_texts
 from sktexture.exceptions import StudyError, StudyWarning, UnadjustedSitesWarning
 from sktexture.execution.recording import warn
 from sktexture.image import Array
@@ -36,7 +37,7 @@ class ComBat(TransformerMixin, BaseEstimator):
 
     Cases of a site that training did not see, or saw fewer than three times, and cases with no
     site, are not adjusted, with a warning: they count as coming from an average site. NaN
-    stays NaN. Constant features, and columns whose names start with ``clinical__``, pass through.
+    stays NaN. Constant features, and the `clinical` columns, pass through.
 
     If the classes are spread unevenly over the sites, this removes true signal too.
 
@@ -52,6 +53,7 @@ class ComBat(TransformerMixin, BaseEstimator):
         returns each feature's `NormalScores`, and removes each site's whole shift. A feature of
         which a tenth of the cases, and five or more, have one value is not shifted: it is set to 0
         if the sites differ in it (analysis of variance, p < 0.01).
+    %(clinical)s
 
     Attributes
     ----------
@@ -59,6 +61,8 @@ class ComBat(TransformerMixin, BaseEstimator):
         Whether the training table had the column of sites.
     sites_ : list of str
         The sites that are adjusted.
+    harmonized_ : bool array of shape (n_columns,)
+        The columns of X that are neither clinical nor the site.
     shift_, scale_ : array of shape (n_sites, n_harmonized_features)
         :math:`\sigma \gamma_s` and :math:`\delta_s`.
     mean_ : array of shape (n_harmonized_features,)
@@ -90,6 +94,7 @@ class ComBat(TransformerMixin, BaseEstimator):
     site: str = "site"
     _: KW_ONLY
     robust: bool = False
+    clinical: Any = None
     has_sites_: bool = learned()
     sites_: list[str] = learned()
     harmonized_: Array = learned()
@@ -165,9 +170,13 @@ class ComBat(TransformerMixin, BaseEstimator):
             warn(unadjusted_warning(set(others.fillna("not stated"))))
         if not isinstance(X, pd.DataFrame):
             return values
-        adjusted = pd.DataFrame(values, X.index, X.columns[self._is_harmonized(X)])
-        kept = X.loc[:, ~self._is_harmonized(X)]
+        adjusted = pd.DataFrame(values, X.index, X.columns[self.harmonized_])
+        kept = X.loc[:, ~self.harmonized_]
         return pd.concat([adjusted, kept], axis=1)[X.columns.drop(self.site, errors="ignore")]
+
+    def example_cells(self) -> dict[str, Any]:
+        """Return a made-up site, with which a model file can check this step."""
+        return {self.site: self.sites_[0]} if self.sites_ else {}
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         """Return the input's names, without the site."""
@@ -180,19 +189,20 @@ class ComBat(TransformerMixin, BaseEstimator):
         scores = np.where(self.erased_, 0, self.ranker_.transform(values))
         return np.where(np.isnan(values), np.nan, scores)
 
-    def _is_harmonized(self, X: pd.DataFrame) -> Array:
-        names = X.columns.tolist()
-        return np.array([n != self.site and not str(n).startswith(CLINICAL_PREFIX) for n in names])
-
     def _read(self, X: Any, reset: bool) -> tuple[Array, pd.Series]:
         """Return a copy of the features to harmonize, and the sites if there are any."""
         checks = {"dtype": np.float64, "ensure_all_finite": "allow-nan", "copy": True}
         sites = as_texts(X[self.site]) if self.has_sites_ else pd.Series([], dtype=object)
         if not isinstance(X, pd.DataFrame):
-            return validate_data(self, X, reset=reset, **checks), sites
+            values = validate_data(self, X, reset=reset, **checks)
+            if reset:
+                self.harmonized_ = np.ones(values.shape[1], bool)
+            return values, sites
         validate_data(self, X, reset=reset, skip_check_array=True)
+        if reset:
+            self.harmonized_ = ~clinical_mask(self, X) & (X.columns != self.site)
         # As an array, since scikit-learn checks a frame column by column.
-        values = X.loc[:, self._is_harmonized(X)].to_numpy(np.float64, na_value=np.nan)
+        values = X.loc[:, self.harmonized_].to_numpy(np.float64, na_value=np.nan)
         return check_array(values, estimator=self, **checks), sites
 
     def __sklearn_tags__(self) -> Tags:

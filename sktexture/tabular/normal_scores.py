@@ -9,8 +9,8 @@ from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from sktexture.base.columns import CLINICAL_PREFIX, is_named_clinical
 from sktexture.base.declaring import declare, learned
-from sktexture.base.inputs import CLINICAL_PREFIX
 from sktexture.base.parameters import check_count
 from sktexture.image import Array
 from sktexture.tabular.columns import ColumnEncoder
@@ -28,7 +28,8 @@ class NormalScores(TransformerMixin, BaseEstimator):
     rank. So neither skew nor an outlier matters, and no single case's value is kept.
 
     NaN and infinity get 0, the median's score. In a frame, each category of a text column gets a
-    column of its own, named like ``clinical__stage=II``.
+    column of its own, named like ``clinical__stage=II``. A table with clinical columns comes out
+    as a frame, whatever the output's format is set to, since later steps find them by name.
 
     Parameters
     ----------
@@ -38,6 +39,7 @@ class NormalScores(TransformerMixin, BaseEstimator):
     Attributes
     ----------
     knots_, scores_ : arrays of shape (n_features, n_knots + 2)
+    has_clinical_ : bool
 
     See Also
     --------
@@ -64,6 +66,7 @@ class NormalScores(TransformerMixin, BaseEstimator):
         self.encoder_ = ColumnEncoder().fit(X[texts]) if texts else None
         self.text_columns_ = texts
         table = self._numbers(X, reset=True)
+        self.has_clinical_ = bool(texts) or any(map(is_named_clinical, getattr(X, "columns", ())))
         ordered = np.sort(np.where(np.isfinite(table), table, np.nan).T)
         counts = np.isfinite(ordered).sum(axis=1)
         self.knots_, self.scores_ = np.zeros((2, len(ordered), self.n_knots + 2))
@@ -72,13 +75,16 @@ class NormalScores(TransformerMixin, BaseEstimator):
             self.knots_[alike], self.scores_[alike] = _knots(ordered[alike, :count], self.n_knots)
         return self
 
-    def transform(self, X: Any) -> Array:
+    def transform(self, X: Any) -> Any:
         """Return the scores of the table `X`."""
         check_is_fitted(self)
         table = self._numbers(X, reset=False)
         curves = zip(table.T, self.knots_, self.scores_, strict=True)
         scores = np.column_stack([np.interp(*curve) for curve in curves])
-        return np.where(np.isfinite(table), scores, 0.0)
+        scores = np.where(np.isfinite(table), scores, 0.0)
+        if not self.has_clinical_:
+            return scores
+        return pd.DataFrame(scores, getattr(X, "index", None), self.get_feature_names_out())
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         """Return the names of the columns, with the categories last."""

@@ -10,17 +10,14 @@ from scipy import stats
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags, check_scalar
-from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.validation import check_is_fitted
 
 from sktexture.base.declaring import declare, learned
 from sktexture.base.parameters import check_count, check_option
-from sktexture.exceptions import SelectionWarning, StudyError
+from sktexture.exceptions import SelectionWarning
 from sktexture.execution.recording import warn
 from sktexture.image import Array
-from sktexture.kernels.statistics.association import validate_with_outcome
-from sktexture.kernels.statistics.comparisons import compare_classes
-from sktexture.kernels.statistics.trends import follow_survival, follow_value
+from sktexture.outcomes.choosing import kind_of
 
 
 @declare()
@@ -119,12 +116,9 @@ class StatTestSelector(SelectorMixin, BaseEstimator):
         check_scalar(self.assumption_alpha, "assumption_alpha", Real, min_val=0, max_val=1)
         check_option(self.correction, "correction", (None, "fdr", "holm"))
         check_count(self.min_features, "min_features", 0)
-        X, y, kind = validate_with_outcome(self, X, y, self.outcome)
-        members = _class_members(y) if kind == "classes" else []
-        if members:
-            found = compare_classes(X, members, self.assumption_alpha)
-        else:
-            found = follow_value(X, y) if kind == "value" else follow_survival(X, y)
+        kind = kind_of(y, self.outcome)
+        X, y = kind.validate(self, X, y)
+        found = kind.test_columns(X, y, self.assumption_alpha)
         self.tests_, self.pvalues_, self.effect_sizes_, self.effect_measures_ = found
         self.adjusted_pvalues_ = _adjust(self.pvalues_, self.correction)
         self.significant_ = self.adjusted_pvalues_ < self.alpha
@@ -132,7 +126,7 @@ class StatTestSelector(SelectorMixin, BaseEstimator):
         if self.significant_.sum() < self.min_features:
             ranked = np.argsort(self.pvalues_, kind="stable")
             self.support_[ranked[self.tests_[ranked] != "constant"][: self.min_features]] = True
-            few = any(member.sum() < 4 for member in members)
+            few = not kind.is_ordered and np.unique(y, return_counts=True)[1].min() < 4
             warning = SelectionWarning(
                 f"{self.significant_.sum()} of {X.shape[1]} features are significant at "
                 f"alpha={self.alpha}; keeping the best {self.support_.sum()} (min_features)."
@@ -183,18 +177,6 @@ class StatTestSelector(SelectorMixin, BaseEstimator):
         tags.target_tags.required = True
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
-
-
-def _class_members(y: Array) -> list[Array]:
-    kind = type_of_target(y, input_name="y")
-    if kind not in ("binary", "multiclass"):
-        raise StudyError(f"Unknown label type: y is {kind}. Give class labels, one per case.")
-    classes = np.unique(y).tolist()
-    if len(classes) < 2:
-        raise StudyError(
-            f"y holds one class, {classes[0]!r}. Give cases of two or more classes to compare."
-        )
-    return [y == label for label in classes]
 
 
 def _adjust(pvalues: Array, correction: str | None) -> Array:

@@ -9,10 +9,10 @@ from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from sktexture.base.columns import clinical_mask
 from sktexture.base.declaring import declare, learned
-from sktexture.base.inputs import CLINICAL_PREFIX
 from sktexture.image import Array
-from sktexture.kernels.statistics.association import STATISTICS, validate_with_outcome
+from sktexture.outcomes.choosing import kind_of
 
 
 @declare(column_by_column=True)
@@ -22,9 +22,9 @@ class EvidenceWeighter(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     A feature with the statistic :math:`F` gets the variance :math:`F / \sum F`. A ridge penalty
     after this step then shrinks weak features most, and drops none.
 
-    Columns whose names start with ``clinical__`` stay out of that sum, so that a few of them are
-    not drowned by hundreds of image features. With :math:`n` cases, each gets the variance
-    :math:`(F - 1) / 2n`, kept between 0 and 1.
+    The `clinical` columns stay out of that sum, so that a few of them are not drowned by hundreds
+    of image features. With :math:`n` cases, each gets the variance :math:`(F - 1) / 2n`, kept
+    between 0 and 1.
 
     Parameters
     ----------
@@ -35,6 +35,7 @@ class EvidenceWeighter(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     outcome : "auto", "classes", "value" or "survival", default="auto"
         What `y` is. "auto" takes whole numbers for classes, unless there are over ten different
         ones and some occur only once.
+    %(clinical)s
 
     Attributes
     ----------
@@ -58,6 +59,7 @@ class EvidenceWeighter(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     score_func: Callable[[Array, Array], Array] | None = None
     _: KW_ONLY
     outcome: str = "auto"
+    clinical: Any = None
     scores_: Array = learned()
     mean_: Array = learned()
     weights_: Array = learned()
@@ -65,18 +67,17 @@ class EvidenceWeighter(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any) -> Self:
         """Score each column of the table `X` against `y`."""
-        statistic = self.score_func
+        statistic, given = self.score_func, X
         if statistic is None:
-            X, y, kind = validate_with_outcome(self, X, y, self.outcome)
-            statistic = STATISTICS[kind]
+            kind = kind_of(y, self.outcome)
+            (X, y), statistic = kind.validate(self, X, y), kind.association
         else:
             X = validate_data(self, X, dtype=np.float64)
         self.mean_ = X.mean(axis=0)
         spread = np.where(np.ptp(X, axis=0) > 0, X.std(axis=0), np.inf)
         self.scores_ = statistic((X - self.mean_) / spread, y)
         self.scores_ = np.fmax(self.scores_, 0)  # a user's may be NaN for a constant column
-        names = self.get_feature_names_out().astype(str)
-        is_clinical = np.char.startswith(names, CLINICAL_PREFIX)
+        is_clinical = clinical_mask(self, given)
         beyond_noise = np.clip((self.scores_ - 1) / (2 * len(X)), 0, 1)
         shares = self.scores_ / (self.scores_[~is_clinical].sum() or 1)
         variances = np.where(is_clinical, beyond_noise, shares)

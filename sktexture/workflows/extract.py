@@ -11,11 +11,12 @@ from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
 from sktexture.base.inputs import ImageColumns, first_images, image_columns
-from sktexture.datasets.study import Study, kind_of_study
+from sktexture.datasets.study import Study
 from sktexture.exceptions import CacheError, ImageError, StudyError
 from sktexture.execution.cache import per_image
 from sktexture.execution.parallel import Attempt, attempt, map_images
 from sktexture.image import Array, Image
+from sktexture.outcomes.choosing import kind_of_study
 from sktexture.workflows.odd_cases import Measured, odd_cases
 from sktexture.workflows.recipes import feature_steps
 
@@ -89,13 +90,6 @@ def _as_table(attempts: dict[int, Attempt]) -> pd.DataFrame:
     return pd.concat(parts) if parts else pd.DataFrame()
 
 
-def _target_columns(study: Study) -> dict[str, Array | None]:
-    target, kind = study.target, kind_of_study(study)
-    if kind == "survival":
-        return {"time": target["time"], "event": target["event"].astype(int)}
-    return {"value" if kind == "value" else "label": target}
-
-
 def _describe_cases(
     study: Study, columns: ImageColumns, attempts: dict[str, dict[int, Attempt]]
 ) -> pd.DataFrame:
@@ -118,7 +112,7 @@ def _describe_cases(
             "image": [own and own.path for own in files],
             "mask": [own and own.mask for own in files],
             "mask_label": [own and own.label for own in files],
-            **_target_columns(study),
+            **kind_of_study(study).target_columns(study.target),
             "patient": study.groups,
             "site": study.sites,
             "error": [" ".join(errors[row]) or None for row in range(len(files))],
@@ -126,6 +120,7 @@ def _describe_cases(
         }
     )
     optional = ("mask_label", "label", "patient", "site")
+    cases = cases.astype(dict.fromkeys(cases.select_dtypes(bool), int))
     return cases.drop(
         columns=[name for name in optional if name in cases and cases[name].isna().all()]
     )

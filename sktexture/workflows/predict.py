@@ -11,20 +11,20 @@ from tqdm.auto import tqdm
 from sktexture.base.case_transformer import CaseTransformer
 from sktexture.base.inputs import as_texts
 from sktexture.base.transformer import PerImageTransformer
-from sktexture.base.wrappers import stages, walk
+from sktexture.base.wrappers import site_columns, stages, walk
 from sktexture.datasets.clinical import without_gaps
-from sktexture.datasets.columns import candidates, find
+from sktexture.datasets.columns import candidates, find, find_roles
 from sktexture.datasets.loading import load_study
 from sktexture.datasets.spacing import Sizes, sizes_in
 from sktexture.datasets.study import Study
+from sktexture.datasets.study_table import read_study_table, roles_asked
 from sktexture.exceptions import SktextureError, StudyError, StudyWarning
 from sktexture.execution.recording import silenced
 from sktexture.execution.runs import running
 from sktexture.io.disk.files import PathLike
 from sktexture.io.tables.rows import cell_text
-from sktexture.outcomes.classes import Classes
+from sktexture.outcomes.choosing import outcome_of
 from sktexture.tabular.columns import ColumnEncoder
-from sktexture.tabular.harmonization import ComBat
 
 Spacing = Sizes | str | None
 
@@ -36,19 +36,23 @@ def load_cases(model: Any, table: PathLike, **given: Any) -> Study:
             "The model takes a table of features, not images. Apply it in Python, with "
             "load_model(path).predict(table)."
         )
-    sited = {part.site for part, _ in walk(model) if isinstance(part, ComBat)}
+    sited = site_columns(model)
     trained = _default_reading(model, sited) | model.saved_["reading"]
-    options = trained | given
+    options = {"mask": "mask", "group": "patient", "site": "site"} | trained | given
     clinical = options.pop("clinical")
     if len(options["image"]) != len(trained["image"]):
         raise StudyError(f"The model needs an image for each of {trained['image']}.")
     options |= {"label": None, "check_files": False}
-    group = options.get("group") or "patient"  # only passed on, so it may be absent or have gaps
+    group = options["group"] or "patient"  # only passed on, so it may be absent or have gaps
     options |= {} if options.get("join") else {"group": None}
     options |= {} if sited or "site" in given else {"site": None}
 
+    roles = roles_asked(options["image"], options["mask"], None, options["group"], options["site"])
+    spacing = [options["spacing"]] if isinstance(options.get("spacing"), str) else []
+    how: Any = {name: options.get(name) for name in ("join", "mask_label", "sheet", "encoding")}
     try:
-        header = load_study(table, **options | {"spacing": None}).frame
+        opened = read_study_table(table, asked=roles, measures=[*clinical, *spacing], **how)
+        find_roles(list(header := opened.frame), roles, opened.name)
     except SktextureError as error:
         raise StudyError(f"{error} (The images are looked for in {options['image']}.)") from error
     if absent := [name for name in clinical if not find(header, name)]:
@@ -56,14 +60,14 @@ def load_cases(model: Any, table: PathLike, **given: Any) -> Study:
     if "spacing" not in given:
         options["spacing"] = _inherited_spacing(trained.get("spacing"), header)
     known = [name for name in clinical if len(without_gaps(header[find(header, name)]))]
-    cases = load_study(table, **options, clinical=known)
+    cases = load_study(opened, **options, clinical=known)
     if cases.groups is None and len(named := candidates(cases.frame, group)) == 1:
         cases.groups = cases.frame[named[0]].astype(object).map(cell_text).to_numpy(object)
 
     images = ["image"] if trained["image"] == ["path"] else trained["image"]
     cases.X = cases.X.set_axis([*images, *known], axis=1).reindex(columns=[*images, *clinical])
     if sited and cases.sites is None:
-        column = options.get("site", "site")
+        column = options["site"]
         raise StudyError(f"The model harmonizes by site, but {table} has no column {column!r}.")
     cases.X = cases.X.assign(**dict.fromkeys(sited - set(clinical), cases.sites))
     _warn_of_new_categories(model, cases.X)
@@ -75,17 +79,14 @@ def predict_table(model: Any, cases: Study, n_jobs: int | None, verbose: bool) -
     X, errors = cases.X, {}
     with running(list(cases.images), "auto", n_jobs):
         try:
-            found = pd.DataFrame(_predictions(model, X))
+            found = _predictions(model, X)
         except SktextureError:
             rows = tqdm(X.index, "Checking each case", disable=not verbose)
             errors = {row: why for row in rows if (why := _refusal(model, X.loc[[row]]))}
             if len(errors) == len(X):
                 first = f"The first, {cases.ids[0]}: {errors[0]}"
                 raise StudyError(f"No case can be used. {first}") from None
-            usable = X.drop(index=list(errors))
-            found = pd.DataFrame(_predictions(model, usable), usable.index)
-    if "predicted" in found and model.saved_["outcome"] == "classes":
-        found = found.astype({"predicted": object})  # or a gap would turn the class 1 into 1.0
+            found = _predictions(model, X.drop(index=list(errors)))
     patients = {} if cases.groups is None else {"patient": cases.groups}
     table = pd.DataFrame({"id": cases.ids, **patients}).join(found)
     return table.assign(error=pd.Series(errors, dtype=object))
@@ -94,27 +95,23 @@ def predict_table(model: Any, cases: Study, n_jobs: int | None, verbose: bool) -
 def _refusal(model: Any, X: pd.DataFrame) -> str | None:
     try:
         with silenced():  # the real prediction repeats them
-            model.predict(X)
+            _predictions(model, X)
     except SktextureError as error:
         return " ".join(error.reason.split())
     return None
 
 
-def _predictions(model: Any, X: pd.DataFrame) -> dict[str, Any]:
+def _predictions(model: Any, X: pd.DataFrame) -> pd.DataFrame:
     """Return the columns that a study's predictions.csv has for the same outcome."""
-    about = model.saved_
-    if about["outcome"] == "classes":
-        classes, positive = model.classes_.tolist(), about["positive_class"]
-        predicted, scores = Classes(classes, positive).apply(model, X)
-        columns = {"predicted": predicted, "score": scores[:, classes.index(positive)]}
-        each = {f"score_{name}": scores[:, k] for k, name in enumerate(classes)}
-        return columns | (each if len(classes) > 2 else {})
-    score = np.ravel(model.predict(X))
-    if about["outcome"] == "value":
-        return {"predicted": score, "score": score}
-    if about["threshold"] is None:
-        return {"score": score}
-    return {"score": score, "risk_group": np.where(score > about["threshold"], "high", "low")}
+    outcome = outcome_of(model, model.saved_["outcome"], model.saved_["positive_class"])
+    if outcome is None:
+        raise StudyError("The model only transforms, and predicts nothing. Apply it in Python.")
+    output = outcome.apply(model, X)
+    if not np.isfinite(output.scores).all():
+        raise StudyError("The model's score is NaN or infinite. Check the model's steps.")
+    table = pd.DataFrame(outcome.columns(output), X.index)
+    # As objects, or a gap would turn the class 1 into 1.0.
+    return table.astype(dict.fromkeys(table.select_dtypes(["integer", "bool"]), object))
 
 
 def _default_reading(model: Any, sited: set[str]) -> dict[str, Any]:

@@ -13,6 +13,8 @@ from sktexture.features.ibsi import IBSIExtractor
 from sktexture.filters.gaussian import LoGFilter
 from sktexture.filters.wavelets import WaveletFilter
 from sktexture.models.case_features import CaseFeatures
+from sktexture.outcomes.choosing import KINDS, kind_of_model
+from sktexture.outcomes.classes import Classes
 from sktexture.pipelines import (
     make_ibsi_pipeline,
     make_lung_density_pipeline,
@@ -61,7 +63,7 @@ def make_recipe(
     *,
     spacing: Spacing = "auto",
     harmonize: bool = False,
-    outcome: str = "classes",
+    outcome: str = Classes.kind,
 ) -> Pipeline:
     """Build a recipe's pipeline, or refuse a study whose `X` it cannot take.
 
@@ -71,7 +73,8 @@ def make_recipe(
     if name in _FOR_WHOLE_CASES:
         return _FOR_WHOLE_CASES[name](spacing, harmonize=harmonize, outcome=outcome)
     fix = "Use the recipe 'auto' or 'ibsi'."
-    if outcome != "classes":
+    pipeline = make_lung_density_pipeline() if name == "lung" else make_osteosarcoma_pipeline(name)
+    if kind_of_model(pipeline) is not KINDS[outcome]:
         raise StudyError(f"The recipe {name!r} follows a paper, which predicts classes. {fix}")
     if harmonize:
         raise StudyError(f"The recipe {name!r} follows a paper, which harmonizes nothing. {fix}")
@@ -80,7 +83,6 @@ def make_recipe(
             f"The recipe {name!r} follows a paper, which takes one image per case and no clinical "
             f"data, but the study has the columns {list(X)}. {fix}"
         )
-    pipeline = make_lung_density_pipeline() if name == "lung" else make_osteosarcoma_pipeline(name)
     # The lung recipe's first step makes the masks that are missing, so its checks come after that.
     pipeline.steps.insert(1 if name == "lung" else 0, ("settle", ImageSettler(spacing=None)))
     if isinstance(spacing, float):

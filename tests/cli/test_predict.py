@@ -116,7 +116,7 @@ def test_a_study_writes_features_and_coefficients(folder, model):
 def test_no_file_of_an_earlier_run_stays(folder, tmp_path, capsys, monkeypatch):
     for name in FILES:
         (tmp_path / name).write_text("earlier")
-    monkeypatch.setattr("sktexture.model_file.archive.MOST_BYTES", 10)
+    monkeypatch.setattr("sktexture.model_file.sizes.MOST_BYTES", 10)
     assert study(folder, tmp_path, "--recipe", "lung", "--overwrite") == 0
     assert {path.name for path in tmp_path.iterdir()} == {*REPORT_FILES, "features.csv"}
     said = capsys.readouterr().out

@@ -11,7 +11,7 @@ from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.svm import SVC
 
 import sktexture as skt
-from sktexture.evaluation.further_metrics import _logistic_slope, sensitivity_within
+from sktexture.kernels.statistics.calibration import logistic_slope, sensitivity_within
 from sktexture.outcomes.ranking import roc_within
 
 RNG = np.random.default_rng(1)
@@ -65,7 +65,7 @@ def test_a_weight_counts_as_copies(seed, specificity):
     roc = roc_within(*(own.repeat(copies) for own in (positive, score, fit))).to_numpy().T
     found = sensitivity_within(positive, score, fit, specificity, 1.0 * copies[None])
     assert found[0] == pytest.approx(np.interp(1 - specificity + 5e-10, *roc), abs=1e-6)
-    slope = _logistic_slope(positive, score, 1.0 * copies[None])[0]
+    slope = logistic_slope(positive, score, 1.0 * copies[None])[0]
     assert slope == pytest.approx(slope_of(positive, score, copies), abs=1e-4)
 
 

@@ -19,7 +19,7 @@ from sklearn.ensemble import (
     HistGradientBoostingClassifier,
     RandomForestClassifier,
 )
-from sklearn.feature_selection import SelectKBest
+from sklearn.feature_selection import RFECV, SelectKBest
 from sklearn.gaussian_process import GaussianProcessClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV, TunedThresholdClassifierCV
@@ -33,8 +33,9 @@ import sktexture as skt
 from sktexture.base.transformer import PerImageTransformer
 from sktexture.cli import main
 from sktexture.exceptions import ModelFileError, ModelFileWarning
-from sktexture.model_file import archive
-from sktexture.model_file.packing import Packer, unpack
+from sktexture.model_file import archive, sizes
+from sktexture.model_file.packing import Packer
+from sktexture.model_file.unpacking import Unpacker
 from sktexture.workflows.recipes import make_recipe
 
 FROZEN = Path(__file__).parent / "format_1"
@@ -117,7 +118,7 @@ def test_no_step_stores_or_loses_a_private_attribute(kind, study):
     packed = Packer().pack(step)
     assert packed["name"] == f"sktexture.{kind.__name__}"
     assert not [key for key in packed["state"] if key.startswith("_")]
-    assert vars(unpack(packed, {})).keys() >= vars(step).keys()
+    assert vars(Unpacker({}).model(packed)).keys() >= vars(step).keys()
 
 
 @pytest.mark.parametrize(
@@ -130,6 +131,7 @@ def test_no_step_stores_or_loses_a_private_attribute(kind, study):
         GridSearchCV(skt.make_table_pipeline(), {"logistic__C": [1, 2]}),
         CalibratedClassifierCV(skt.make_table_pipeline()),
         TunedThresholdClassifierCV(LogisticRegression()),
+        RFECV(LogisticRegression(), scoring=skt.sensitivity_scorer),
         make_pipeline(
             FunctionTransformer(partial(np.clip, a_min=0, a_max=1)), LogisticRegression()
         ),
@@ -186,7 +188,8 @@ def test_own_code_needs_trust(study, path):
 
 def test_an_own_step_needs_trust_wherever_it_lies_and_keeps_its_state(path):
     model = FunctionTransformer(kw_args={"steps": np.array([Centred().fit(X)])}).fit(X)
-    skt.save_model(model, path)
+    with pytest.warns(ModelFileWarning, match="No made-up case"):  # it takes no such argument
+        skt.save_model(model, path)
     with pytest.raises(ModelFileError, match=f"not trusted: {__name__}.Centred"):
         skt.load_model(path)
     (step,) = skt.load_model(path, trusted=Centred).kw_args["steps"]
@@ -278,6 +281,6 @@ def test_other_files_are_named_for_what_they_are(path):
 
 @pytest.mark.parametrize("limit", ["MOST_BYTES", "_MOST_SCHEMA_BYTES"])
 def test_a_file_that_unpacks_to_too_much_is_refused(limit, monkeypatch):
-    monkeypatch.setattr(archive, limit, (FROZEN / "model.skops").stat().st_size + 1)
+    monkeypatch.setattr(sizes, limit, (FROZEN / "model.skops").stat().st_size + 1)
     with pytest.raises(ModelFileError, match="too large"):
         skt.load_model(FROZEN / "model.skops")

@@ -4,6 +4,7 @@ import zipfile
 
 import numpy as np
 import pytest
+from sklearn.calibration import CalibratedClassifierCV
 from sklearn.cluster import KMeans
 from sklearn.cross_decomposition import PLSRegression
 from sklearn.decomposition import KernelPCA
@@ -12,7 +13,7 @@ from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.impute import KNNImputer
 from sklearn.kernel_approximation import Nystroem
 from sklearn.kernel_ridge import KernelRidge
-from sklearn.linear_model import RidgeCV
+from sklearn.linear_model import LogisticRegression, RidgeCV
 from sklearn.manifold import LocallyLinearEmbedding
 from sklearn.neighbors import KernelDensity, KNeighborsClassifier
 from sklearn.preprocessing import QuantileTransformer
@@ -40,14 +41,14 @@ X = np.random.default_rng(0).normal(size=(40, 3)) + Y[:, None]
         KernelDensity(),
         QuantileTransformer(n_quantiles=9),
         KNNImputer(),
+        CalibratedClassifierCV(LogisticRegression(), method="isotonic"),
     ],
     ids=lambda model: type(model).__name__,
 )
 def test_each_way_of_keeping_cases_is_named(model, tmp_path):
     model.fit(X, Y)
-    with pytest.warns(
-        ModelFileWarning, match=f"training cases, from which .*{type(model).__name__}"
-    ):
+    name = type(model).__name__.replace("CalibratedClassifierCV", "IsotonicRegression")
+    with pytest.warns(ModelFileWarning, match=f"training cases, from which .*{name}"):
         skt.save_model(model, tmp_path / "model.skops")
 
 

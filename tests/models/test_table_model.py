@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
+from sklearn.compose import make_column_selector
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import recall_score, roc_auc_score
 
@@ -85,3 +86,47 @@ def test_a_column_of_numbers_and_text_holds_categories():
 def test_a_statistic_that_is_undefined_for_one_column_spoils_no_other():
     weighter = skt.EvidenceWeighter(lambda X, y: np.array([4, np.nan]))
     assert weighter.fit_transform([[0, 1], [2, 1]], [0, 1]).tolist() == [[-1, 0], [1, 0]]
+
+
+@pytest.mark.parametrize("outcome", ["classes", "value"])
+@pytest.mark.parametrize("harmonize", [False, True])
+def test_the_format_of_the_output_does_not_change_the_model(outcome, harmonize, cohort, rng):
+    y = (cohort.target == "fine") + (outcome == "value") * rng.normal(0, 0.1, 40)
+    X = cohort.X.assign(age=y + rng.normal(0, 0.3, 40), site=list("aabb") * 5 + list("bbaa") * 5)
+    found = [
+        skt.make_texture_pipeline(harmonize=harmonize, outcome=outcome)
+        .set_output(transform=form)
+        .fit(X, y)[-1]
+        .coef_
+        for form in (None, "default", "pandas")
+    ]
+    np.testing.assert_allclose(found[1:], [found[0]] * 2, atol=1e-12)
+
+
+@pytest.mark.parametrize(
+    ("names", "clinical"),
+    [
+        (["a", "b", "union__clinical__age"], None),
+        (["a", "b", "age"], ["age"]),
+        (["a", "b", "age"], make_column_selector("age")),
+        (["clinical__a", "b", "age"], [2]),
+        (None, [False, False, True]),
+        (None, slice(2, None)),
+    ],
+)
+def test_clinical_columns_are_declared_as_in_a_column_transformer(names, clinical, rng):
+    y = np.arange(60) % 2
+    X = rng.normal(y[:, None], 1, (60, 3))
+    table = X if names is None else pd.DataFrame(X, columns=names)
+    f = stats.f_oneway(X[y == 0], X[y == 1]).statistic
+    variances = skt.EvidenceWeighter(clinical=clinical).fit_transform(table, y).var(axis=0)
+    np.testing.assert_allclose(variances, [*f[:2] / f[:2].sum(), (f[2] - 1) / 120])
+    if names:
+        sited = table.assign(site=np.where(y, "a", "b"))
+        adjusted = skt.ComBat(clinical=clinical).fit_transform(sited)
+        assert (adjusted == table).all().tolist() == [False, False, True]
+
+
+def test_names_that_an_array_cannot_have_are_refused(rng):
+    with pytest.raises(ValueError, match="give their positions"):
+        skt.EvidenceWeighter(clinical=["age"]).fit(rng.random((9, 2)), np.arange(9) % 2)

@@ -93,4 +93,4 @@ def test_the_statistics_are_of_ranks(rng):
     ],
 )
 def test_the_kind_of_a_plain_target(y, kind):
-    assert kind_of(y) == kind
+    assert kind_of(y).kind == kind

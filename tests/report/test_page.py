@@ -11,7 +11,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
 
 import sktexture as skt
-from sktexture.report import cases, figures, settings
+from sktexture.report import cases, settings, wording
 from sktexture.report.checklist import fill_checklist
 from sktexture.report.extras import Extras
 
@@ -63,7 +63,7 @@ def test_a_part_that_fails_is_named_and_costs_nothing(monkeypatch, tmp_path):
     def fail(*_, **__):
         raise OSError("/scans/Jane Doe")
 
-    monkeypatch.setattr(figures, "plot_roc", fail)
+    monkeypatch.setattr(wording, "plot_roc", fail)
     page = page_of(skt.evaluate(LogisticRegression(), X, Y, range(40)), tmp_path)
     assert "ROC curves (OSError)" in page
     assert "Jane" not in page

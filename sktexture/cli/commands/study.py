@@ -4,8 +4,9 @@ from argparse import Namespace
 from pathlib import Path
 
 from sktexture.cli.cases import load_table, name_unused, resources
-from sktexture.datasets.study import Study, kind_of_study
+from sktexture.datasets.study import Study
 from sktexture.exceptions import StudyError
+from sktexture.outcomes.choosing import kind_of_study
 from sktexture.workflows.recipes import make_recipe
 from sktexture.workflows.study import run_study
 
@@ -20,7 +21,7 @@ def run(options: Namespace) -> int:
             cases.X,
             spacing=spacing,
             harmonize=options.harmonize,
-            outcome=kind_of_study(cases),
+            outcome=kind_of_study(cases).kind,
         )
         for name in options.recipe or ["auto"]
     }

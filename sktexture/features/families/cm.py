@@ -4,13 +4,14 @@ import numpy as np
 
 from sktexture.features.catalogue import own_names
 from sktexture.features.family import Family
+from sktexture.features.titles import COOCCURRENCE
 from sktexture.kernels.texture.cooccurrence import FEATURES
 from sktexture.kernels.texture.matrices import mean_of_defined
 
 _COLUMNS = np.array([FEATURES.index(name) for name in own_names("cm")])
 FAMILY = Family(
     name="glcm",
-    title="Co-occurrence",
+    title=COOCCURRENCE,
     symbols=(
         "$p_{ij}$ is the share of neighbour pairs with levels $i$ and $j$, of $N_g$. $d_k$ and"
         " $s_k$ sum it where $|i - j| = k$ and where $i + j = k$. $H_X$ is its marginal's "

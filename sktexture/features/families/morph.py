@@ -5,6 +5,7 @@ from sktexture.features.catalogue_extractor import CatalogueExtractor
 from sktexture.features.family import Family
 from sktexture.kernels.shape.morphology import morphology_features
 
+_OF_INTENSITIES = ("morph_com", "morph_integ_int", "morph_moran_i", "morph_geary_c")
 FAMILY = Family(
     name="morphology",
     title="Morphology",
@@ -15,6 +16,7 @@ FAMILY = Family(
     ),
     compute=lambda roi: morphology_features(roi.region),
     in_millimetres=True,
+    is_of_outline=lambda tag: tag not in _OF_INTENSITIES,
     why_undefined="the ROI is one slice, line or voxel, is flat, or has intensities that sum to 0",
 )
 

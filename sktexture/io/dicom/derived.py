@@ -7,8 +7,8 @@ import numpy as np
 from sktexture.image import Array, Image
 from sktexture.io.dicom import frames as dicom
 from sktexture.io.dicom.decay import stated_reference
+from sktexture.io.dicom.planes import Frame
 from sktexture.io.dicom.references import below, is_ours
-from sktexture.io.dicom.series import Frame
 from sktexture.io.dicom.suv import SUV
 
 # isort: split

@@ -14,7 +14,7 @@ from sktexture.io.dicom.references import OUR_DESCRIPTION, originals
 from sktexture.io.disk.files import naming
 
 # isort: split
-from pydicom import uid, valuerep
+from pydicom import Dataset, uid, valuerep
 from pydicom.tag import Tag
 
 _KEYWORDS = (  # in the order of the fields of a Header
@@ -103,14 +103,18 @@ def read_header(path: Path) -> Header | None:
         return Header(path, f"{error.strerror or 'it is truncated or damaged'}.")
     try:
         with naming(path):
-            dataset = dicom.open_dicom(path)
-            has_pixels = dicom.has_pixels(dataset)
-            lacks_pixels = not has_pixels and dicom.should_have_pixels(dataset)
-            fault = "it is truncated, or only a header." * lacks_pixels
-            texts = (dicom.raw_text(dataset, tag) for tag in _TAGS)
-            return Header(path, fault, has_pixels, originals(dataset), *texts)
+            return header_of(path, dicom.open_dicom(path))
     except ReadError as error:
         return Header(path, reason_of(error, path))
+
+
+def header_of(path: Path, dataset: Dataset) -> Header:
+    """Return the header of a file that has been parsed."""
+    has_pixels = dicom.has_pixels(dataset)
+    lacks_pixels = not has_pixels and dicom.should_have_pixels(dataset)
+    fault = "it is truncated, or only a header." * lacks_pixels
+    texts = (dicom.raw_text(dataset, tag) for tag in _TAGS)
+    return Header(path, fault, has_pixels, originals(dataset), *texts)
 
 
 def _skim(path: Path, file: BinaryIO) -> Header | None:

@@ -14,7 +14,7 @@ from sktexture.io.dicom import frames as dicom
 from sktexture.io.dicom.headers import Header, code, read_header
 from sktexture.io.dicom.identity import is_real, patient_keys, unless_identifying
 from sktexture.io.dicom.outlines import Outline, drawn_on, match_outlines
-from sktexture.io.dicom.series import frames_of
+from sktexture.io.dicom.planes import frames_of
 from sktexture.io.dicom.sorting import is_stack, sort_series
 from sktexture.io.dicom.volumes import by_position
 from sktexture.io.disk.files import naming

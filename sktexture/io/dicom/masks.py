@@ -8,8 +8,8 @@ import numpy as np
 from sktexture.exceptions import ReadError
 from sktexture.image import Array, Image, as_volume, check_size
 from sktexture.io.dicom import frames as dicom
+from sktexture.io.dicom.planes import Frame, frames_of
 from sktexture.io.dicom.references import below, named_series, originals
-from sktexture.io.dicom.series import Frame, frames_of
 from sktexture.io.geometry import (
     Scan,
     add_aligned,
@@ -144,18 +144,18 @@ def _contour(item: Dataset) -> Contour:
 
 
 def _was_drawn_on(dataset: Dataset, scan: Scan) -> bool:
-    return bool(scan.frames) and (
-        dicom.raw_text(scan.frames[0].dataset, "SeriesInstanceUID") in named_series(dataset)
+    return scan.header is not None and (
+        dicom.raw_text(scan.header, "SeriesInstanceUID") in named_series(dataset)
     )
 
 
 def _refuse_another_scan(dataset: Dataset, frame: str, scan: Scan) -> None:
     """Coordinates mean the same only within a frame of reference, or on the series named."""
-    if not scan.frames or _was_drawn_on(dataset, scan):
+    if scan.header is None or _was_drawn_on(dataset, scan):
         return
-    if originals(scan.frames[0].dataset) & named_series(dataset):
+    if originals(scan.header) & named_series(dataset):
         return
-    own = dicom.raw_text(scan.frames[0].dataset, "FrameOfReferenceUID")
+    own = dicom.raw_text(scan.header, "FrameOfReferenceUID")
     is_another = own != frame if own and frame else bool(named_series(dataset))
     if is_another:
         raise ReadError(

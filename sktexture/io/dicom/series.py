@@ -1,17 +1,18 @@
 """DICOM images: a single frame, a multi-frame file, or a folder that holds one series."""
 
-import filecmp
 from collections import Counter, defaultdict
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 
 from sktexture.exceptions import ReadError, ReadWarning, note
 from sktexture.image import Array, Image, check_size
 from sktexture.io.dicom import frames as dicom
+from sktexture.io.dicom.headers import header_of
 from sktexture.io.dicom.identity import patient_keys
-from sktexture.io.dicom.sorting import files_of_series, is_of_series
+from sktexture.io.dicom.planes import Frame, frames_of
+from sktexture.io.dicom.sorting import files_of_series, is_of_series, sort_series
 from sktexture.io.dicom.suv import in_pet_unit
 from sktexture.io.dicom.volumes import one_volume
 from sktexture.io.disk.files import first_bytes, naming, visible_files
@@ -19,58 +20,6 @@ from sktexture.io.disk.tree import files_below
 from sktexture.io.geometry import ROUNDING, Scan, placed
 
 # isort: split
-from pydicom import Dataset
-
-_NOT_IN_SERIES = ("SEG", "RTDOSE")
-
-
-class Frame(NamedTuple):
-    """One plane of a file, with its place in the patient if the header gives it."""
-
-    path: Path
-    dataset: Dataset
-    number: int
-    spacing: list[float] | None
-    position: list[float] | None
-    orientation: list[float] | None
-
-    @property
-    def name(self) -> str:
-        """What a message calls it."""
-        several = int(self.dataset.get("NumberOfFrames") or 1) > 1
-        return f"frame {self.number + 1} of {self.path.name}" if several else self.path.name
-
-    def plane_steps(self) -> Array:
-        """Return the LPS steps to the next row and to the next column."""
-        return (
-            np.reshape(np.array(self.orientation), (2, 3))[::-1] * np.array(self.spacing)[:, None]
-        )
-
-    @property
-    def is_placed(self) -> bool:
-        """Whether the header says where the frame lies."""
-        return bool(self.spacing and self.position and self.orientation and any(self.orientation))
-
-
-def frames_of(path: Path, dataset: Dataset) -> list[Frame]:
-    """List a file's frames."""
-    return [
-        Frame(
-            path,
-            dataset,
-            k,
-            dicom.pixel_spacing(dataset, k)[0],
-            dicom.numbers(
-                dicom.frame_item(dataset, k, "PlanePositionSequence"), "ImagePositionPatient", 3
-            ),
-            dicom.numbers(
-                dicom.frame_item(dataset, k, "PlaneOrientationSequence"),
-                "ImageOrientationPatient",
-                6,
-            ),
-        )
-        for k in range(dicom.frames_shape(dataset)[0])
-    ]
 
 
 def list_frames(
@@ -124,25 +73,19 @@ def _only_series(folder: Path) -> list[Frame]:
 
 
 def _series_among(paths: list[Path]) -> list[list[Frame]]:
-    series: dict[str, list[Frame]] = defaultdict(list)
-    first_seen: dict[tuple[object, ...], Path] = {}
+    headers, frames = [], {}
     for path in paths:
         with naming(path.name):
             start = first_bytes(path)
-            if not dicom.is_dicom(start):
-                if dicom.seems_damaged(path, start):
-                    raise ReadError("it is truncated, or not DICOM. Copy it again.")
-                continue
-            dataset = dicom.open_dicom(path)
-            if dicom.should_have_pixels(dataset) and dataset.get("Modality") not in _NOT_IN_SERIES:
-                frames = frames_of(path, dataset)
-                name, instance = (
-                    dicom.raw_text(dataset, f"{of}InstanceUID") for of in ("Series", "SOP")
-                )
-                twin = first_seen.setdefault((name, instance, *(frames[0].position or ())), path)
-                if twin is path or not filecmp.cmp(twin, path, shallow=False):
-                    series[name] += frames
-    return list(series.values())
+            if dicom.is_dicom(start):
+                header = header_of(path, dataset := dicom.open_dicom(path))
+                if dicom.should_have_pixels(dataset) and header.is_image:
+                    headers.append(header)
+                    frames[path] = frames_of(path, dataset)
+            elif dicom.seems_damaged(path, start):
+                raise ReadError("it is truncated, or not DICOM. Copy it again.")
+    series = sort_series(headers).values()
+    return [[frame for header in files for frame in frames[header.path]] for files in series]
 
 
 def read_dicom(
@@ -179,15 +122,17 @@ def read_dicom(
         "patient_keys": patient_keys(first),
         "burned_in_text": any(dicom.has_burned_in_text(frame.dataset) for frame in frames),
     }
+    numbers = [(frame.dataset.get("InstanceNumber") or 0, frame.number) for frame in frames]
+    of_dicom: Any = {"header": frames[0].dataset, "numbered_backwards": numbers != sorted(numbers)}
     if steps is not None:
         scan = placed(pixels, np.array(frames[0].position), steps, padding=padding, **fields)
-        return scan._replace(frames=frames)
+        return scan._replace(**of_dicom)
     if len(frames) > 1:
         between = dicom.numbers(first, "SpacingBetweenSlices", 1)
         spacing = [abs(between[0]), *spacing] if between and between[0] and spacing else None
     image = Image(pixels, padding=padding)
     image = image.map_arrays(lambda a: a[0] if len(a) == 1 else a, spacing=spacing, **fields)
-    return Scan(image, frames=frames)
+    return Scan(image, **of_dicom)
 
 
 def _names_within(path: Path, frames: list[Frame]) -> tuple[str, ...]:

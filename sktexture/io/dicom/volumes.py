@@ -1,16 +1,10 @@
 """The phases, echoes or time points of a series that passes each position several times."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from sktexture.exceptions import ReadError
 from sktexture.io.dicom import frames as dicom
-
-if TYPE_CHECKING:
-    from sktexture.io.dicom.series import Frame
+from sktexture.io.dicom.planes import Frame
 
 _SAME_PLACE_MM = 1e-3
 # What orders the frames at one position, with its functional group in an enhanced file.

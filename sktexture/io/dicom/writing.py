@@ -16,8 +16,9 @@ from sktexture.image import SAME_SIZE, Array, Geometry, Image
 from sktexture.io.dicom import derived
 from sktexture.io.dicom import frames as dicom
 from sktexture.io.dicom.derived import decimal, item
+from sktexture.io.dicom.planes import Frame, frames_of
 from sktexture.io.dicom.references import OUR_DESCRIPTION
-from sktexture.io.dicom.series import Frame, frames_of, list_frames
+from sktexture.io.dicom.series import list_frames
 from sktexture.io.disk.files import naming
 from sktexture.io.geometry import LPS_AXES, reorient, volume_steps
 

@@ -1,28 +1,10 @@
 """How strongly each column of a table goes with an outcome. Each statistic is about 1 for noise."""
 
-from typing import Any
-
 import numpy as np
 from scipy.stats import rankdata
-from sklearn.utils.validation import validate_data
 
 from sktexture.image import Array
 from sktexture.kernels.statistics.risk_sets import RiskSets
-from sktexture.outcomes.base import checked_numbers
-from sktexture.outcomes.choosing import kind_of
-from sktexture.outcomes.survival import as_survival
-
-
-def validate_with_outcome(
-    estimator: Any, X: Any, y: Any, declared: str
-) -> tuple[Array, Array, str]:
-    """Check a table and its target in an estimator's `fit`, and return the target's kind too."""
-    kind = kind_of(y, declared)
-    if kind == "survival":
-        X = validate_data(estimator, X, dtype=np.float64)
-        return X, as_survival(y, len(X)), kind
-    X, y = validate_data(estimator, X, y, dtype=np.float64)
-    return X, checked_numbers(y, "The value") if kind == "value" else y, kind
 
 
 def class_f(standardised: Array, y: Array) -> Array:
@@ -59,6 +41,3 @@ def cox_score(centred: Array, y: Array) -> tuple[Array, Array]:
 def _f(explained: Array, n_cases: int, n_parameters: int) -> Array:
     degrees = max(n_cases - n_parameters, 1) / max(n_parameters - 1, 1)
     return degrees * explained / np.maximum(1 - explained, 1 / n_cases)
-
-
-STATISTICS = {"classes": class_f, "value": value_f, "survival": survival_chi2}

@@ -28,8 +28,6 @@ def follow_value(X: Array, y: Array) -> Findings:
 
 def follow_survival(X: Array, y: Array) -> Findings:
     """Test each column's ranks by the score test of a Cox model."""
-    if not y["event"].any():
-        raise StudyError("There are too few events: no case had one. Check their coding.")
     score, information = cox_score(_standard_ranks(X), y)
     pvalues = stats.chi2.sf(score**2 / information, 1)
     return _found(X, "cox", pvalues, score / information, "log_hazard_ratio")
