@@ -9,14 +9,9 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from sktexture.io import FileImage
-from sktexture.io.disk.outputs import (
-    check_csv_file,
-    check_file,
-    check_folder,
-    refuse_inputs,
-)
 from sktexture.io.disk.scratch import remove_leftovers
 from sktexture.io.formats.suffixes import written_files, written_format, written_name
+from sktexture.io.outputs import check_csv_file, check_file, check_folder, refuse_inputs
 from sktexture.report.files import FILES, REPORT_FILES
 
 _IN_FOLDER = {"study": FILES, "demo": (*REPORT_FILES, "denoising.png")}

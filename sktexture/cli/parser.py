@@ -44,12 +44,12 @@ def make_parser() -> argparse.ArgumentParser:
     commands = parser.add_subparsers(dest="command", required=True)
 
     def command(name: str, summary: str) -> argparse.ArgumentParser:
-        own = commands.add_parser(name, help=summary, description=summary)
-        general = own.add_argument_group("running")
+        command_parser = commands.add_parser(name, help=summary, description=summary)
+        general = command_parser.add_argument_group("running")
         general.add_argument("-j", "--jobs", type=int, metavar="N", help="cores to use; -1 for all")
         general.add_argument("--overwrite", action="store_true", help="replace earlier results")
         general.add_argument("-q", "--quiet", action="store_true", help="show no progress bars")
-        return own
+        return command_parser
 
     study = command("study", "Cross-validate a model, write a report, and save the model.")
     _add_table_options(study, "folder for the report, its tables and the model")

@@ -44,13 +44,15 @@ def choices(
         is_valid, form = _FORMS[role]
         name = role if value is None else value
         if column := isinstance(name, str) and find(frame, name):
-            own = frame[column].astype(object).map(cell_text)
-            bad = {row: text for row, text in own.items() if text and not is_valid(text)}
+            texts = frame[column].astype(object).map(cell_text)
+            bad = {row: text for row, text in texts.items() if text and not is_valid(text)}
             is_in_doubt = value is None and role != "resample_mask"
-            if is_in_doubt and (bad or not _chooses(role, own[own != ""], paths, folder, cells)):
+            if is_in_doubt and (
+                bad or not _chooses(role, texts[texts != ""], paths, folder, cells)
+            ):
                 continue
             refuse(source, [f"row {r}: {column!r} is {t!r}. Give {form}." for r, t in bad.items()])
-            cells[role], columns[role] = own, column
+            cells[role], columns[role] = texts, column
         elif value is not None:
             if not is_valid(cell_text(value)):
                 raise StudyError(f"{role}={value!r} is not a column of {source}, nor {form}.")
@@ -80,7 +82,7 @@ def _chooses(
         )
 
     def is_read(row: Hashable, **choice: str) -> bool:
-        case = {name: own[row] for name, own in earlier.items()} | choice
+        case = {name: cells[row] for name, cells in earlier.items()} | choice
         try:
             with hold_notes():
                 read_image(locate(paths[row], folder), suv=False, **reading_options(case))

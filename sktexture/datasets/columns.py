@@ -24,8 +24,8 @@ def plain_name(name: str) -> str:
 def candidates(header: Iterable[str], name: str) -> list[str]:
     """List the columns that are called `name` or, failing that, one of its other names."""
     pattern, plain = _ALSO_CALLED.get(name), {column: plain_name(column) for column in header}
-    return [column for column, own in plain.items() if own == plain_name(name)] or [
-        column for column, own in plain.items() if pattern and re.fullmatch(pattern, own)
+    return [column for column, spelling in plain.items() if spelling == plain_name(name)] or [
+        column for column, spelling in plain.items() if pattern and re.fullmatch(pattern, spelling)
     ]
 
 

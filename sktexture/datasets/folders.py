@@ -41,8 +41,8 @@ def list_class_folders(root: Path) -> pd.DataFrame:
         else:
             listings[listing.folder.relative_to(root).parts[:2]].append(listing)
     classes: dict[Path, list[Case]] = defaultdict(list)
-    for parts, own in listings.items():
-        if cases := _cases(own, aside):
+    for parts, found in listings.items():
+        if cases := _cases(found, aside):
             classes[root / parts[0]] += cases
     if not classes or _NOT_CLASSES & {folder.name.lower() for folder in classes}:
         raise StudyError(
@@ -76,7 +76,10 @@ def list_images(folder: Path) -> list[Path]:
                 found.append(listing.folder)
                 dropped = {one.path for one in headers}
             dropped -= {
-                one.path for own in series for one in own if one.is_scout or not is_stack(own)
+                one.path
+                for headers in series
+                for one in headers
+                if one.is_scout or not is_stack(headers)
             }
             files = [path for path in files if path not in dropped]
         found += files
@@ -125,8 +128,8 @@ def _dicom_cases(headers: list[Header], aside: dict[Path, str]) -> list[Case]:
         by_folder[one.path.parent].append(one)
     series = {
         f"{folder}/{name}": files
-        for folder, own in by_folder.items()
-        for name, files in sort_series(own).items()
+        for folder, found in by_folder.items()
+        for name, files in sort_series(found).items()
     }
     in_series = {one.path for files in series.values() for one in files}
     if any(map(is_stack, series.values())):  # else scouts or screenshots are what is studied
@@ -136,7 +139,7 @@ def _dicom_cases(headers: list[Header], aside: dict[Path, str]) -> list[Case]:
     cases = []
     for name, whole in series.items():
         for files in index.separate_images(whole):
-            drawn = tuple(own.header.path for own in drawn_on(files, outlines[name]))
+            drawn = tuple(outline.header.path for outline in drawn_on(files, outlines[name]))
             folder = files[0].path.parent
             if len(files) == 1:
                 cases.append(Case(files[0].path, "", drawn))
@@ -159,7 +162,7 @@ def _rows(folder: Path, cases: list[Case]) -> list[dict[str, str]]:
     for case in sorted(case for case in cases if case.path in masks):
         parts = case.path.relative_to(folder).parts
         patient = parts[0] if len(parts) > 1 or (parts and case.path.is_dir()) else ""
-        own = [*masks[case.path], *case.outlines]
+        its_masks = [*masks[case.path], *case.outlines]
         rows += [
             {
                 "path": case.path.relative_to(folder.parent).as_posix(),
@@ -168,6 +171,6 @@ def _rows(folder: Path, cases: list[Case]) -> list[dict[str, str]]:
                 "mask": mask.relative_to(folder.parent).as_posix() if mask else "",
                 "series": case.series,
             }
-            for mask in own or [None]  # type: ignore[list-item]
+            for mask in its_masks or [None]  # type: ignore[list-item]
         ]
     return rows

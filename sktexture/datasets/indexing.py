@@ -96,7 +96,7 @@ def reasons(aside: Mapping[Path, str], root: Path, shown: int = 10) -> list[str]
     for path, why in aside.items():
         names[why.rstrip(".")].append(os.path.relpath(path, root))
     return [
-        f"Set aside, {why}: {', '.join(own[:shown])}"
-        f"{f' and {len(own) - shown} more' * (len(own) > shown)}."
-        for why, own in names.items()
+        f"Set aside, {why}: {', '.join(files[:shown])}"
+        f"{f' and {len(files) - shown} more' * (len(files) > shown)}."
+        for why, files in names.items()
     ]

@@ -35,8 +35,8 @@ def joined(
 ) -> pd.DataFrame:
     """Return the first table with the further columns of the second. `typed` gets the last two."""
     key_names = {role: [asked.get(role, role), role] for role in ("id", "path", "patient")}
-    own = _key_columns(list(first.frame), key_names).get("patient")
-    pseudonyms = set(first.frame[own].map(cell_text)) if own else set()
+    patient_column = _key_columns(list(first.frame), key_names).get("patient")
+    pseudonyms = set(first.frame[patient_column].map(cell_text)) if patient_column else set()
     if is_index := bool(pseudonyms) and all(map(PSEUDONYM.fullmatch, pseudonyms)):
         key_names["patient"] += _HOSPITAL_IDS
     second = open_table(
@@ -81,8 +81,8 @@ def joined(
 
 def _key_columns(header: list[str], names: Mapping[str, list[str]]) -> dict[str, str]:
     found = {
-        role: next(filter(None, (candidates(header, name) for name in own)), [])
-        for role, own in names.items()
+        role: next(filter(None, (candidates(header, name) for name in spellings)), [])
+        for role, spellings in names.items()
     }
     return {role: columns[0] for role, columns in found.items() if len(columns) == 1}
 
@@ -98,7 +98,7 @@ def _keys(frame: pd.DataFrame, columns: Mapping[str, str]) -> dict[str, pd.Serie
 
 def _matches(ours: pd.Series, theirs: pd.Series) -> list[list[int]]:
     """List the rows that match each key. "7" matches "007", unless the spelling tells ids apart."""
-    is_loose = all(own.map(plain_id).nunique() == own.nunique() for own in (ours, theirs))
+    is_loose = all(ids.map(plain_id).nunique() == ids.nunique() for ids in (ours, theirs))
     spell = plain_id if is_loose else str
     rows: dict[str, list[int]] = {}
     for row, key in theirs[theirs != ""].items():

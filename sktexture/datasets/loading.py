@@ -143,9 +143,13 @@ def load_study(
 
     columns = find_roles(list(frame), asked, source)
     may_be_column = isinstance(mask_label, str) or (mask_label is None and "mask" in columns)
-    if may_be_column and (own := find(frame, mask_label_column(mask_label))):
-        columns["mask_label"] = own
-        if label == "label" and columns.get("label") == own and _are_numbers(frame[own]):
+    if may_be_column and (roi_column := find(frame, mask_label_column(mask_label))):
+        columns["mask_label"] = roi_column
+        if (
+            label == "label"
+            and columns.get("label") == roi_column
+            and _are_numbers(frame[roi_column])
+        ):
             del columns["label"]  # it numbers the ROIs, as in a PyRadiomics batch table
     if mask_label is not None and "mask" not in columns:
         raise StudyError(f"{source} has no mask column for the mask label {mask_label!r}.")

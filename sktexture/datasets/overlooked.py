@@ -109,4 +109,4 @@ def _is_like_pixel_size(cells: pd.Series) -> bool:
     if not _PIXEL_SIZE.fullmatch(plain_name(str(cells.name))):
         return False
     sizes = [sizes_in(text) for text in without_gaps(cells).unique()[:_CELLS_TRIED]]
-    return bool(sizes) and all(own and max(own) <= _LARGEST_PIXEL_MM for own in sizes)
+    return bool(sizes) and all(size and max(size) <= _LARGEST_PIXEL_MM for size in sizes)

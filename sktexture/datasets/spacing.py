@@ -36,7 +36,7 @@ def stated_sizes(spacing: float | str | Sequence[float]) -> Sizes:
 def column_sizes(cells: pd.Series, source: str) -> list[Sizes | None]:
     """Return each row's spacing, or None where its cell is empty."""
     text = without_gaps(cells)
-    sizes = {row: sizes_in(own) for row, own in text.items()}
-    bad = [row for row, own in sizes.items() if own is None]
+    sizes = {row: sizes_in(cell) for row, cell in text.items()}
+    bad = [row for row, size in sizes.items() if size is None]
     refuse(source, [f"row {row}: {cells.name!r} is {text[row]!r}. Give {_FORM}." for row in bad])
     return [sizes.get(row) for row in cells.index]

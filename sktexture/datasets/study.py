@@ -71,7 +71,7 @@ def make_study(
     notes: Sequence[str] = (),
 ) -> Study:
     """Gather a study. `cases` has the column "id", and maybe "label", "patient" and "site"."""
-    columns = {name: as_column(list(own))[:, 0] for name, own in images.items()}
+    columns = {name: as_column(list(column))[:, 0] for name, column in images.items()}
     X = pd.DataFrame(columns, dtype=object)
     for name, values in (clinical or {}).items():
         X[name] = values.reset_index(drop=True)

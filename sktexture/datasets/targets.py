@@ -84,7 +84,7 @@ def _numbers(cells: pd.Series, role: str) -> tuple[Array, list[str]]:
     if not pd.api.types.is_numeric_dtype(cells):
         words = text[~text.str.fullmatch(r"[-+\u2212]?\d*[.,]?\d+").astype(bool)]
         fix = "Give the length of follow-up as a number." if role == "time" else "Give a number."
-        problems += [f"row {row}: {cells.name!r} is {own!r}. {fix}" for row, own in words.items()]
+        problems += [f"row {row}: {cells.name!r} is {word!r}. {fix}" for row, word in words.items()]
         unclear = (
             f"{cells.name!r} holds numbers that can be read in two ways. Save them with one kind "
             "of decimal mark, and no thousands separators or leading zeros."

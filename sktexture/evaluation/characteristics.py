@@ -44,18 +44,20 @@ def describe_cases(result: Performance) -> pd.DataFrame:
     names, groups = zip(
         ("All", np.ones(len(people), bool)), *result.outcome.groups(cohort.y).items(), strict=True
     )
-    rows = [(("Cases", ""), [str(own.sum()) for own in groups])]
+    rows = [(("Cases", ""), [str(members.sum()) for members in groups])]
     repeated = np.unique(people).size < len(people)
     if result.patients_known or repeated:
-        rows.append((("Patients", ""), [str(np.unique(people[own]).size) for own in groups]))
+        rows.append(
+            (("Patients", ""), [str(np.unique(people[members]).size) for members in groups])
+        )
     for name, values in _of_patients(result):
-        parts = [values[own] for own in groups]
+        parts = [values[members] for members in groups]
         if repeated and values.groupby(people).nunique(dropna=False).max() == 1:
             name = f"{name}, per patient"
             parts = [part[~pd.Index(people[part.index]).duplicated()] for part in parts]
         rows += [((name, level), cells) for level, cells in _summarised(parts)]
     for name, values in _of_images(cohort):
-        parts = [values[own] for own in groups]
+        parts = [values[members] for members in groups]
         rows += [((name, level), cells) for level, cells in _summarised(parts, is_number=True)]
     index = pd.MultiIndex.from_tuples([key for key, _ in rows], names=["characteristic", "level"])
     return pd.DataFrame([cells for _, cells in rows], index, list(names))
@@ -74,10 +76,10 @@ def _of_patients(result: Performance) -> Iterator[tuple[str, pd.Series]]:
 
 
 def _of_images(cohort: Cohort) -> Iterator[tuple[str, pd.Series]]:
-    for column, looks in cohort.looks.items():
-        table = pd.DataFrame([_geometry(look.summary) if look else {} for look in looks])
+    for column, surveys in cohort.surveys.items():
+        table = pd.DataFrame([_geometry(survey.summary) if survey else {} for survey in surveys])
         for name, values in table.items():
-            yield f"{column}: " * (len(cohort.looks) > 1) + str(name), values
+            yield f"{column}: " * (len(cohort.surveys) > 1) + str(name), values
 
 
 def _geometry(summary: Summary) -> dict[str, float]:
@@ -110,10 +112,10 @@ def _quartiles(values: pd.Series) -> str:
     if values.empty:
         return ""
     low, median, high = (
-        np.format_float_positional(own, 3, fractional=False, trim="-")
-        if own < 100
-        else f"{own:.0f}"
-        for own in np.quantile(values.to_numpy(float), [0.25, 0.5, 0.75])
+        np.format_float_positional(quartile, 3, fractional=False, trim="-")
+        if quartile < 100
+        else f"{quartile:.0f}"
+        for quartile in np.quantile(values.to_numpy(float), [0.25, 0.5, 0.75])
     )
     return f"{median} ({low} to {high})"
 

@@ -48,7 +48,7 @@ class Cases:
         return count_cases(self.X)
 
 
-class Look(NamedTuple):
+class Survey(NamedTuple):
     """What one reading of an image gives the checks and the controls."""
 
     summary: Summary
@@ -65,7 +65,7 @@ class Cohort:
     sites: Array | None
     ids: Array
     images: ImageColumns
-    looks: dict[str, list[Look | None]]
+    surveys: dict[str, list[Survey | None]]
     clinical: list[Any]
     links: Links
 
@@ -75,9 +75,9 @@ class Cohort:
         return self.links.units
 
     @property
-    def all_looks(self) -> list[Look]:
-        """The look at each image that is present, whatever its column."""
-        return [look for column in self.looks.values() for look in column if look]
+    def all_surveys(self) -> list[Survey]:
+        """The survey of each image that is present, whatever its column."""
+        return [survey for column in self.surveys.values() for survey in column if survey]
 
 
 def with_sites(cohort: Cohort, model: object) -> Cohort:
@@ -124,7 +124,7 @@ def make_cohort(
     cases: Cases,
     outcome: Outcome,
     seen: tuple[ImageColumns, list[Any]],
-    look: Callable[[ImageColumns], dict[str, list[Look | None]]],
+    survey: Callable[[ImageColumns], dict[str, list[Survey | None]]],
 ) -> Cohort:
     """Check the target, patients and sites, then every image."""
     (images, clinical), n_cases = seen, len(cases)
@@ -136,10 +136,10 @@ def make_cohort(
     ids = checked_column(
         _names(images, n_cases) if cases.ids is None else cases.ids, "ids", n_cases
     )
-    looks = look(images)
-    summaries = [[own and own.summary for own in column] for column in looks.values()]
+    surveys = survey(images)
+    summaries = [[survey and survey.summary for survey in column] for column in surveys.values()]
     links = find_links(patients, ids, summaries)
-    return Cohort(cases.X, y, patients, sites, ids, images, looks, clinical, links)
+    return Cohort(cases.X, y, patients, sites, ids, images, surveys, clinical, links)
 
 
 def _names(images: ImageColumns, n_cases: int) -> Any:
@@ -147,20 +147,20 @@ def _names(images: ImageColumns, n_cases: int) -> Any:
     return names if all(names) and len(set(names)) == n_cases else range(n_cases)
 
 
-def look_at(
+def survey_images(
     images: ImageColumns,
     outline: Callable[[Image], dict[str, float]] | None,
     verbose: bool = False,
-) -> dict[str, list[Look | None]]:
+) -> dict[str, list[Survey | None]]:
     """Read every image once, for its summary and, if there is a function for that, its outline."""
     memory, n_jobs = current_config().memory, current_config().n_jobs
     calls = [per_image(function, memory) for function in (summarise, outline) if function]
-    looks: dict[str, list[Look | None]] = {}
+    surveys: dict[str, list[Survey | None]] = {}
     for name, column in images.items():
         present = [image for image in column if image is not None]
         progress = "Checking" if verbose else None
         found = iter(
             map_images(partial(all_at_once, calls), present, n_jobs=n_jobs, progress=progress)
         )
-        looks[name] = [None if image is None else Look(*next(found)) for image in column]
-    return looks
+        surveys[name] = [None if image is None else Survey(*next(found)) for image in column]
+    return surveys

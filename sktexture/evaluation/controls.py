@@ -11,7 +11,7 @@ from sklearn.pipeline import Pipeline
 
 from sktexture.base.declaring import declare
 from sktexture.base.inputs import count_cases, image_columns
-from sktexture.evaluation.cohort import Cohort, Look, look_at
+from sktexture.evaluation.cohort import Cohort, Survey, survey_images
 from sktexture.image import Array, Image
 from sktexture.image.summary import Summary
 from sktexture.kernels.region import Region
@@ -53,9 +53,9 @@ class ControlMeasures(TransformerMixin, BaseEstimator):
         """Return a frame of numbers and categories, one row per case."""
         is_frame = isinstance(X, pd.DataFrame)
         columns = image_columns(X[list(self.images)] if is_frame else X)
-        looks = look_at(columns, measure_outline if OUTLINE in self.kinds else None)
+        surveys = survey_images(columns, measure_outline if OUTLINE in self.kinds else None)
         sites = X[SITE].to_numpy() if is_frame and SITE in X else None
-        tables = _measures(looks, X, list(self.clinical), sites)
+        tables = _measures(surveys, X, list(self.clinical), sites)
         return control_input(tables, self.kinds)
 
     def __sklearn_is_fitted__(self) -> bool:
@@ -69,7 +69,7 @@ def measure_outline(image: Image) -> dict[str, float]:
 
 def control_tables(cohort: Cohort) -> dict[str, pd.DataFrame]:
     """Return what `ControlMeasures` gives for each kind, from the reading already done."""
-    return _measures(cohort.looks, cohort.X, cohort.clinical, cohort.sites)
+    return _measures(cohort.surveys, cohort.X, cohort.clinical, cohort.sites)
 
 
 def choose_controls(tables: dict[str, pd.DataFrame]) -> dict[str, list[str]]:
@@ -102,14 +102,16 @@ def with_measures(fitted: Pipeline, kinds: list[str], cohort: Cohort) -> Pipelin
 
 
 def _measures(
-    looks: dict[str, list[Look | None]], X: Any, clinical: list[Any], sites: Array | None
+    surveys: dict[str, list[Survey | None]], X: Any, clinical: list[Any], sites: Array | None
 ) -> dict[str, pd.DataFrame]:
     n_cases = count_cases(X)
     tables = {}
     for kind, measure in [(SIZE, _size_and_mean), (OUTLINE, _outline), (ACQUISITION, _acquisition)]:
         parts = [
-            pd.DataFrame([measure(own) if own else {} for own in column]).add_prefix(f"{name}: ")
-            for name, column in looks.items()
+            pd.DataFrame([measure(survey) if survey else {} for survey in column]).add_prefix(
+                f"{name}: "
+            )
+            for name, column in surveys.items()
         ]
         tables[kind] = pd.concat([pd.DataFrame(index=range(n_cases)), *parts], axis=1)
     if sites is not None:
@@ -125,16 +127,16 @@ def _size(summary: Summary) -> dict[str, float]:
     return {"log size in mm": np.log(size), "log size in pixels": np.nan}
 
 
-def _size_and_mean(look: Look) -> dict[str, Any]:
-    return _size(look.summary) | {"mean": look.summary.mean}
+def _size_and_mean(survey: Survey) -> dict[str, Any]:
+    return _size(survey.summary) | {"mean": survey.summary.mean}
 
 
-def _outline(look: Look) -> dict[str, Any]:
-    return _size(look.summary) | (look.outline or {}) if look.summary.has_mask else {}
+def _outline(survey: Survey) -> dict[str, Any]:
+    return _size(survey.summary) | (survey.outline or {}) if survey.summary.has_mask else {}
 
 
-def _acquisition(look: Look) -> dict[str, Any]:
-    summary, sizes = look.summary, [float(f"{size:.3g}") for size in look.summary.spacing or ()]
+def _acquisition(survey: Survey) -> dict[str, Any]:
+    summary, sizes = survey.summary, [float(f"{size:.3g}") for size in survey.summary.spacing or ()]
     thickness = sizes.pop(summary.slice_axis) if len(sizes) == 3 else np.nan
     # With a mask the image may be a crop, whose sides tell of the lesion and not of the scanner.
     rows, columns = (np.nan, np.nan) if summary.has_mask else np.log(summary.shape[-2:])

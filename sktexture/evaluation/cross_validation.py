@@ -102,7 +102,9 @@ def run_plan(
     for result in results.values():
         _set_controls(result, found)
         if result.external:
-            outside = {name: own.external for name, own in found.items() if own.external}
+            outside = {
+                name: control.external for name, control in found.items() if control.external
+            }
             _set_controls(result.external, outside)
     differences = {
         (a, b): intervals.difference(plan.outcome, results[a].resampled, results[b].resampled, True)
@@ -189,15 +191,15 @@ def _set_controls(result: Performance, found: Mapping[str, Performance]) -> None
     result.baseline_name = max(found, key=lambda name: found[name].resampled[0])
     result.control_differences = {
         name: intervals.difference(
-            result.outcome, result.resampled, own.resampled, result.is_cross_validated
+            result.outcome, result.resampled, control.resampled, result.is_cross_validated
         )
-        for name, own in found.items()
+        for name, control in found.items()
     }
 
 
 def _test_by_permutation(result: Evaluation, trainer: Trainer, plan: Plan, count: int) -> None:
     rng = np.random.default_rng(plan.seed)
-    tasks = [partial(_permuted_metric, plan, trainer, own) for own in rng.spawn(count)]
+    tasks = [partial(_permuted_metric, plan, trainer, stream) for stream in rng.spawn(count)]
     values = list(plan.run(tasks, "Permutations"))
     result.permutation_aucs = np.array(values)
     # A permutation that gave no value counts against the model.

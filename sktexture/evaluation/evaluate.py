@@ -9,7 +9,7 @@ import numpy as np
 
 from sktexture.base.parameters import check_count
 from sktexture.base.wrappers import walk
-from sktexture.evaluation.cohort import Cases, Cohort, look_at, make_cohort, seen_columns
+from sktexture.evaluation.cohort import Cases, Cohort, make_cohort, seen_columns, survey_images
 from sktexture.evaluation.controls import measure_outline
 from sktexture.evaluation.cross_validation import Plan, run_plan
 from sktexture.evaluation.notes import tell
@@ -179,7 +179,7 @@ def compare(
 ) -> Comparison:
     """Evaluate several models on the same folds and the same resamples of patients.
 
-    The best of several looks better than it is, so name your main model first: the report leads
+    The best of several surveys better than it is, so name your main model first: the report leads
     with it.
 
     Parameters
@@ -249,17 +249,19 @@ def compare(
         images = [image for column in seen[0].values() for image in column if image is not None]
         is_costly = any(getattr(part, "is_costly", False) for part, _ in walk([estimators, grids]))
         with running(images, memory, n_jobs, is_costly, verbose):
-            look = partial(look_at, outline=measure_outline if baseline else None, verbose=verbose)
-            cohort, external = make_cohort(cases, outcome, seen, look), None
+            survey = partial(
+                survey_images, outline=measure_outline if baseline else None, verbose=verbose
+            )
+            cohort, external = make_cohort(cases, outcome, seen, survey), None
             check_groups_are_patients(cohort.units)
             if test is not None:
                 outside = Cases.of(test)
                 external = make_cohort(
-                    outside, outcome, seen_columns(outside, estimators.values()), look
+                    outside, outcome, seen_columns(outside, estimators.values()), survey
                 )
                 check_apart(_side(cohort), _side(external))
-            for own in filter(None, [cohort, external] if per_patient else []):
-                check_one_target_each(own, outcome)
+            for checked in filter(None, [cohort, external] if per_patient else []):
+                check_one_target_each(checked, outcome)
             rng = np.random.default_rng(random_state)
             rounds = make_rounds(cv, n_repeats, outcome, cohort.y, cohort.units, cohort.sites, rng)
             check_rounds(rounds, outcome, cohort.y)

@@ -111,10 +111,10 @@ def metrics_by_site(result: Performance) -> pd.DataFrame:
     rows = {}
     for site in np.unique(cohort.sites).tolist():
         members = cohort.sites == site
-        own = members[result.rows]
-        tested, row = result.tested.take(own), pd.Series(dtype=float)
-        if own.any() and outcome.can_rank(tested.y):
-            units = np.unique(cohort.units[result.rows][own], return_inverse=True)[1]
+        at_site = members[result.rows]
+        tested, row = result.tested.take(at_site), pd.Series(dtype=float)
+        if at_site.any() and outcome.can_rank(tested.y):
+            units = np.unique(cohort.units[result.rows][at_site], return_inverse=True)[1]
             values = _resampled(result, partial(outcome.main_metric, tested), units)
             limits = (outcome.main.lowest, outcome.main.highest)
             row = intervals.interval(values, _widening(result, values), limits)

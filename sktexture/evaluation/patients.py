@@ -36,14 +36,16 @@ def find_links(patients: Array | None, ids: Array, summaries: list[list[Summary 
     spelt = given if patients is None else _joined(given, _spellings(patients))
     if patients is not None and (sets := _across(given, _spellings(patients), patients)):
         _warn(f"The patient ids {sorted(set(sets[0]))} look like one ({len(sets)} in all).")
-    present = [(row, own) for column in summaries for row, own in enumerate(column) if own]
+    present = [
+        (row, summary) for column in summaries for row, summary in enumerate(column) if summary
+    ]
     headers = _without_placeholders(
-        [(row, key) for row, own in present for key in own.patient_keys], spelt
+        [(row, key) for row, summary in present for key in summary.patient_keys], spelt
     )
     if sets := _across(spelt, headers, ids):
         _warn(f"DICOM headers show that cases such as {sets[0][:5]} are of one patient.")
     people = _joined(spelt, headers)
-    pictures = [(row, own.fingerprint) for row, own in present]
+    pictures = [(row, summary.fingerprint) for row, summary in present]
     if duplicates := _across(people, pictures, ids):
         _warn(
             f"Identical images are listed under different patients, such as {duplicates[0]} "
@@ -73,8 +75,8 @@ def _across(owners: Array, marks: Marks, names: Array) -> list[list[Any]]:
     rows: dict[Any, dict[int, None]] = {}
     for row, mark in marks:
         rows.setdefault(mark, {})[row] = None
-    sets = dict.fromkeys(tuple(own) for own in rows.values() if len(own) > 1)
-    return [names[list(own)].tolist() for own in sets if np.ptp(owners[list(own)])]
+    sets = dict.fromkeys(tuple(sharing) for sharing in rows.values() if len(sharing) > 1)
+    return [names[list(sharing)].tolist() for sharing in sets if np.ptp(owners[list(sharing)])]
 
 
 def _joined(owners: Array, marks: Marks) -> Array:
@@ -114,7 +116,9 @@ def check_apart(train: Side, test: Side) -> None:
             f"Test case {theirs!r} is identical to training case {ours!r}. Remove it from one set."
         )
     if train.patients is not None and test.patients is not None:
-        spellings = (enumerate(map(plain_id, own)) for own in (train.patients, test.patients))
+        spellings = (
+            enumerate(map(plain_id, patients)) for patients in (train.patients, test.patients)
+        )
         if shared := sorted({str(test.patients[row]) for _, row in _shared(*spellings)}):
             raise StudyError(
                 f"{len(shared)} patients, such as {shared[0]!r}, are in both the training and the "

@@ -31,7 +31,7 @@ class HeldOut(NamedTuple):
 
 def held_out(outputs: list[Output], rounds: list[Round], y: Array) -> HeldOut:
     """Put the folds' outputs in the order of X, repeat after repeat."""
-    tests = [(r, k, test) for r, own in enumerate(rounds) for k, (_, test) in enumerate(own)]
+    tests = [(r, k, test) for r, folds in enumerate(rounds) for k, (_, test) in enumerate(folds)]
     rows, sizes = np.concatenate([test for *_, test in tests]), [len(test) for *_, test in tests]
     repeat, fold = np.repeat([place[:2] for place in tests], sizes, axis=0).T + 1
     predicted, scores = (np.concatenate(parts) for parts in zip(*outputs, strict=True))
@@ -63,7 +63,7 @@ def per_patient(cases: HeldOut, cohort: Cohort, outcome: Outcome) -> HeldOut:
     members = sorted(members, key=min)
     outputs = [outcome.combine(Output(tested.predicted[m], tested.scores[m])) for m in members]
     predicted, scores = (np.concatenate(parts) for parts in zip(*outputs, strict=True))
-    first = cases.take(np.array([own[0] for own in members]))
+    first = cases.take(np.array([rows[0] for rows in members]))
     return first._replace(tested=first.tested._replace(predicted=predicted, scores=scores))
 
 

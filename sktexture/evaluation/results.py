@@ -135,7 +135,9 @@ class Performance:
             for name, control in self.controls.items()
         }
         shown = self.outcome, controls, self.baseline_name
-        lacks_sizes = {bool(look.summary.spacing) for look in self.cohort.all_looks} == {False}
+        lacks_sizes = {bool(survey.summary.spacing) for survey in self.cohort.all_surveys} == {
+            False
+        }
         unseen = [NO_PIXEL_SIZE] if self.beats_baseline and lacks_sizes else []
         return [against_controls(*shown, self.beats_baseline), *confounds(*shown), *unseen]
 

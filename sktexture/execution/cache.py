@@ -78,8 +78,8 @@ class Cached(PerImage):
     def __call__(self, image: Image, load: Loader | None = None) -> Any:
         key = self.key_for(image)
         entry = self.store.read(key) or self.compute(image, key, load or image.load)[0]
-        for own in entry.notes:
-            note(*own)
+        for held in entry.notes:
+            note(*held)
         if entry.kind == "value":
             return entry.value
         return image if entry.kind == "unchanged" else CachedImage(self, image, key)

@@ -113,8 +113,8 @@ class FilteredFeatures(Extractor):
 
     def reach(self, image: Image) -> Array:
         chains = [stages(item) for _, item in self._items()]
-        own = [sum(np.asarray(step.reach(image)) for step in chain) for chain in chains]
-        return _farthest(own) + _farthest([part.reach(image) for part in self._parts()])
+        of_chains = [sum(np.asarray(step.reach(image)) for step in chain) for chain in chains]
+        return _farthest(of_chains) + _farthest([part.reach(image) for part in self._parts()])
 
     def learn(self, images: list[Image]) -> None:
         crops = _Crops(self)
@@ -164,8 +164,8 @@ class FilteredFeatures(Extractor):
         return np.concatenate(
             [
                 part.transform_one(version)
-                for version, own in zip(versions, parts, strict=True)
-                for part in own
+                for version, extractors in zip(versions, parts, strict=True)
+                for part in extractors
             ]
         )
 
@@ -173,7 +173,9 @@ class FilteredFeatures(Extractor):
         if self.filters is None:
             return [(None, LoGFilter(sigma)) for sigma in _DEFAULT_SIGMAS]
         listed = self.filters if isinstance(self.filters, list | tuple) else [self.filters]
-        return [own if isinstance(own, tuple) and len(own) == 2 else (None, own) for own in listed]
+        return [
+            item if isinstance(item, tuple) and len(item) == 2 else (None, item) for item in listed
+        ]
 
     def _parts(self) -> list[Any]:
         if self.extractor is None:
@@ -188,9 +190,11 @@ class FilteredFeatures(Extractor):
             if chain and isinstance(last := chain[-1], WaveletFilter) and last.band == "all":
                 ndim = int(np.median(map_images(_ndim, cases[:VOTERS])))
                 bands = {band.band: [*chain[:-1], band] for band in last.each_band(ndim)}
-                found = {f"{name}_{b}" if name else _label(own): own for b, own in bands.items()}
-            for label, own in found.items():
-                chains[f"{label}_filter{place}" if label in chains else label] = own
+                found = {
+                    f"{name}_{b}" if name else _label(steps): steps for b, steps in bands.items()
+                }
+            for label, steps in found.items():
+                chains[f"{label}_filter{place}" if label in chains else label] = steps
         return chains
 
 
@@ -264,4 +268,4 @@ def _filtered(image: Image, chains: list[Chain], parts: list[Extractor]) -> Iter
         else:
             needed = reach + GAP_REACH * sum(np.asarray(step.reach(image)) for step in chain)
             part = image.crop(box_near_roi(image, needed))
-            yield reduce(lambda own, step: step.transform_one(own), chain, part)
+            yield reduce(lambda version, step: step.transform_one(version), chain, part)

@@ -121,7 +121,7 @@ class GLCMExtractor(GreyLevelExtractor):
         names = self.feature_names()
         maps = [np.full(region.image.pixels.shape, np.nan) for _ in names]
         centres = (slice(self.window // 2, -(self.window // 2)),) * 2
-        stacks = [as_volume(region.image.to_slices_first(own[region.box])) for own in maps]
+        stacks = [as_volume(region.image.to_slices_first(whole[region.box])) for whole in maps]
         for index, usable, columns in self._window_values(region, self.window):
             for stack, values in zip(stacks, columns, strict=True):
                 np.copyto(stack[index][centres], values, where=usable)
@@ -171,7 +171,7 @@ class GLCMExtractor(GreyLevelExtractor):
         if self.aggregation == "none":
             found = np.concatenate(matrices)
         else:
-            found = np.array([mean_of_defined(own) for own in matrices])
+            found = np.array([mean_of_defined(matrix) for matrix in matrices])
         if any(map(math.isnan, found[:, 0].tolist())):  # a matrix has all features, or none
             note(
                 UndefinedFeatureWarning,

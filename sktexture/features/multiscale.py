@@ -122,8 +122,13 @@ class MultiscaleExtractor(GreyLevelExtractor):
         if unknown := [image for image, summary in zip(images, known, strict=True) if not summary]:
             summaries += self.map(summarise, unknown)
         kinds = [
-            (own.has_mask, bool(own.spacing), len(own.shape) == 3, _is_thick(own.spacing))
-            for own in summaries
+            (
+                summary.has_mask,
+                bool(summary.spacing),
+                len(summary.shape) == 3,
+                _is_thick(summary.spacing),
+            )
+            for summary in summaries
         ]
         self.masks_, in_mm, are_volumes, are_thick = (np.mean(kinds, axis=0) > 0.5).tolist()
         self.length_unit_ = "mm" if in_mm else "pixels"
@@ -229,7 +234,9 @@ class MultiscaleExtractor(GreyLevelExtractor):
         on_edge = edge_pixels(inside)[inside] if self.masks_ else None
         for laplacian, derivatives in self._filters:
             yield meter.describe(laplacian.response(image, box)[inside])
-            slopes = [own.response(image, box)[inside] for own in derivatives[: inside.ndim]]
+            slopes = [
+                derivative.response(image, box)[inside] for derivative in derivatives[: inside.ndim]
+            ]
             magnitude = np.sqrt(sum(slope * slope for slope in slopes))
             yield meter.describe(magnitude)
             yield meter.direction(*slopes[:2])

@@ -65,7 +65,7 @@ class ImageFilter(ImageStep):
     def learn(self, images: list[Image]) -> None:
         self.length_unit_ = "pixels"
         if self.has_lengths:
-            votes = self.map(_has_spacing, [_as_it_stands(own) for own in images[:VOTERS]])
+            votes = self.map(_has_spacing, [_as_it_stands(image) for image in images[:VOTERS]])
             self.length_unit_ = "mm" if 2 * sum(votes) >= len(votes) else "pixels"
 
     def reach(self, image: Image) -> Array:
@@ -219,8 +219,8 @@ def box_near_roi(image: Image, reach: ArrayLike) -> Box:
     box = image.roi_box or Region(image).box  # which refuses an empty mask
     if image.outline is not None:
         box = tuple(
-            slice(min(own.start, wider.start), max(own.stop, wider.stop))
-            for own, wider in zip(box, bounding_box(image.outline) or box, strict=True)
+            slice(min(side.start, wider.start), max(side.stop, wider.stop))
+            for side, wider in zip(box, bounding_box(image.outline) or box, strict=True)
         )
     radii = np.ceil(np.minimum(reach, EVERYWHERE)) + np.zeros(len(box))
     return grown(box, radii.astype(np.int64).tolist(), image.pixels.shape)

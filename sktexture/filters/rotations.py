@@ -18,19 +18,21 @@ def pooled_bank(rows: Sequence[Array], pooling: str | None) -> Bank:
         return _packed([list(rows)], SUM)
     kernels = list(_rotations(rows))
     if pooling == "mean":
-        return _packed([[own[0] / len(kernels), *own[1:]] for own in _summed(kernels)], SUM)
+        return _packed(
+            [[kernel[0] / len(kernels), *kernel[1:]] for kernel in _summed(kernels)], SUM
+        )
     distinct: list[Rows] = []
     has_negative = False
-    for own in kernels:
-        signs = [_sign_between(own, other) for other in distinct]
+    for kernel in kernels:
+        signs = [_sign_between(kernel, other) for other in distinct]
         has_negative |= -1 in signs  # then every kernel's negative is a rotation too
         if not any(signs):
-            distinct.append(own)
+            distinct.append(kernel)
     return _packed(distinct, LARGEST_SIZE if has_negative else MAXIMUM)
 
 
 def _packed(kernels: list[Rows], pooling: int) -> Bank:
-    return make_bank([[*own, np.ones(1)][:3][::-1] for own in kernels], pooling)
+    return make_bank([[*kernel, np.ones(1)][:3][::-1] for kernel in kernels], pooling)
 
 
 def _rotations(rows: Sequence[Array]) -> Iterator[Rows]:
@@ -54,9 +56,11 @@ def _summed(kernels: list[Rows]) -> list[Rows]:
     """Add up kernels that differ along one axis only, since their sum is separable too."""
     for axis in range(len(kernels[0])):
         sums: dict[tuple[object, ...], Rows] = {}
-        for own in kernels:
-            key = (len(own[axis]), *(row.tobytes() for k, row in enumerate(own) if k != axis))
-            total = sums.setdefault(key, [*own[:axis], np.zeros(len(own[axis])), *own[axis + 1 :]])
-            total[axis] += own[axis]
+        for kernel in kernels:
+            key = (len(kernel[axis]), *(row.tobytes() for k, row in enumerate(kernel) if k != axis))
+            total = sums.setdefault(
+                key, [*kernel[:axis], np.zeros(len(kernel[axis])), *kernel[axis + 1 :]]
+            )
+            total[axis] += kernel[axis]
         kernels = list(sums.values())
     return kernels

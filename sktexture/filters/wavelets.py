@@ -215,7 +215,7 @@ def _gain(shape: tuple[int, ...], level: int, of_cosines: bool) -> Array:
             (k + sign * (n % 2 == 0)) / max(n - 1, 1) for k, n in zip(steps, shape, strict=True)
         ]
         if not of_cosines:
-            along = [np.minimum(np.abs(own), 1) for own in along]
+            along = [np.minimum(np.abs(frequencies), 1) for frequencies in along]
             along[-1] = along[-1][: shape[-1] // 2 + 1]
         gain = gain + _band(along, level) / 2
     gain.flat[0] = 0

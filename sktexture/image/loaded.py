@@ -149,8 +149,8 @@ class Image:
             return box
         inner = bounding_box(~self.padding[box] & (True if self.mask is None else self.mask[box]))
         return inner and tuple(
-            slice(outer.start + own.start, outer.start + own.stop)
-            for outer, own in zip(box, inner, strict=True)
+            slice(outer.start + side.start, outer.start + side.stop)
+            for outer, side in zip(box, inner, strict=True)
         )
 
     def load(self) -> "Image":

@@ -149,7 +149,7 @@ def _falls(case: Measured, patches: list[Array], label: Any) -> Array:
     with silenced():  # the case's own were raised above
         for start in range(0, len(patches), at_once):
             batch = patches[start : start + at_once]
-            X = case.with_images([_without(case.image, own, as_padding) for own in batch])
+            X = case.with_images([_without(case.image, patch, as_padding) for patch in batch])
             table, rest, _ = Extracted(X, case.rest).onward()
             scores.append(_score(rest, _with_whole_outline(table, whole), label))
     return np.asarray(full - np.concatenate(scores))

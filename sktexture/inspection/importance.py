@@ -119,13 +119,15 @@ def _tables(held_out: list[HeldOutTable], outcome: Outcome, seed: int) -> dict[s
     folds = list(map(_fold, held_out))
     names = pd.Index([name for fold in folds for name in fold.names]).unique()
     families = describe_columns([fold.extracted.steps for fold in held_out], names)["family"]
-    members = {family: list(own.index) for family, own in families.groupby(families, sort=False)}
+    members = {
+        family: list(group.index) for family, group in families.groupby(families, sort=False)
+    }
     falls = _falls(folds, [*([name] for name in names), *members.values()], outcome, seed)
     by_feature = falls[: len(names)].set_index(names.rename("feature"))
     by_family = falls[len(names) :].set_index(pd.Index(list(members), name="family"))
     tables = {
         "feature": by_feature.assign(family=families.to_numpy()),
-        "family": by_family.assign(n_features=[len(own) for own in members.values()]),
+        "family": by_family.assign(n_features=[len(group) for group in members.values()]),
     }
     return {
         kind: table.sort_values("importance", ascending=False, kind="stable")
@@ -157,7 +159,7 @@ def _falls(folds: list[_Fold], sets: list[list[Any]], outcome: Outcome, seed: in
     intact, *shuffled = map(np.concatenate, zip(*streams, strict=True))
     full = metric(intact)
     falls = pd.DataFrame(
-        [full - (full if np.array_equal(own, intact) else metric(own)) for own in shuffled]
+        [full - (full if np.array_equal(scores, intact) else metric(scores)) for scores in shuffled]
     )
     errors = NORMAL_QUANTILE * WIDENING_OF_DIFFERENCES
     fall, reach = falls[0], errors * falls.iloc[:, 1:].std(axis=1)
@@ -181,14 +183,14 @@ def _shuffled_scores(
     places = defaultdict(list)
     for k, name in enumerate(names):
         places[name].append(k)
-    columns = [[k for name in own for k in places[name]] for own in sets]
+    columns = [[k for name in chosen for k in places[name]] for chosen in sets]
     pooling = sparse.block_diag([fold.pooling] * len(donors), "csr")
     at_once = max(_CELLS_AT_ONCE // (donors.size * len(names)), 1)
     for start in range(0, len(sets), at_once):
         batch = columns[start : start + at_once]
         scores = outcome.scores(rest, _shuffled(table, batch, donors))
-        for own in np.split(scores, len(batch)):
-            yield pooling @ own
+        for of_set in np.split(scores, len(batch)):
+            yield pooling @ of_set
 
 
 def _shuffled(table: Any, batch: list[list[int]], donors: Array) -> Any:

@@ -67,7 +67,7 @@ def _start(model: Any, case: Any, column: Any) -> Measured:
         X, column = as_column([as_image(case)]), None
     if len(X) != 1:
         raise ImageError(f"Expected one case but got {len(X)} rows. Give one, such as X.iloc[0].")
-    images = {name: own for name, (own,) in image_columns(X).items() if own is not None}
+    images = {name: image for name, (image,) in image_columns(X).items() if image is not None}
     column = next(iter(images), None) if column is None else column
     if column not in images:
         where = "" if column is None else f" in {column!r}, only in {list(images)}"

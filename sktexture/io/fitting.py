@@ -45,8 +45,8 @@ def _by_geometry(mask: Image, image: Image, resample: bool) -> Array:
 
 def _by_either_form(mask: Scan, scan: Scan, resample: bool) -> Array:
     """Settle a NIfTI file's two placements: nibabel draws by the sform, and ITK by the qform."""
-    own, images = (np.eye(4) if s.to_qform is None else s.to_qform for s in (mask, scan))
-    placements = [mask.image, _moved(mask.image, np.linalg.inv(images) @ own)]
+    masks, images = (np.eye(4) if s.to_qform is None else s.to_qform for s in (mask, scan))
+    placements = [mask.image, _moved(mask.image, np.linalg.inv(images) @ masks)]
     for placement in placements:
         if _covers(placement, scan.image):
             return _by_geometry(placement, scan.image, resample)
@@ -100,20 +100,20 @@ def _by_stored_order(mask: Scan, scan: Scan) -> Array:
     return roi
 
 
-def _by_orientation_tags(roi: Array, own: int, images: int, shape: tuple[int, ...]) -> Array:
+def _by_orientation_tags(roi: Array, of_mask: int, of_image: int, shape: tuple[int, ...]) -> Array:
     """Some programs draw on the picture as it is shown, and others as it is stored."""
 
     def turn(page: Array) -> Array:
-        shown = _SHOWN.get(own, np.asarray)(page)
-        return _SHOWN.get(_UNDONE_BY.get(images, images), np.asarray)(shown)
+        shown = _SHOWN.get(of_mask, np.asarray)(page)
+        return _SHOWN.get(_UNDONE_BY.get(of_image, of_image), np.asarray)(shown)
 
     turned = turn(roi) if roi.ndim == 2 else np.stack([turn(page) for page in roi])
     if turned.shape != roi.shape:
         return turned if turned.shape == shape else roi
     if roi.shape == shape and not np.array_equal(turned, roi):
         raise ReadError(
-            f"the image and the mask have the orientation tags {images} and {own}, so it may have "
-            "been drawn on the picture as shown or as stored. Save both without the tag, and "
+            f"the image and the mask have the orientation tags {of_image} and {of_mask}, so it may "
+            "have been drawn on the picture as shown or as stored. Save both without the tag, and "
             "check that they match."
         )
     return roi

@@ -60,8 +60,8 @@ class ImageSource:
         if image.spacing is None:
             return image.replace(spacing=given if len(given) > 1 else given[0])
         # Fewer sizes than axes speak of the pixels within a slice.
-        own = image.spacing if len(given) == 3 else image.slices_first().spacing[-2:]  # type: ignore[index]
-        if len(given) > len(own) or not np.allclose(given, own, rtol=_ROUNDING):
+        stated = image.spacing if len(given) == 3 else image.slices_first().spacing[-2:]  # type: ignore[index]
+        if len(given) > len(stated) or not np.allclose(given, stated, rtol=_ROUNDING):
             note(
                 ReadWarning,
                 "A file states another spacing than the one given, and keeps its own.",

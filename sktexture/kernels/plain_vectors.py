@@ -70,8 +70,8 @@ def lanes_below(integers: Array, index: int, limit: int) -> int:
 
 def equal_levels(levels: Array, first: int, second: int) -> int:
     """Compare 64 elements from each of two indices: one bit each, if equal and not 0."""
-    own = _lanes(levels, first, 64)
-    return _as_bits((own == _lanes(levels, second, 64)) & (own != 0))
+    centres = _lanes(levels, first, 64)
+    return _as_bits((centres == _lanes(levels, second, 64)) & (centres != 0))
 
 
 def true_lanes(flags: Array, index: int) -> int:

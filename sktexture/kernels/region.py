@@ -61,5 +61,5 @@ class Region:
         outline = outline | self.image.roi
         box = bounding_box(outline) or self.box
         return read_only(np.ascontiguousarray(outline[box])), np.array(
-            [own.start - wider.start for own, wider in zip(self.box, box, strict=True)]
+            [side.start - wider.start for side, wider in zip(self.box, box, strict=True)]
         )

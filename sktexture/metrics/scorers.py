@@ -30,6 +30,7 @@ class Scorer:
         self._scorer = make_scorer(metric, **({} if value is None else {self.setting: value}))
 
     def __call__(self, *scored: Any, **options: Any) -> Any:
+        """Score an estimator on X and y or, given the setting alone, return a scorer with it."""
         value = options.pop(self.setting, scored[0] if len(scored) == 1 else self._value)
         if len(scored) > 1:
             return self._evaluate(value, *scored, **options)

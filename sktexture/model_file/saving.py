@@ -145,8 +145,8 @@ def load_model(path: PathLike, *, trusted: Iterable[Any] = ()) -> Any:
     """
     path = Path(path).expanduser()
     given = [trusted] if isinstance(trusted, str) or callable(trusted) else list(trusted)
-    known: dict[str, Any] = {own: None for own in given if isinstance(own, str)}
-    known |= {name_of(own): own for own in given if not isinstance(own, str)}
+    known: dict[str, Any] = {code: None for code in given if isinstance(code, str)}
+    known |= {name_of(code): code for code in given if not isinstance(code, str)}
     with naming(path):
         model, names = _read(path, known)
         written = model.saved_["versions"]["scikit-learn"]

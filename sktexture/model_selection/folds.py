@@ -55,7 +55,7 @@ def make_rounds(
 
 def check_rounds(rounds: list[Round], outcome: Outcome, y: Array) -> None:
     """Refuse folds that cannot be trained, or in which too few cases can be compared."""
-    folds = [fold for own in rounds for fold in own]
+    folds = [fold for repeat in rounds for fold in repeat]
     for train, _ in folds:
         outcome.check_training_set(y[train])
     if outcome.unranked is None:
@@ -157,7 +157,7 @@ def _as_rounds(folds: list[Split], n_cases: int) -> list[Round]:
             rounds.append([])
         rounds[-1].append(fold)
         n_tested += len(fold[1])
-    tested = (np.sort(np.concatenate([test for _, test in own])) for own in rounds)
+    tested = (np.sort(np.concatenate([test for _, test in repeat])) for repeat in rounds)
     if not rounds or not all(np.array_equal(rows, np.arange(n_cases)) for rows in tested):
         raise StudyError("cv must test every case exactly once per repeat. Pass a number of folds.")
     return rounds

@@ -29,11 +29,11 @@ def auc_within(positive: Array, score: Array, fit: Array, weights: Array) -> Arr
 def roc_within(positive: Array, score: Array, fit: Array) -> pd.DataFrame:
     """Average the ROC curves of the fits by their pairs, so that the area is `auc_within`."""
     members = [fit == k for k in np.unique(fit)]
-    members = [own for own in members if 0 < positive[own].sum() < own.sum()]
+    members = [rows for rows in members if 0 < positive[rows].sum() < rows.sum()]
     if not members:
         return pd.DataFrame(columns=["false_positive_rate", "sensitivity"], dtype=float)
-    curves = [roc_curve(positive[own], score[own])[:2] for own in members]
-    pairs = [positive[own].sum() * (~positive[own]).sum() for own in members]
+    curves = [roc_curve(positive[rows], score[rows])[:2] for rows in members]
+    pairs = [positive[rows].sum() * (~positive[rows]).sum() for rows in members]
     corners = np.unique(np.concatenate([false for false, _ in curves]).round(12))
     either_side = np.add.outer(corners, [-1e-10, 1e-10]).ravel()  # a curve rises at a corner
     heights = [np.interp(either_side, false, true) for false, true in curves]

@@ -33,7 +33,7 @@ def survival_target(event: Any, time: Any) -> Array:
     n_cases = len(time)
     event = checked_column(event, "The event", n_cases)
     time = checked_numbers(checked_column(time, "The time", n_cases), "The time")
-    if (unclear := np.array([own not in (0, 1) for own in event.tolist()], bool)).any():
+    if (unclear := np.array([coded not in (0, 1) for coded in event.tolist()], bool)).any():
         raise StudyError(
             f"The event of case {unclear.argmax()} is {event.tolist()[unclear.argmax()]!r}. Give "
             "True or 1 if it happened, and False or 0 if follow-up ended without it."

@@ -103,7 +103,7 @@ class Values(Outcome):
 
     def other_metrics(self, tested: Tested, weights: Array) -> list[Array]:
         errors, total = tested.y - tested.scores[:, 0], weights.sum(axis=1)
-        a, b = (_ranks_within(own, tested.fit) for own in (tested.y, tested.scores[:, 0]))
+        a, b = (_ranks_within(values, tested.fit) for values in (tested.y, tested.scores[:, 0]))
         with np.errstate(divide="ignore", invalid="ignore"):
             spread = np.sqrt(_covariation(a, a, weights) * _covariation(b, b, weights))
             correlation = _covariation(a, b, weights) / spread

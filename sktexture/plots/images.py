@@ -186,10 +186,10 @@ def plot_glcm_maps(image: Any, window: int = 5, *, ax: Any = None, **params: Any
     maps = glcm_maps(plane, window, **params)
     axes, display = make_axes(ax, 1 + len(maps), (3.4, 2.9), n_columns=3)
     _show(axes[0], plane, plane.pixels, "Image", _window(plane.pixels[plane.roi]))
-    for own, (name, values) in zip(axes[1:], maps.items(), strict=True):
+    for panel, (name, values) in zip(axes[1:], maps.items(), strict=True):
         title = name.removeprefix("glcm_").replace("_", " ")
         display.figure_.colorbar(
-            _show(own, plane, values, title, _window(values), "viridis"), ax=own
+            _show(panel, plane, values, title, _window(values), "viridis"), ax=panel
         )
     return display
 
@@ -227,8 +227,8 @@ def plot_wavelet_bands(
     for level in range(n_levels):
         approximation, bands = pywt.dwt2(approximation, wavelet)
         limit = 3 * float(np.std(bands)) or 1.0
-        for own, name, band in zip(axes[3 * level :], "HVD", bands, strict=False):
-            _show(own, region.image, band, f"{name}{level + 1}", (-limit, limit), "RdBu_r")
+        for panel, name, band in zip(axes[3 * level :], "HVD", bands, strict=False):
+            _show(panel, region.image, band, f"{name}{level + 1}", (-limit, limit), "RdBu_r")
     return display
 
 

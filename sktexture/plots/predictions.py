@@ -135,11 +135,11 @@ def plot_kaplan_meier(result: Performance, *, ax: Any = None) -> Display:
     last = cases["time"].max()
     ticks = np.array([t for t in MaxNLocator(5).tick_values(0, last) if 0 <= t <= last])
     labels = [f"{tick:g}\n" for tick in ticks]
-    for row, (group, own) in enumerate(cases.groupby("risk_group", observed=True)):
-        time, event = own["time"].to_numpy(float), own["event"].to_numpy(bool)
+    for row, (group, members) in enumerate(cases.groupby("risk_group", observed=True)):
+        time, event = members["time"].to_numpy(float), members["event"].to_numpy(bool)
         curve = stats.ecdf(stats.CensoredData.right_censored(time, ~event)).sf
         colour = _RISK_COLOURS.get(str(group), f"C{row + 4}")
-        name = f"{group} risk: events in {event.sum()} of {len(own)}"
+        name = f"{group} risk: events in {event.sum()} of {len(members)}"
         steps = np.r_[0, curve.quantiles], np.r_[1, curve.probabilities]
         ax.step(*steps, where="post", color=colour, label=name)
         ax.plot(time[~event], curve.evaluate(time[~event]), "|", color=colour)

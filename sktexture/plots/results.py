@@ -195,16 +195,16 @@ def plot_features(features: Any, y: Any, *, n_features: int = 6, ax: Any = None)
     best = table.dropna(axis=1, how="all").apply(separation).nlargest(n_features).index
     axes, display = make_axes(ax, len(best), (3.2, 2.8), n_columns=3)
     rng = np.random.default_rng(0)
-    for own, name in zip(axes, best, strict=True):
+    for panel, name in zip(axes, best, strict=True):
         groups = [table[name][truth == k].dropna() for k in range(len(classes))]
-        own.boxplot(groups, showfliers=False, widths=0.6, medianprops={"color": "black"})
+        panel.boxplot(groups, showfliers=False, widths=0.6, medianprops={"color": "black"})
         for position, values in enumerate(groups, 1):
-            own.plot(
+            panel.plot(
                 position + rng.uniform(-0.22, 0.22, len(values)), values, ".", alpha=0.35, ms=4
             )
         labels = [literal(label) for label in classes]
-        own.set_xticks(
+        panel.set_xticks(
             range(1, len(classes) + 1), labels, rotation=30 * (sum(map(len, labels)) > 26)
         )
-        own.set_title(literal(name), fontsize="medium")
+        panel.set_title(literal(name), fontsize="medium")
     return display

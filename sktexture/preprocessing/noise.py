@@ -85,9 +85,9 @@ def estimate_noise(image: Any, *, noise: str | None = None) -> NoiseEstimate:
     image = as_image(image).load()
     slices = estimate_slices(image, noise)
     maps = np.empty(image.pixels.shape, np.float32)
-    for own, found in zip(as_volume(image.to_slices_first(maps)), slices, strict=True):
-        sides = zip(own.shape, found.filter_sigmas.shape, strict=True)
-        own[:] = found.filter_sigmas[np.ix_(*(np.arange(n) * cells // n for n, cells in sides))]
+    for plane, found in zip(as_volume(image.to_slices_first(maps)), slices, strict=True):
+        sides = zip(plane.shape, found.filter_sigmas.shape, strict=True)
+        plane[:] = found.filter_sigmas[np.ix_(*(np.arange(n) * cells // n for n, cells in sides))]
     return NoiseEstimate(
         float(np.median([found.sigma for found in slices])),
         max(KINDS, key=[found.kind for found in slices].count),

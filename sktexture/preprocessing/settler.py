@@ -142,13 +142,15 @@ class ImageSettler(CaseTransformer):
         return names if self._table_width else np.array(self.layout_["columns"], dtype=object)
 
     def _summarise(self, cases: CaseFrame) -> _Summaries:
-        return {name: self.map_column(summarise, name, own) for name, own in cases.images.items()}
+        return {
+            name: self.map_column(summarise, name, images) for name, images in cases.images.items()
+        }
 
     def _settle(self, cases: CaseFrame) -> _Summaries:
         summaries = self._summarise(cases)
         self.settled_ = {
-            name: settling.settle(list(own.values()), self.spacing)
-            for name, own in summaries.items()
+            name: settling.settle(list(column.values()), self.spacing)
+            for name, column in summaries.items()
         }
         self._refuse_misfits(cases, summaries)
         return summaries
@@ -167,7 +169,9 @@ class ImageSettler(CaseTransformer):
         for misfit, names in found.items():
             more = f" and {len(names) - _CASES_NAMED} more" * (len(names) > _CASES_NAMED)
             lines.append(f"- {misfit.what}: {', '.join(names[:_CASES_NAMED])}{more}. {misfit.fix}")
-        raise (UnitError if all(own.is_of_unit for own in found) else ImageError)("\n".join(lines))
+        raise (UnitError if all(misfit.is_of_unit for misfit in found) else ImageError)(
+            "\n".join(lines)
+        )
 
     def _conform(self, X: Any, cases: CaseFrame, summaries: _Summaries) -> Any:
         if cases.table_width:

@@ -50,27 +50,27 @@ class Misfit(NamedTuple):
 
 def settle(summaries: Sequence[Summary], spacing: Any) -> Settled:
     """Take each setting from the majority of the images."""
-    ndim = 3 if _most([len(own.shape) == 3 for own in summaries]) else 2
-    alike = [own for own in summaries if len(own.shape) == ndim]
-    sizes = np.array([_by_slices(own) for own in alike if own.spacing])
+    ndim = 3 if _most([len(summary.shape) == 3 for summary in summaries]) else 2
+    alike = [summary for summary in summaries if len(summary.shape) == ndim]
+    sizes = np.array([_by_slices(summary) for summary in alike if summary.spacing])
     medians = np.median(sizes, axis=0).tolist() if 2 * len(sizes) >= len(alike) else None
     target = None
     if not isinstance(spacing, str):
         target = None if spacing is None else tuple(float(size) for size in np.ravel(spacing))
     elif medians:
         target = _choose_spacing(sizes) if spacing == "auto" else tuple(map(as_meant, medians))
-    hounsfield = _stated([own.hounsfield for own in summaries])
-    brightest = round(float(np.quantile([own.mean for own in summaries], 0.9)), -2)
+    hounsfield = _stated([summary.hounsfield for summary in summaries])
+    brightest = round(float(np.quantile([summary.mean for summary in summaries], 0.9)), -2)
     return Settled(
         ndim=ndim,
-        masks=not _most([not own.has_mask for own in summaries]),
+        masks=not _most([not summary.has_mask for summary in summaries]),
         spacing=target,
         typical_spacing=tuple(_rounded(size, 2) for size in medians) if medians else None,
         hounsfield=hounsfield,
         brightest_mean=brightest if hounsfield else None,
-        eight_bit=_stated([own.byte_scale for own in summaries]),
-        modality=_stated([_modality(own) for own in summaries]),
-        unit=_stated([own.unit for own in summaries]),
+        eight_bit=_stated([summary.byte_scale for summary in summaries]),
+        modality=_stated([_modality(summary) for summary in summaries]),
+        unit=_stated([summary.unit for summary in summaries]),
     )
 
 
@@ -81,7 +81,7 @@ def _choose_spacing(sizes: Array) -> Sizes:
         sizes = sizes[:, 1:]
     median = float(np.median(np.exp(np.log(sizes).mean(axis=1))))
     size = _rounded(median, 3)
-    if not _most([bool((abs(own / size - 1) <= _ALIKE).all()) for own in sizes]):
+    if not _most([bool((abs(size_of / size - 1) <= _ALIKE).all()) for size_of in sizes]):
         rungs = _LADDER * 10.0 ** math.floor(math.log10(median))
         size = _rounded(rungs[abs(np.log(rungs / median)).argmin()], 2)
     return (size,) * sizes.shape[1]
@@ -98,44 +98,44 @@ def target_spacing(old: Sizes, slice_axis: int, settled: Sizes, is_learned: bool
     return (*plane[:slice_axis], across, *plane[slice_axis:])
 
 
-def needs_resampling(own: Summary, settled: Settled, spacing: Any) -> bool:
+def needs_resampling(summary: Summary, settled: Settled, spacing: Any) -> bool:
     """Whether a case that fits is not yet at the settled spacing."""
-    if own.spacing is None or settled["spacing"] is None:
+    if summary.spacing is None or settled["spacing"] is None:
         return False
     is_learned = isinstance(spacing, str)
-    new = target_spacing(own.spacing, own.slice_axis, settled["spacing"], is_learned)
+    new = target_spacing(summary.spacing, summary.slice_axis, settled["spacing"], is_learned)
     tolerance = _ALIKE if is_learned and spacing == "auto" else SAME_SIZE
-    return len(new) != len(own.spacing) or any(
-        abs(old / size - 1) > tolerance for old, size in zip(own.spacing, new, strict=True)
+    return len(new) != len(summary.spacing) or any(
+        abs(old / size - 1) > tolerance for old, size in zip(summary.spacing, new, strict=True)
     )
 
 
-def misfits(own: Summary, settled: Settled, spacing: Any) -> Iterator[Misfit]:
+def misfits(summary: Summary, settled: Settled, spacing: Any) -> Iterator[Misfit]:
     """Yield each way in which a case differs from what was settled."""
-    if len(own.shape) != settled["ndim"]:
+    if len(summary.shape) != settled["ndim"]:
         yield Misfit(
-            f"{len(own.shape)}-D, where the model is for {settled['ndim']}-D images",
+            f"{len(summary.shape)}-D, where the model is for {settled['ndim']}-D images",
             "Leave them out, or take one slice of each volume with LargestSliceSelector.",
         )
     else:
-        yield from _spacing_misfits(own, settled, spacing)
-    if settled["masks"] and not own.has_mask:
+        yield from _spacing_misfits(summary, settled, spacing)
+    if settled["masks"] and not summary.has_mask:
         yield Misfit("No mask, where the model measures within masks", "Give each image its mask.")
-    if own.has_mask and not settled["masks"]:
+    if summary.has_mask and not settled["masks"]:
         yield Misfit(
             "A mask, where the model measures whole images",
             "Give masks for all images, the training ones included, or for none.",
         )
-    yield from _unit_misfits(own, settled)
+    yield from _unit_misfits(summary, settled)
 
 
-def _spacing_misfits(own: Summary, settled: Settled, spacing: Any) -> Iterator[Misfit]:
+def _spacing_misfits(summary: Summary, settled: Settled, spacing: Any) -> Iterator[Misfit]:
     typical = settled["typical_spacing"]
     fix = (
         "State the spacing of the files that lack one, with load_study(spacing=...) or --spacing, "
         "or work in pixels, with spacing=None or --resample 0."
     )
-    if own.spacing is None:
+    if summary.spacing is None:
         if settled["spacing"]:
             yield Misfit("No pixel spacing, where the model needs one", fix)
     elif typical is None:
@@ -143,41 +143,41 @@ def _spacing_misfits(own: Summary, settled: Settled, spacing: Any) -> Iterator[M
             yield Misfit("A pixel spacing, where most training images have none", fix)
     else:
         limits = (_ABSURD_SLICE, _ABSURD_PIXEL, _ABSURD_PIXEL)[-len(typical) :]
-        if (abs(np.log(np.divide(_by_slices(own), typical))) > np.log(limits)).any():
+        if (abs(np.log(np.divide(_by_slices(summary), typical))) > np.log(limits)).any():
             yield Misfit(
                 f"A spacing far from the usual {_in_millimetres(typical)}",
                 "Correct the spacing in the files (is it in mm?), or leave them out.",
             )
 
 
-def _unit_misfits(own: Summary, settled: Settled) -> Iterator[Misfit]:
+def _unit_misfits(summary: Summary, settled: Settled) -> Iterator[Misfit]:
     brightest = settled["brightest_mean"]
-    if _differ(modality := _modality(own), settled["modality"]):
+    if _differ(modality := _modality(summary), settled["modality"]):
         what = f"Modality {modality}, where the model is for {settled['modality']}"
         yield Misfit(what, "Leave them out, or give each modality a column of its own.", True)
-    elif _differ(own.unit, settled["unit"]):
-        what = f"In {own.unit}, where the model is for {settled['unit']}"
+    elif _differ(summary.unit, settled["unit"]):
+        what = f"In {summary.unit}, where the model is for {settled['unit']}"
         yield Misfit(what, "Read all PET images as SUV, or all in one stored unit.", True)
-    elif settled["unit"] == "SUV" and own.unit is None and own.mean > _HIGHEST_SUV:
+    elif settled["unit"] == "SUV" and summary.unit is None and summary.mean > _HIGHEST_SUV:
         yield Misfit("Far too bright for SUV, which the model is for", "Convert it to SUV.", True)
-    elif _differ(own.byte_scale, settled["eight_bit"]):
+    elif _differ(summary.byte_scale, settled["eight_bit"]):
         what = (
             "8-bit, where the model is for images of more bits"
-            if own.byte_scale
+            if summary.byte_scale
             else "Not on the scale of 0 to 255, where the model is for 8-bit images"
         )
         yield Misfit(what, "Export all images in the same way, at one bit depth.", True)
-    elif _differ(own.hounsfield, settled["hounsfield"]):
+    elif _differ(summary.hounsfield, settled["hounsfield"]):
         what = (
             "In Hounsfield units, where the model is for another unit"
-            if own.hounsfield
+            if summary.hounsfield
             else "Not in Hounsfield units, where the model is for them"
         )
         yield Misfit(what, "Convert all images to one unit.", True)
     elif (
         brightest is not None
-        and not (own.hounsfield or own.has_negatives)
-        and own.mean > brightest + _FAR_BRIGHTER
+        and not (summary.hounsfield or summary.has_negatives)
+        and summary.mean > brightest + _FAR_BRIGHTER
     ):
         yield Misfit(
             "Far too bright for Hounsfield units, which the model is for",
@@ -230,16 +230,16 @@ def _stated(votes: list[Vote | None]) -> Vote | None:
     return winner if winner is not None and counts[winner] >= _QUORUM * len(votes) else None
 
 
-def _differ(own: object, settled: object) -> bool:
-    return own is not None and settled is not None and own != settled
+def _differ(found: object, settled: object) -> bool:
+    return found is not None and settled is not None and found != settled
 
 
-def _modality(own: Summary) -> str | None:
-    return own.modality and _MODALITIES.get(own.modality, own.modality)
+def _modality(summary: Summary) -> str | None:
+    return summary.modality and _MODALITIES.get(summary.modality, summary.modality)
 
 
-def _by_slices(own: Summary) -> Sizes:
-    sizes, across = own.spacing or (), own.slice_axis
+def _by_slices(summary: Summary) -> Sizes:
+    sizes, across = summary.spacing or (), summary.slice_axis
     return (sizes[across], *sizes[:across], *sizes[across + 1 :])
 
 

@@ -63,7 +63,7 @@ def _illustrated(
     example: Example, result: Evaluation, row: int, mapped: bool, extras: Extras
 ) -> Example:
     cohort, model = result.cohort, result.estimator
-    images = {name: own.load() for name, column in cohort.images.items() if (own := column[row])}
+    images = {name: x.load() for name, column in cohort.images.items() if (x := column[row])}
     if any(image.burned_in_text for image in images.values()):
         return example._replace(remark="Not shown: its header declares burned-in text.")
     column, case = next(iter(images.items()))
@@ -87,6 +87,6 @@ def _untitled(plot: Plot, *arguments: Any, **options: Any) -> Plot:
 def shows_measured_roi(model: Any) -> bool:
     """Whether every image step is one that the pictures follow, and none hides in a branch."""
     inside = (
-        own for stage in stages(model) if not isinstance(stage, _FOLLOWED) for own in walk(stage)
+        part for stage in stages(model) if not isinstance(stage, _FOLLOWED) for part in walk(stage)
     )
     return not any(isinstance(part, ImageStep) for part, _ in inside)

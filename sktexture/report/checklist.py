@@ -62,8 +62,10 @@ def _design() -> Iterator[_Entry]:
 
 
 def _images(result: Evaluation) -> Iterator[_Entry]:
-    cohorts = [own.cohort for own in (result, result.external) if own]
-    sites = {site for own in cohorts if own.sites is not None for site in own.sites.tolist()}
+    cohorts = [scored.cohort for scored in (result, result.external) if scored]
+    sites = {
+        site for cohort in cohorts if cohort.sites is not None for site in cohort.sites.tolist()
+    }
     yield (
         "Do the images come from several institutions?",
         f"Sites named: {len(sites)}." if sites else "No sites were given.",
@@ -75,10 +77,10 @@ def _images(result: Evaluation) -> Iterator[_Entry]:
 
 
 def _segmentation(result: Evaluation) -> Iterator[_Entry]:
-    looks = result.cohort.all_looks
-    masked, otsu = sum(own.summary.has_mask for own in looks), _parts(result, OtsuROIMasker)
-    found = f"{masked} of {len(looks)} images came with a mask." if looks else ""
-    is_automatic = any(part.existing != "keep" or masked < len(looks) for part in otsu)
+    surveys = result.cohort.all_surveys
+    masked, otsu = sum(survey.summary.has_mask for survey in surveys), _parts(result, OtsuROIMasker)
+    found = f"{masked} of {len(surveys)} images came with a mask." if surveys else ""
+    is_automatic = any(part.existing != "keep" or masked < len(surveys) for part in otsu)
     found += " The model makes ROIs by Otsu's threshold." * is_automatic
     yield "Is it clear how the ROIs were made?", found, "say who drew or cropped them, and how."
     yield (

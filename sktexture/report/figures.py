@@ -31,7 +31,9 @@ def picture(plot: Plot, size: tuple[float, float]) -> str:
 def of_results(comparison: Comparison, extras: Extras) -> dict[str, str]:
     """Return the plots of the held-out predictions, by caption."""
     sets: dict[str, Mapping[str, Performance]] = {"": comparison.results}
-    if outside := {name: own.external for name, own in comparison.results.items() if own.external}:
+    if outside := {
+        name: result.external for name, result in comparison.results.items() if result.external
+    }:
         sets[", external test set"] = outside
     plots: dict[str, Plot] = {}
     for where, models in sets.items():
@@ -54,4 +56,4 @@ def of_features(result: Evaluation, has_importance: bool, extras: Extras) -> dic
 
 def _drawn(plots: dict[str, Plot], size: tuple[float, float], extras: Extras) -> dict[str, str]:
     drawn = {name: extras.attempt(name, picture, plot, size) for name, plot in plots.items()}
-    return {name: own for name, own in drawn.items() if own}
+    return {name: image for name, image in drawn.items() if image}

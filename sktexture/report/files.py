@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from sktexture.io.disk.outputs import check_file
+from sktexture.io.outputs import check_file
 
 PREDICTIONS, METRICS, PAGE = "predictions.csv", "metrics.csv", "report.html"
 MODEL, FEATURES, COEFFICIENTS = "model.skops", "features.csv", "coefficients.csv"

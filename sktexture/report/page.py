@@ -27,11 +27,11 @@ def render_page(comparison: Comparison, tables: Tables, title: str, pictures: bo
         {"External test set": main.external} if main.external else {}
     )
     further = extras.of_each(sets, "Further figures", tables.further)
-    with_sites = {name: own for name, own in sets.items() if own.cohort.sites is not None}
+    with_sites = {name: scored for name, scored in sets.items() if scored.cohort.sites is not None}
     has_importance = extras.attempt("Importance", lambda: main.importance) is not None
     plots = figures.of_results(comparison, extras)
     shows_calibration = not plots.keys().isdisjoint(figures.CALIBRATING)
-    looks = main.cohort.all_looks
+    surveys = main.cohort.all_surveys
     return _template().render(
         title=title,
         main=main,
@@ -61,7 +61,7 @@ def render_page(comparison: Comparison, tables: Tables, title: str, pictures: bo
         checklist=extras.attempt("The checklist", fill_checklist, main, shows_calibration),
         model_in_words=extras.attempt("The description of the model", model_in_words, main),
         outcome_name=outcome_in_words(main),
-        lacks_masks=any(not look.summary.has_mask for look in looks),
+        lacks_masks=any(not survey.summary.has_mask for survey in surveys),
         fitting=settings.fitting_in_words(main.estimator),
         versions=settings.versions(),
         missing=extras.missing,

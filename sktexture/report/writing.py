@@ -135,16 +135,16 @@ def _sets(comparison: Comparison) -> Iterator[tuple[dict[str, str], Performance]
 
 def _all_predictions(comparison: Comparison) -> pd.DataFrame:
     tables = []
-    for names, own in _sets(comparison):
-        extra = {"baseline_score": own.baseline.predictions["score"]} if own.baseline else {}
-        tables.append(own.predictions.astype({"fold": object}).assign(**extra, **names))
+    for names, scored in _sets(comparison):
+        extra = {"baseline_score": scored.baseline.predictions["score"]} if scored.baseline else {}
+        tables.append(scored.predictions.astype({"fold": object}).assign(**extra, **names))
     return pd.concat(tables, ignore_index=True)
 
 
 def _all_metrics(comparison: Comparison, tables: Tables) -> pd.DataFrame:
     parts = [
-        _metrics(own, tables).assign(**names, positive_class=own.positive_class)
-        for names, own in _sets(comparison)
+        _metrics(scored, tables).assign(**names, positive_class=scored.positive_class)
+        for names, scored in _sets(comparison)
     ]
     return pd.concat(parts).reset_index(names="metric")
 

@@ -75,7 +75,11 @@ class ColumnEncoder(TransformerMixin, BaseEstimator):
         check_is_fitted(self)
         names = [
             *self.numbers_,
-            *(f"{name}={own}" for name, found in self.categories_.items() for own in found),
+            *(
+                f"{name}={category}"
+                for name, found in self.categories_.items()
+                for category in found
+            ),
             *(f"{name} missing" for name in self.gaps_),
         ]
         return np.array(names or ["constant"], dtype=object)

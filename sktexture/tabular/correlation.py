@@ -62,8 +62,8 @@ class CorrelationFilter(SelectorMixin, BaseEstimator):
         directions = np.empty(columns.shape)
         for index in np.flatnonzero(np.ptp(X, axis=0)):
             centred = columns[index] - columns[index].mean()
-            directions[len(kept)] = own = centred / np.linalg.norm(centred)
-            correlations = np.abs(directions[: len(kept)] @ own).clip(max=1)
+            directions[len(kept)] = direction = centred / np.linalg.norm(centred)
+            correlations = np.abs(directions[: len(kept)] @ direction).clip(max=1)
             if kept and correlations.max() > self.threshold:
                 self.represented_by_[index] = kept[correlations.argmax()]
             else:

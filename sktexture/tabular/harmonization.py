@@ -240,8 +240,8 @@ def _estimate(groups: list[Array], n_features: int, keep_means: bool) -> tuple[A
     shift, scale = np.zeros((len(groups), n_features)), np.ones((len(groups), n_features))
     if len(groups) < 2:
         return np.zeros(n_features), shift, scale
-    counts = np.array([(~np.isnan(own)).sum(axis=0) for own in groups])
-    means = np.array([np.nansum(own, axis=0) for own in groups]) / counts.clip(1)
+    counts = np.array([(~np.isnan(group)).sum(axis=0) for group in groups])
+    means = np.array([np.nansum(group, axis=0) for group in groups]) / counts.clip(1)
     squares = np.array([np.nansum((g - m) ** 2, 0) for g, m in zip(groups, means, strict=True)])
     known = counts >= _FEWEST_CASES
     known &= known.sum(axis=0) >= 2  # a feature that one site alone has differs from no other

@@ -80,9 +80,9 @@ def _features(
 def _as_table(attempts: dict[int, Attempt]) -> pd.DataFrame:
     """Line the rows up by name, since a volume and a 2-D image have different features."""
     by_names: dict[tuple[str, ...], dict[int, Array]] = {}
-    for row, own in attempts.items():
-        if own.error is None:
-            by_names.setdefault(Measured(*own.result[0]).names, {})[row] = own.result[1]
+    for row, tried in attempts.items():
+        if tried.error is None:
+            by_names.setdefault(Measured(*tried.result[0]).names, {})[row] = tried.result[1]
     parts = [
         pd.DataFrame(np.array(list(rows.values())), list(rows), list(names))
         for names, rows in by_names.items()
@@ -97,21 +97,23 @@ def _describe_cases(
     notes: dict[int, list[str]] = {}
     for prefix, column in attempts.items():
         where = prefix.replace("__", ": ")
-        measured = {row: Measured(*own.result[0]) for row, own in column.items() if not own.error}
+        measured = {
+            row: Measured(*tried.result[0]) for row, tried in column.items() if not tried.error
+        }
         for row, note in odd_cases(measured, where):
             notes.setdefault(row, []).append(note)
-        for row, own in column.items():
-            errors.setdefault(row, []).extend([where + own.error] if own.error else [])
+        for row, tried in column.items():
+            errors.setdefault(row, []).extend([where + tried.error] if tried.error else [])
             notes.setdefault(row, []).extend(
-                where + one.message + f" ({one.detail})" * bool(one.detail) for one in own.notes
+                where + one.message + f" ({one.detail})" * bool(one.detail) for one in tried.notes
             )
     files = [getattr(image, "files", None) for image in first_images(columns)]
     cases = pd.DataFrame(
         {
             "id": study.ids,
-            "image": [own and own.path for own in files],
-            "mask": [own and own.mask for own in files],
-            "mask_label": [own and own.label for own in files],
+            "image": [source and source.path for source in files],
+            "mask": [source and source.mask for source in files],
+            "mask_label": [source and source.label for source in files],
             **kind_of_study(study).target_columns(study.target),
             "patient": study.groups,
             "site": study.sites,

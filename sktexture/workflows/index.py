@@ -7,7 +7,7 @@ import pandas as pd
 
 from sktexture.datasets.indexing import index_dicom, reasons
 from sktexture.io.disk.files import whole_or_nothing
-from sktexture.io.disk.outputs import check_csv_file
+from sktexture.io.outputs import check_csv_file
 from sktexture.io.tables.writing import write_csv
 
 

@@ -26,12 +26,12 @@ def odd_cases(cases: dict[int, Measured], where: str) -> Iterator[tuple[int, str
     """Yield each odd row with its note, and warn once of other columns and of other pixel sizes."""
     if not cases:
         return
-    are_units_mixed = len({own.unit for own in cases.values()} - {None}) > 1
-    have_masks = any(own.has_mask for own in cases.values())
-    for row, own in cases.items():
-        if are_units_mixed and own.unit:
-            yield row, f"{where}In {own.unit}, while other PET images are in another unit."
-        if have_masks and not own.has_mask:
+    are_units_mixed = len({case.unit for case in cases.values()} - {None}) > 1
+    have_masks = any(case.has_mask for case in cases.values())
+    for row, case in cases.items():
+        if are_units_mixed and case.unit:
+            yield row, f"{where}In {case.unit}, while other PET images are in another unit."
+        if have_masks and not case.has_mask:
             yield row, f"{where}It has no mask, while other cases have one."
     differing = [*_other_columns(cases, where), *_other_sizes(cases, where)]
     if len(cases) > 2:  # of two that differ, neither is the odd one
@@ -39,12 +39,12 @@ def odd_cases(cases: dict[int, Measured], where: str) -> Iterator[tuple[int, str
 
 
 def _other_columns(cases: dict[int, Measured], where: str) -> Iterator[tuple[int, str]]:
-    usual = Counter(own.names for own in cases.values()).most_common(1)[0][0]
-    odd = [row for row, own in cases.items() if own.names != usual]
-    kinds = {(own.ndim, own.has_mask, own.spacing is None) for own in cases.values()}
+    usual = Counter(case.names for case in cases.values()).most_common(1)[0][0]
+    odd = [row for row, case in cases.items() if case.names != usual]
+    kinds = {(case.ndim, case.has_mask, case.spacing is None) for case in cases.values()}
     fix = (
         "Thick and thin slices are measured differently: --resample MM gives one set of columns."
-        if len(kinds) == 1 and len({own.spacing for own in cases.values()}) > 1
+        if len(kinds) == 1 and len({case.spacing for case in cases.values()}) > 1
         else "Extract 2-D images and volumes apart. Give all cases a mask and a pixel size, and "
         "--resample MM then gives one set of columns."
     )
@@ -58,9 +58,9 @@ def _other_columns(cases: dict[int, Measured], where: str) -> Iterator[tuple[int
 
 
 def _other_sizes(cases: dict[int, Measured], where: str) -> Iterator[tuple[int, str]]:
-    sizes = {row: tuple(sorted(own.spacing or ())) for row, own in cases.items()}
+    sizes = {row: tuple(sorted(case.spacing or ())) for row, case in cases.items()}
     usual = Counter(sizes.values()).most_common(1)[0][0]
-    odd = [row for row, own in sizes.items() if not _are_alike(own, usual)]
+    odd = [row for row, size in sizes.items() if not _are_alike(size, usual)]
     fix = "--resample MM brings all to one size."
     fix += " Files that state none need --spacing." * (() in sizes.values())
     if odd:
@@ -73,8 +73,8 @@ def _other_sizes(cases: dict[int, Measured], where: str) -> Iterator[tuple[int, 
         yield row, f"{where}{differs} ({_in_mm(usual)}). {fix}"
 
 
-def _are_alike(own: tuple[float, ...], usual: tuple[float, ...]) -> bool:
-    return len(own) == len(usual) and np.allclose(own, usual, rtol=_ALIKE, atol=0)
+def _are_alike(size: tuple[float, ...], usual: tuple[float, ...]) -> bool:
+    return len(size) == len(usual) and np.allclose(size, usual, rtol=_ALIKE, atol=0)
 
 
 def _in_mm(sizes: tuple[float, ...]) -> str:

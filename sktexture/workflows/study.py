@@ -29,10 +29,10 @@ def run_study(
     if first.classes:
         yield f"Positive class: {first.positive_class}"
     for name, result in comparison.results.items():
-        for where, own in [("", result), (", external test set", result.external)]:
-            if own is not None:
-                yield f"{name}{where}: {own.outcome.main.title} {format_interval(own.main)}"
-                yield f"  {own.verdict}"
+        for where, scored in [("", result), (", external test set", result.external)]:
+            if scored is not None:
+                yield f"{name}{where}: {scored.outcome.main.title} {format_interval(scored.main)}"
+                yield f"  {scored.verdict}"
     yield from left_out
     yield f"Saved {folder / PAGE}"
     if (folder / MODEL).exists():

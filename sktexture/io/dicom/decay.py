@@ -48,7 +48,9 @@ def positive(item: Dataset, key: str | int) -> float | None:
 def earliest_acquisition(datasets: Iterable[Dataset]) -> float | None:
     """Return the seconds from the series' time to its first acquisition, if both are known."""
     pairs = ((_moment(dataset, "Series"), _moment(dataset, "Acquisition")) for dataset in datasets)
-    return min((_between(start, own) for start, own in pairs if start and own), default=None)
+    return min(
+        (_between(start, moment) for start, moment in pairs if start and moment), default=None
+    )
 
 
 def stated_reference(dataset: Dataset) -> str:

@@ -107,11 +107,11 @@ def storage_class(image: Image, source: Frame | None, is_16_bit: bool) -> uid.UI
     """Choose the class of a slice: its source's, if that can hold the values."""
     if source is None:
         return uid.CTImageStorage if image.hounsfield else uid.SecondaryCaptureImageStorage
-    own = source.dataset.get("SOPClassUID")
-    if own == PET or (own in UNSCALED and is_16_bit):
-        return uid.UID(own)
+    source_class = source.dataset.get("SOPClassUID")
+    if source_class == PET or (source_class in UNSCALED and is_16_bit):
+        return uid.UID(source_class)
     other = _CLASS_OF.get(source.dataset.get("Modality"), uid.SecondaryCaptureImageStorage)
-    return _CR if own in UNSCALED else other
+    return _CR if source_class in UNSCALED else other
 
 
 def blank(image: Image, study: str) -> Dataset:

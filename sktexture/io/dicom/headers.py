@@ -141,7 +141,7 @@ def _skim(path: Path, file: BinaryIO) -> Header | None:
                 is_cut = length != UNDEFINED_LENGTH and _PREAMBLE + at + length > size
                 if found.get(_DESCRIPTION) == OUR_DESCRIPTION and not is_cut:
                     return None  # its originals are named inside sequences
-                texts = (found.get(own, "") for own in _TAGS)
+                texts = (found.get(wanted, "") for wanted in _TAGS)
                 return Header(path, "it is truncated." * is_cut, True, frozenset(), *texts)
             found[tag] = data[at : at + length].decode("latin-1").strip(" \0")
             if tag == _TRANSFER_SYNTAX:

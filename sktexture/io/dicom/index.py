@@ -135,7 +135,9 @@ def _described(files: list[Header]) -> Row:
         is_old_multiframe = len(files) == 1 and "PerFrameFunctionalGroupsSequence" not in dataset
         is_placed = all(frame.is_placed for frame in frames) and not is_old_multiframe
         slices = by_position(frames) if is_placed else [[frame] for frame in frames]
-        corners = np.array([own[0].position for own in slices] if is_placed else [[0.0]])
+        corners = np.array(
+            [frames_here[0].position for frames_here in slices] if is_placed else [[0.0]]
+        )
         gaps = np.linalg.norm(np.diff(corners, axis=0), axis=1)
         kernel = dicom.frame_item(dataset, 0, "CTReconstructionSequence").get("ConvolutionKernel")
         maker = [dataset.get(key) or "" for key in ("Manufacturer", "ManufacturerModelName")]

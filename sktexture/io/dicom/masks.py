@@ -129,7 +129,9 @@ def closed_contours(dataset: Dataset) -> dict[int, list[Dataset]]:
     """Return the contours that enclose something, by the number of their structure."""
     return {
         int(item.ReferencedROINumber): [
-            own for own in below(item, "Contour") if own.ContourGeometricType.startswith("CLOSED")
+            contour
+            for contour in below(item, "Contour")
+            if contour.ContourGeometricType.startswith("CLOSED")
         ]
         for item in below(dataset, "ROIContour")
     }
@@ -155,8 +157,8 @@ def _refuse_another_scan(dataset: Dataset, frame: str, scan: Scan) -> None:
         return
     if originals(scan.header) & named_series(dataset):
         return
-    own = dicom.raw_text(scan.header, "FrameOfReferenceUID")
-    is_another = own != frame if own and frame else bool(named_series(dataset))
+    image_space = dicom.raw_text(scan.header, "FrameOfReferenceUID")
+    is_another = image_space != frame if image_space and frame else bool(named_series(dataset))
     if is_another:
         raise ReadError(
             "it was drawn on another scan: its frame of reference or series is not the image's. "

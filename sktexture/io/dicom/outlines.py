@@ -42,8 +42,8 @@ def match_outlines(
     derived: dict[str, set[str]] = defaultdict(set)
     for name, files in series.items():
         for one in files:
-            for own in filter(None, (one.series_uid, one.instance_uid, one.space_uid)):
-                named[own].add(name)
+            for uid in filter(None, (one.series_uid, one.instance_uid, one.space_uid)):
+                named[uid].add(name)
             for original in one.originals:
                 derived[original].add(name)
     matched, seen = defaultdict(list), set()
@@ -57,7 +57,7 @@ def match_outlines(
             continue
         # A frame of reference is shared by all series of a visit, so it decides only by default.
         wanted = outline.series | outline.instances or outline.spaces
-        fits, copies = ({n for own in wanted for n in by.get(own, ())} for by in (named, derived))
+        fits, copies = ({n for uid in wanted for n in by.get(uid, ())} for by in (named, derived))
         if len(fits | copies) > 1:
             alike = {n for n in fits | copies if series[n][0].patient_id == header.patient_id}
             if alike or len(fits) > 1:
@@ -94,8 +94,8 @@ def _read_outline(header: Header) -> Outline:
 
 def drawn_on(files: list[Header], outlines: list[Outline]) -> list[Outline]:
     """Keep the outlines of one image of a series, such as one view of a radiograph."""
-    own = {files[0].instance_uid, *files[0].originals}
-    return [o for o in outlines if len(files) > 1 or not o.instances or own & o.instances]
+    instances = {files[0].instance_uid, *files[0].originals}
+    return [o for o in outlines if len(files) > 1 or not o.instances or instances & o.instances]
 
 
 def outlines_of_series(root: Path, series: str | int) -> list[Path]:

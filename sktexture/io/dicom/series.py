@@ -33,7 +33,9 @@ def list_frames(
     elif series is None:
         frames = _only_series(path)
     else:
-        frames = [frame for own in _series_among(files_of_series(path, series)) for frame in own]
+        frames = [
+            frame for group in _series_among(files_of_series(path, series)) for frame in group
+        ]
     frames = [frame for frame in frames if not _is_typed(frame, "LOCALIZER")] or frames
     if _is_typed(frames[0], "MOSAIC"):
         raise ReadError(
@@ -51,12 +53,16 @@ def _only_series(folder: Path) -> list[Frame]:
     series = _series_among(visible_files(folder)) or _series_among(files_below(folder))
     if not series:
         raise ReadError("the folder holds no DICOM image. Pass a file, or a series' folder.")
-    series = [own for own in series if not all(_is_typed(f, "LOCALIZER") for f in own)] or series
-    stacks = [own for own in series if len(own) > 1 and all(frame.is_placed for frame in own)]
+    series = [
+        group for group in series if not all(_is_typed(f, "LOCALIZER") for f in group)
+    ] or series
+    stacks = [
+        group for group in series if len(group) > 1 and all(frame.is_placed for frame in group)
+    ]
     if len(series) == 1:
         return series[0]
     if len(stacks) == 1:
-        strays = [frame for own in series if own is not stacks[0] for frame in own]
+        strays = [frame for group in series if group is not stacks[0] for frame in group]
         if len(strays) == len(series) - 1 or not any(frame.is_placed for frame in strays):
             message = "A folder holds single images beside its series, which is read without them."
             note(ReadWarning, message, strays[0].path.name)
@@ -84,7 +90,8 @@ def _series_among(paths: list[Path]) -> list[list[Frame]]:
                     frames[path] = frames_of(path, dataset)
             elif dicom.seems_damaged(path, start):
                 raise ReadError("it is truncated, or not DICOM. Copy it again.")
-    series = sort_series(headers).values()
+    # A folder is one case, and some anonymisers give each of its files another patient id.
+    series = sort_series(headers, by_patient=False).values()
     return [[frame for header in files for frame in frames[header.path]] for files in series]
 
 

@@ -17,7 +17,7 @@ _TREES_REMEMBERED = 16
 _SERIES_SHOWN = 10
 
 
-def sort_series(headers: Iterable[Header]) -> dict[str, list[Header]]:
+def sort_series(headers: Iterable[Header], by_patient: bool = True) -> dict[str, list[Header]]:
     """Group the images by the code of their series. Copies of a file count once."""
     series: dict[tuple[str, str], list[Header]] = defaultdict(list)
     first_seen: dict[tuple[str, str, str], Path] = {}
@@ -25,7 +25,7 @@ def sort_series(headers: Iterable[Header]) -> dict[str, list[Header]]:
         if one.is_image:
             twin = first_seen.setdefault((one.series_uid, one.instance_uid, one.position), one.path)
             if twin is one.path or not filecmp.cmp(twin, one.path, shallow=False):
-                series[one.series_uid, one.patient_id].append(one)
+                series[one.series_uid, one.patient_id * by_patient].append(one)
     return {code("S", *key): files for key, files in series.items()}
 
 
@@ -72,7 +72,7 @@ class _Tree(NamedTuple):
         return [files for files in self.series.values() if _is_called(files[0], wanted)]
 
     def still_holds(self, wanted: str) -> bool:
-        files = [one.path for own in self.named(wanted) for one in own]
+        files = [one.path for series in self.named(wanted) for one in series]
         return bool(files) and all(
             _is_settled(self.stamps[path], self.began) and self.stamps[path] == _stamp(path)
             for path in (*self.folders, *self.damaged, *files)

@@ -132,7 +132,7 @@ def _frame_groups(image: Image) -> Dataset:
         SliceThickness=decimal(image.spacing[0]),
     )
     orientation = item(ImageOrientationPatient=slices[0]["ImageOrientationPatient"])
-    positions = [item(ImagePositionPatient=own["ImagePositionPatient"]) for own in slices]
+    positions = [item(ImagePositionPatient=plane["ImagePositionPatient"]) for plane in slices]
     shared = item(PixelMeasuresSequence=[measures], PlaneOrientationSequence=[orientation])
     return item(
         SharedFunctionalGroupsSequence=[shared],
@@ -233,4 +233,4 @@ def _spacings(image: Image, source: Frame | None) -> dict[str, list[str]]:
             growth = spacing / source.spacing
             is_same = np.allclose(growth, 1, rtol=SAME_SIZE)
             sizes["ImagerPixelSpacing"] = np.multiply(detector, 1 if is_same else growth)
-    return {keyword: list(map(decimal, own)) for keyword, own in sizes.items()}
+    return {keyword: list(map(decimal, pair)) for keyword, pair in sizes.items()}

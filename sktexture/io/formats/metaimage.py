@@ -121,8 +121,8 @@ def _read_data(path: Path, file: IO[bytes], header: Header, shape: tuple[int, ..
     if not files:
         return _read_block(file, header, shape, dtype)
     parts = []
-    for own in files:
-        with own.open("rb") as part:
+    for data_file in files:
+        with data_file.open("rb") as part:
             parts.append(_read_block(part, header, (shape[0] // len(files), *shape[1:]), dtype))
     return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
@@ -190,7 +190,7 @@ def write_metaimage(image: Image, path: Path, data_path: Path | None = None) -> 
     if image.pixels.ndim == 3:
         header[stored.SLICE_AXIS] = 2 - image.slice_axis
     header["DimSize"] = pixels.shape[::-1]
-    header["ElementType"] = next(name for name, own in _TYPES.items() if own == code)
+    header["ElementType"] = next(name for name, stored in _TYPES.items() if stored == code)
     header["ElementDataFile"] = "LOCAL" if data_path is None else data_path.name
     lines = (f"{k} = {' '.join(map(str, np.ravel(np.array(v))))}\n" for k, v in header.items())
     path.write_bytes("".join(lines).encode(errors="surrogateescape"))

@@ -284,8 +284,8 @@ def _variances_at(job: Slice, box: Box, rows: Array, columns: Array) -> Array:
     if job.variances.size == 1:
         return np.full((rows.size, columns.size), job.variances.item())
     cells = (
-        (part.start + own + 4) * n_cells // (side + 1)
-        for part, own, n_cells, side in zip(
+        (part.start + extent + 4) * n_cells // (side + 1)
+        for part, extent, n_cells, side in zip(
             box, (rows, columns), job.variances.shape, job.noisy.shape, strict=True
         )
     )
@@ -308,9 +308,9 @@ def _blur(image: Array, weight: float) -> Array:
     side, middle = np.float32(weight), np.float32(1 - 2 * weight)
     blurred, line = np.empty_like(image), np.empty(width + 2, np.float32)
     for row in range(height):
-        above, own, below = image[max(row - 1, 0)], image[row], image[min(row + 1, height - 1)]
+        above, here, below = image[max(row - 1, 0)], image[row], image[min(row + 1, height - 1)]
         for k in range(width):
-            line[k + 1] = side * (above[k] + below[k]) + middle * own[k]
+            line[k + 1] = side * (above[k] + below[k]) + middle * here[k]
         line[0], line[-1] = line[1], line[-2]
         for k in range(width):
             blurred[row, k] = side * (line[k] + line[k + 2]) + middle * line[k + 1]

@@ -136,11 +136,11 @@ def _filter_cubes(
         first = min(max(layer - n_searched // 2, 0), n_starts - n_searched)
         top = min(max(row - search // 2, 0), height - stage.block + 1 - search)
         left = min(max(column - search // 2, 0), width - stage.block + 1 - search)
-        own = (layer * height + row) * stride + column
+        reference_at = (layer * height + row) * stride + column
         corner = (first * height + top) * stride + left
         for deeper in range(n_searched):
             start = corner + deeper * height * stride
-            block_distances(guide, own, start, samples, search, distances[deeper * area :])
+            block_distances(guide, reference_at, start, samples, search, distances[deeper * area :])
         select_nearest(keys, (layer - first) * area + (row - top) * search + column - left, members)
         for m in range(members.size):
             deeper, down = members[m] // area, members[m] % area // search

@@ -234,10 +234,10 @@ def _gather(image: Array, members: Array, block: int, work: _Workspace, group: A
             store(group, k * width + line * block, load(image, members[k] + lines[line]))
     summed = splat(0)
     for column in range(0, width, LANES):
-        own = splat(0)
+        total = splat(0)
         for k in range(members.size):
-            own += load(group, k * width + column)
-        summed += own * load(in_block, column)
+            total += load(group, k * width + column)
+        summed += total * load(in_block, column)
     mean, squares = splat(lane_sum(summed) / n_values), splat(0)
     for column in range(0, width, LANES):
         keep = load(in_block, column)

@@ -44,16 +44,25 @@ def block_distances(
         for column in range(0, search, LANES):
             s0 = s1 = s2 = s3 = s4 = s5 = s6 = s7 = splat(0)
             for sample in samples:
-                own, at = (
+                reference_at, at = (
                     splat_at(guide, reference + sample),
                     corner + row * stride + column + sample,
                 )
-                d0, d1 = load(guide, at) - own, load(guide, at + stride) - own
-                d2, d3 = load(guide, at + 2 * stride) - own, load(guide, at + 3 * stride) - own
+                d0, d1 = load(guide, at) - reference_at, load(guide, at + stride) - reference_at
+                d2, d3 = (
+                    load(guide, at + 2 * stride) - reference_at,
+                    load(guide, at + 3 * stride) - reference_at,
+                )
                 s0, s1, s2, s3 = s0 + d0 * d0, s1 + d1 * d1, s2 + d2 * d2, s3 + d3 * d3
                 if ACCUMULATORS == 8:
-                    d4, d5 = load(guide, at + 4 * stride) - own, load(guide, at + 5 * stride) - own
-                    d6, d7 = load(guide, at + 6 * stride) - own, load(guide, at + 7 * stride) - own
+                    d4, d5 = (
+                        load(guide, at + 4 * stride) - reference_at,
+                        load(guide, at + 5 * stride) - reference_at,
+                    )
+                    d6, d7 = (
+                        load(guide, at + 6 * stride) - reference_at,
+                        load(guide, at + 7 * stride) - reference_at,
+                    )
                     s4, s5, s6, s7 = s4 + d4 * d4, s5 + d5 * d5, s6 + d6 * d6, s7 + d7 * d7
             to = row * search + column
             store(out, to, s0)
@@ -68,19 +77,19 @@ def block_distances(
 
 
 @kernel
-def select_nearest(keys: Array, own: int, chosen: Array) -> None:
+def select_nearest(keys: Array, reference: int, chosen: Array) -> None:
     """Fill `chosen` with the indices of the smallest distances, `own` always among them.
 
     `keys` are the float32 distances viewed as int32, which keeps their order. Their last bits
     become the index, so that no two tie, and a cut with just enough below it is found by bisection.
     """
     lowest = np.int32(2**31 - 1)
-    keys[own] = 2**31 - 2 ** (_INDEX_BITS + 1)
+    keys[reference] = 2**31 - 2 ** (_INDEX_BITS + 1)
     for k in range(keys.size):
         key = np.int32((keys[k] & -(1 << _INDEX_BITS)) | k)
         keys[k] = key
         lowest = min(lowest, key)
-    keys[own] = -1
+    keys[reference] = -1
     # Adding 2^23 doubles a float. Widen the bracket until it holds the cut, then halve it.
     low, reach = int(lowest), 1 << 23
     while True:

@@ -166,9 +166,11 @@ def _group(
     for down in range(height):
         y, start, to = np.uint64(top + down), np.uint64(left), np.uint64(down * width)
         for c in range(features.shape[1]):
-            own = features[row, c, column]
+            centre_value = features[row, c, column]
             for k in range(width):
-                distances[to + np.uint64(k)] += (features[y, c, start + np.uint64(k)] - own) ** 2
+                distances[to + np.uint64(k)] += (
+                    features[y, c, start + np.uint64(k)] - centre_value
+                ) ** 2
     n_near = 0
     for k in range(distances.size):
         n_near += distances[k] < limit

@@ -62,10 +62,10 @@ def shrink(covariance: Array, block: Array, basis: Array) -> None:
             basis[rank, k] = block[k] * (1 / norm)
             block[k] = 0
         _add_rows(covariance, size, basis[rank], 1.0, block)
-        diagonal[rank] = own = _dot(block, basis[rank])
+        diagonal[rank] = component = _dot(block, basis[rank])
         last = max(rank - 1, 0)
         for k in range(size):
-            block[k] -= own * basis[rank, k] + beside[last] * basis[last, k]
+            block[k] -= component * basis[rank, k] + beside[last] * basis[last, k]
         # Rounding brings the earlier directions back.
         _project(basis, rank + 1, block, shares)
         _add_rows(basis, rank + 1, shares, -1.0, block)

@@ -156,14 +156,14 @@ def _normalised(valid: Array, centre: float, unit: float, spread: Mapper, pixels
     result = np.zeros(pixels.shape, np.float32)
 
     def fill(corner: tuple[int, int]) -> None:
-        own = tuple(slice(start, start + _PATCH) for start in corner)
+        patch_box = tuple(slice(start, start + _PATCH) for start in corner)
         box = tuple(slice(max(start - _MARGIN, 0), start + _PATCH + _MARGIN) for start in corner)
-        if valid[own].all():
-            result[own] = (pixels[own] - centre) / unit
+        if valid[patch_box].all():
+            result[patch_box] = (pixels[patch_box] - centre) / unit
         elif valid[box].any():
             top, left = (min(start, _MARGIN) for start in corner)
             mirrored = mirror_outside(pixels[box], valid[box])
-            result[own] = (mirrored[top : top + _PATCH, left : left + _PATCH] - centre) / unit
+            result[patch_box] = (mirrored[top : top + _PATCH, left : left + _PATCH] - centre) / unit
 
     list(spread(fill, itertools.product(*(range(0, side, _PATCH) for side in pixels.shape))))
     return result

@@ -33,7 +33,9 @@ class Streaks(NamedTuple):
 
     def _excess(self, pixels: Array) -> Array:
         spectrum = fft.rfft2(pixels)
-        cosine, sine = (fft.irfft2(spectrum * own, pixels.shape) for own in self.harmonics)
+        cosine, sine = (
+            fft.irfft2(spectrum * harmonic, pixels.shape) for harmonic in self.harmonics
+        )
         return self.maps[0] * cosine + self.maps[1] * sine
 
 

@@ -66,8 +66,8 @@ def _spans(side: int, block: int, step: int, window: int) -> list[tuple[slice, A
     last = side - block
     references = np.append(np.arange(0, last, min(step, block)), last)
     spans = []
-    for own in np.array_split(references, min(-(-side // _TILE_SIDE), references.size)):
-        start = max(0, min(own[0] - window // 2, last + 1 - window))
-        stop = min(side, max(own[-1] + window // 2, window) + block)
-        spans.append((slice(start, stop), own - start))
+    for run in np.array_split(references, min(-(-side // _TILE_SIDE), references.size)):
+        start = max(0, min(run[0] - window // 2, last + 1 - window))
+        stop = min(side, max(run[-1] + window // 2, window) + block)
+        spans.append((slice(start, stop), run - start))
     return spans

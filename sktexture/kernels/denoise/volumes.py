@@ -51,7 +51,7 @@ def has_thin_slices(image: Image, sigma: float | None, kind: str | None) -> bool
     stack = image.slices_first()
     if not may_be_thin(image) or len(stack.pixels) < _FEWEST_SLICES or min(stack.pixels.shape) < 8:
         return False
-    shared = own = noise_power = 0.0
+    shared = unshared = noise_power = 0.0
     correlations = []
     for first in np.unique(np.linspace(0, len(stack.pixels) - 2, _SAMPLED_SLICES).astype(int)):
         pair = [_plane(stack, index, sigma, kind) for index in (first, first + 1)]
@@ -62,11 +62,11 @@ def has_thin_slices(image: Image, sigma: float | None, kind: str | None) -> bool
         a, b = (_fine_anatomy(plane)[valid].astype(np.float64) for plane in planes)
         power = whitened.variances[valid].sum() * np.sum(_fine_anatomy(_impulse()) ** 2)
         shared += a @ b - correlations[-1] * power
-        own += (a @ a + b @ b) / 2 - power
+        unshared += (a @ a + b @ b) / 2 - power
         noise_power += power
     return bool(
-        own > 0.3 * noise_power  # or the likeness would be chance
-        and shared > _LEAST_SIMILARITY * own
+        unshared > 0.3 * noise_power  # or the likeness would be chance
+        and shared > _LEAST_SIMILARITY * unshared
         and np.median(correlations) < _MOST_SHARED_NOISE
     )
 
@@ -151,7 +151,7 @@ def _find_noise(slab: _Slab, stages: tuple[Stage, ...], spread: Mapper) -> Array
 
     def filter_box(spans: tuple[tuple[slice, slice], ...]) -> None:
         box: Box = (slice(None), *(padded for padded, _ in spans))
-        core: Box = (slice(None), *(own for _, own in spans))
+        core: Box = (slice(None), *(span for _, span in spans))
         noisy = _filtered_across(slab.noisy[box], gains)
         noise = cubes.find_noise(noisy, slab.valid[box], slab.variances[box[1:]], stages)
         found[box][core] = _filtered_across(noise[core], 1 / gains)

@@ -30,13 +30,13 @@ def mirror_outside(pixels: Array, inside: Array) -> Array:
 def _step_across_slices(inside: Array, steps: Array) -> None:
     """Write the signed step to the nearest inside pixel along the first axis."""
     for z in range(len(inside)):
-        line, own, before = inside[z], steps[z], steps[z - 1]
-        for k in range(own.size):
-            own[k] = 0 if line[k] else before[k] - 1 if z else _UNREACHED
+        line, here, before = inside[z], steps[z], steps[z - 1]
+        for k in range(here.size):
+            here[k] = 0 if line[k] else before[k] - 1 if z else _UNREACHED
     for z in range(len(inside) - 2, -1, -1):
-        own, after = steps[z], steps[z + 1]
-        for k in range(own.size):
-            own[k] = after[k] + 1 if (after[k] >= 0) & (after[k] + 1 < -own[k]) else own[k]
+        here, after = steps[z], steps[z + 1]
+        for k in range(here.size):
+            here[k] = after[k] + 1 if (after[k] >= 0) & (after[k] + 1 < -here[k]) else here[k]
 
 
 @kernel
@@ -77,9 +77,9 @@ def _mirror_images(inside: Array, steps: Array, n_outside: int) -> tuple[Array, 
                     dz, dx = flat_steps[0, through], work[0, np.uint64(x)] - x
                     dy = flat_steps[1, through] if height > 1 else 0
                     in_box = 0 <= z + 2 * dz < depth and 0 <= y + 2 * dy < height
-                    own, step = row + x, (dz * height + dy) * width + dx
-                    is_mirrored = in_box and 0 <= x + 2 * dx < width and flags[own + 2 * step]
-                    targets[used], sources[used] = own, own + step * (1 + is_mirrored)
+                    here, step = row + x, (dz * height + dy) * width + dx
+                    is_mirrored = in_box and 0 <= x + 2 * dx < width and flags[here + 2 * step]
+                    targets[used], sources[used] = here, here + step * (1 + is_mirrored)
                     used += 1
     return targets, sources
 

@@ -20,18 +20,18 @@ def interpolate(array: Array, positions: Sequence[Array], order: int) -> Array:
     Equal pixels give exactly their value, and so does an axis that is sampled at its own pixels.
     """
     if order == 0:
-        positions = [np.floor(own + 0.5) for own in positions]
+        positions = [np.floor(along + 0.5) for along in positions]
     # Axes that shrink go first, so that no stage is larger than the input and the result.
     for axis in sorted(range(array.ndim), key=lambda a: (_step(positions[a]), a), reverse=True):
-        own, side = positions[axis], array.shape[axis]
-        if _are_whole(own):
-            if not np.array_equal(own, np.arange(side)):
-                array = array.take(own.astype(np.intp), axis, mode="clip")
+        along, side = positions[axis], array.shape[axis]
+        if _are_whole(along):
+            if not np.array_equal(along, np.arange(side)):
+                array = array.take(along.astype(np.intp), axis, mode="clip")
             continue
         lines = np.ascontiguousarray(array, np.float64)
         lines = lines.reshape(math.prod(array.shape[:axis]), side, -1)
-        found = _linear(lines, own) if order == 1 else _cubic(lines, own)
-        array = found.reshape(*array.shape[:axis], len(own), *array.shape[axis + 1 :])
+        found = _linear(lines, along) if order == 1 else _cubic(lines, along)
+        array = found.reshape(*array.shape[:axis], len(along), *array.shape[axis + 1 :])
     return array.astype(np.float64, copy=not array.flags.writeable)
 
 

@@ -27,7 +27,7 @@ def pooled_modulus(
     code = BORDERS.index(border)
     rows = source_indices(box[1].start - high, sides[0], planes.shape[1], code)
     columns = source_indices(box[2].start - wide, sides[1], planes.shape[2], code)
-    gains = [_passed_columns(own, sides) for own in kernels]
+    gains = [_passed_columns(taps, sides) for taps in kernels]
     chosen, step = planes[box[0]], max(1, _PIXELS_AT_ONCE // (sides[0] * sides[1]))
     for start in range(0, len(out), step):
         padded = chosen[start : start + step].take(rows, 1).take(columns, 2)
@@ -35,13 +35,13 @@ def pooled_modulus(
         # Each plane's level is filtered apart, which keeps the precision, and a flat plane flat.
         levels = padded[:, high, wide].astype(np.float64)
         spectra = fft.fft2((padded - levels[:, None, None]).astype(np.float32))
-        for own, (passed, gain) in zip(kernels, gains, strict=True):
+        for taps, (passed, gain) in zip(kernels, gains, strict=True):
             narrow = spectra.take(passed, 2)
             narrow *= gain
             narrow = fft.ifft(narrow, axis=1, overwrite_x=True)
             full = _spread(narrow, passed, 2 * high, out.shape[1], sides[1])
             responses = fft.ifft(full, axis=2, overwrite_x=True)
-            constants = (levels * own.sum()).astype(np.complex64)
+            constants = (levels * taps.sum()).astype(np.complex64)
             _pool_modulus(out[start : start + step], responses, constants, 2 * wide, take_max)
     return out if take_max else np.divide(out, len(kernels), out=out)
 

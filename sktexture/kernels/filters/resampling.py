@@ -57,7 +57,7 @@ def resample(image: Image, spacing: tuple[float, ...], order: int, margin: float
     check_size([len(axis.kept) for axis in grid])
     positions = [axis.positions() for axis in grid]
     pixels, padding = _resample_pixels(image, positions, order)
-    corner = [own[0] * size for own, size in zip(positions, image.spacing, strict=True)]
+    corner = [along[0] * size for along, size in zip(positions, image.spacing, strict=True)]
     return image.replace(
         pixels=pixels,
         mask=_resample_mask(image.mask, positions, order),
@@ -82,10 +82,12 @@ def _centred_axis(n_old: int, old_size: float, new_size: float) -> _Axis:
 def _needed(positions: list[Array], reach: int) -> tuple[Box, list[Array]]:
     """Return the box of old pixels that is drawn on, and the positions within it."""
     box = tuple(
-        slice(max(math.floor(own[0]) - reach, 0), max(math.ceil(own[-1]), 0) + reach + 1)
-        for own in positions
+        slice(max(math.floor(along[0]) - reach, 0), max(math.ceil(along[-1]), 0) + reach + 1)
+        for along in positions
     )
-    return box, [own - s.start if s.start else own for own, s in zip(positions, box, strict=True)]
+    return box, [
+        along - s.start if s.start else along for along, s in zip(positions, box, strict=True)
+    ]
 
 
 def _resample_pixels(
@@ -114,14 +116,16 @@ def _resample_mask(mask: Array | None, positions: list[Array], order: int) -> Ar
         return None
     if mask.size <= _SMALL:
         return interpolate(mask, positions, min(order, 1)) >= _HALF
-    found = np.zeros([len(own) for own in positions], bool)
+    found = np.zeros([len(along) for along in positions], bool)
     if (marked := bounding_box(mask)) is not None:
         near = tuple(
-            slice(own.searchsorted(side.start - 1), own.searchsorted(side.stop))
-            for own, side in zip(positions, marked, strict=True)
+            slice(along.searchsorted(side.start - 1), along.searchsorted(side.stop))
+            for along, side in zip(positions, marked, strict=True)
         )
         if found[near].size:
-            box, within = _needed([own[side] for own, side in zip(positions, near, strict=True)], 0)
+            box, within = _needed(
+                [along[side] for along, side in zip(positions, near, strict=True)], 0
+            )
             found[near] = interpolate(mask[box], within, min(order, 1)) >= _HALF
     found.flags.writeable = False  # spares a copy
     return found

@@ -178,9 +178,9 @@ def _fold_planes(folded: Array, slice_sign: float, row_sign: float, part: Array)
         near, far = (field * height + y) * depth, ((field + 1) * height - 1 - y) * depth
         for z in range(part.shape[1]):
             for x in range(0, width, FLOAT64_LANES):
-                own, opposite = z * width + x, (depth - 1 - z) * width + x
-                a, b = load(folded, near * width + own), load(folded, near * width + opposite)
-                c, d = load(folded, far * width + own), load(folded, far * width + opposite)
+                here, opposite = z * width + x, (depth - 1 - z) * width + x
+                a, b = load(folded, near * width + here), load(folded, near * width + opposite)
+                c, d = load(folded, far * width + here), load(folded, far * width + opposite)
                 store(part, to, a + of_slice * b + of_row * (c + of_slice * d))
                 to += FLOAT64_LANES
 
@@ -231,9 +231,9 @@ def _half_transformed(
     count = planes.stop - planes.start
     fields = np.empty((count, 3, *inside.shape[:2]), complex)
     ends = np.cumsum(np.count_nonzero(inside, axis=(1, 2)))
-    for z, own in enumerate(np.split(deviations, ends[:-1])):
+    for z, of_plane in enumerate(np.split(deviations, ends[:-1])):
         plane = np.zeros((3, *inside.shape[1:]))
-        plane[:, inside[z]] = np.ones(own.size), own, own**2
+        plane[:, inside[z]] = np.ones(of_plane.size), of_plane, of_plane**2
         fields[:, :, z] = fft.rfft(plane, periods[2])[..., planes].transpose(2, 0, 1)
     weights = np.empty((count, periods[0] // 2 + 1, periods[1]), complex)
     y, x = np.ix_(*(fft.fftfreq(n, 1 / n) for n in periods[1:]))

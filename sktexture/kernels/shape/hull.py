@@ -160,13 +160,13 @@ def _keep_envelope(values: Array, start: int, stride: int, count: int, chain: Ar
     """Of the points along one line, strike out those that are no corner of the lower hull."""
     kept = 0
     for k in range(count):
-        own = values[np.uint64(start + k * stride)]
-        if own == _NO_POINT:
+        value = values[np.uint64(start + k * stride)]
+        if value == _NO_POINT:
             continue
         while kept > 1:
             i, j = chain[kept - 2], chain[kept - 1]
             first, middle = values[start + i * stride], values[start + j * stride]
-            if (middle - first) * (k - i) < (own - first) * (j - i):
+            if (middle - first) * (k - i) < (value - first) * (j - i):
                 break
             values[start + j * stride], kept = _NO_POINT, kept - 1
         chain[kept], kept = k, kept + 1

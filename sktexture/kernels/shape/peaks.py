@@ -31,7 +31,7 @@ def intensity_peaks(region: Region) -> list[float]:
     for start in range(0, len(inside), at_once):
         slab = inside[start : start + at_once]
         if box := bounding_box(slab):
-            corner = [own.start + wider.start for own, wider in zip(box, region.box, strict=True)]
+            corner = [side.start + wider.start for side, wider in zip(box, region.box, strict=True)]
             corner[0] += start
             slabs.append(_sphere_means(image, slab[box].copy(), corner, reach, chords))
     means = np.concatenate(slabs)
@@ -112,13 +112,13 @@ def _sphere_sums(
         for k in range(len(chords)):
             first += z + reach[0] + chords[k, 0] < margins[0]
             stop += z + reach[0] + chords[k, 0] < margins[0] + len(pixels)
-        own = ends[first:stop]
+        slab_ends = ends[first:stop]
         for span in range(slice_starts[z], slice_starts[z + 1]):
             start, length = spans[span, 0], spans[span, 1] - spans[span, 0]
             for x in range(0, length, 2 * FLOAT64_LANES):
                 left = right = splat_like(running, 0)
-                for k in range(len(own)):
-                    before, last = start + x + own[k, 0], start + x + own[k, 1]
+                for k in range(len(slab_ends)):
+                    before, last = start + x + slab_ends[k, 0], start + x + slab_ends[k, 1]
                     left += load(running, last) - load(running, before)
                     if x + FLOAT64_LANES < length:
                         up_to_last = load(running, last + FLOAT64_LANES)

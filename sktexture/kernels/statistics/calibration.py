@@ -15,11 +15,11 @@ def sensitivity_within(
     """Return the height of `roc_within` at a specificity, for each row of case `weights`."""
     found, pairs = np.zeros((2, len(weights)))
     for number in np.unique(fit):
-        own = np.flatnonzero(fit == number)
-        own = own[np.argsort(-score[own])]
-        ties = np.flatnonzero(np.r_[True, np.diff(score[own]) != 0])
+        rows = np.flatnonzero(fit == number)
+        rows = rows[np.argsort(-score[rows])]
+        ties = np.flatnonzero(np.r_[True, np.diff(score[rows]) != 0])
         true, false = (
-            np.add.reduceat(weights[:, own] * side[own], ties, axis=1)
+            np.add.reduceat(weights[:, rows] * side[rows], ties, axis=1)
             for side in (positive, ~positive)
         )
         negatives = false.sum(axis=1)
@@ -53,9 +53,12 @@ def logistic_slope(positive: Array, x: Array, weights: Array) -> Array:
     intercept, slope = np.zeros((2, len(weights)))
     moving = np.flatnonzero(~(above | below))
     for _ in range(_NEWTON_STEPS):
-        own, p = weights[moving], special.expit(intercept[moving, None] + slope[moving, None] * x)
-        g0, g1 = ((own * (positive - p)) @ np.vander(x, 2, increasing=True)).T
-        h0, h1, h2 = ((own * p * (1 - p)) @ np.vander(x, 3, increasing=True)).T
+        drawn_weights, p = (
+            weights[moving],
+            special.expit(intercept[moving, None] + slope[moving, None] * x),
+        )
+        g0, g1 = ((drawn_weights * (positive - p)) @ np.vander(x, 2, increasing=True)).T
+        h0, h1, h2 = ((drawn_weights * p * (1 - p)) @ np.vander(x, 3, increasing=True)).T
         steps = np.array([h2 * g0 - h1 * g1, h0 * g1 - h1 * g0]) / (h0 * h2 - h1**2)
         intercept[moving] += steps[0]
         slope[moving] += steps[1]

@@ -58,8 +58,8 @@ def _suits_anova(groups: list[Array], alpha: float) -> Array:
         suits[suits] = levene > alpha
     for group in groups:
         if suits.any():
-            own = group[suits] / np.ptp(group[suits], axis=1, keepdims=True)
-            suits[suits] = stats.shapiro(own, axis=1).pvalue > alpha
+            rescaled = group[suits] / np.ptp(group[suits], axis=1, keepdims=True)
+            suits[suits] = stats.shapiro(rescaled, axis=1).pvalue > alpha
     return suits
 
 

@@ -14,8 +14,8 @@ def concordance_within(event: Array, time: Array, risk: Array, fit: Array, weigh
     A pair counts if one case had the event while the other was still known to be free of it.
     """
     totals = np.zeros((2, len(weights)))
-    for own in np.unique(fit):
-        rows = np.flatnonzero(fit == own)
+    for number in np.unique(fit):
+        rows = np.flatnonzero(fit == number)
         rows = rows[np.lexsort((event[rows], -time[rows]))]
         # Latest first, so an event is compared with all cases before the events of its time.
         is_new = np.r_[True, (np.diff(time[rows]) != 0) | np.diff(event[rows])]

@@ -26,13 +26,15 @@ def exact_rank_sum(ranks: Array, members: list[Array]) -> Array:
     if size > _SMALL_CLASS and n > _SMALL_TIED_SAMPLE:
         return pvalues
     for pattern, rows in _by_ties(ranks).items():
-        n_distinct, own = len(set(pattern)), ranks[rows][:, smaller]
+        n_distinct, of_smaller = len(set(pattern)), ranks[rows][:, smaller]
         if n_distinct == n:
             if size <= _SMALL_CLASS:
                 others = ranks[rows][:, ~smaller]
-                pvalues[rows] = stats.mannwhitneyu(own, others, method="exact", axis=1).pvalue
+                pvalues[rows] = stats.mannwhitneyu(
+                    of_smaller, others, method="exact", axis=1
+                ).pvalue
         elif n_distinct * n * size**2 <= _MOST_ADDITIONS:
-            ways, sums = _ways_by_sum(pattern, size), (2 * own.sum(axis=1)).astype(int)
+            ways, sums = _ways_by_sum(pattern, size), (2 * of_smaller.sum(axis=1)).astype(int)
             tails = np.minimum(ways.cumsum(), ways[::-1].cumsum()[::-1])
             pvalues[rows] = np.minimum(2 * tails[sums] / ways.sum(), 1)
     return pvalues
@@ -52,7 +54,9 @@ def exact_kruskal(ranks: Array, members: list[Array]) -> Array:
     for pattern, rows in _by_ties(ranks).items():
         sums, ways = _ways_by_sums(pattern, sizes)
         statistics = sums**2 @ weights
-        pvalues[rows] = [ways[statistics >= own].sum() / ways.sum() for own in observed[rows]]
+        pvalues[rows] = [
+            ways[statistics >= statistic].sum() / ways.sum() for statistic in observed[rows]
+        ]
     return pvalues
 
 

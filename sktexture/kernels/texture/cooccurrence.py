@@ -66,19 +66,19 @@ def cooccurrence_features(
     weights, marginals = _difference_weights(n_levels), np.empty((3, 2 * n_levels + 1), np.int64)
     features, each = np.full((parts.size - 1, n_matrices, _N_FEATURES), np.nan), offsets.ravel()
     for part in range(parts.size - 1):
-        own = spans[parts[part] : parts[part + 1]]
-        is_dense = measure_spans(own)[0] >= least_dense
+        part_spans = spans[parts[part] : parts[part + 1]]
+        is_dense = measure_spans(part_spans)[0] >= least_dense
         for matrix in range(n_matrices):
             table = counts[matrix % len(counts)]
             if is_dense:
                 for k in range(matrix * per_matrix, (matrix + 1) * per_matrix):
                     if k % 2 == 0:
-                        count_dense(levels, own, each[k : k + 2], n_levels, counts)
+                        count_dense(levels, part_spans, each[k : k + 2], n_levels, counts)
                 for cell in range(n_cells if per_matrix > 1 else 0):
                     table[cell], counts[1, cell] = table[cell] + counts[1, cell], 0
                 used = list_cells(table, n_levels, cells)
             else:
-                used = count_sparse(levels, own, offsets[matrix], n_levels, table, cells)
+                used = count_sparse(levels, part_spans, offsets[matrix], n_levels, table, cells)
             _summarise(table, cells[:used], weights, marginals, features[part, matrix])
     return features
 

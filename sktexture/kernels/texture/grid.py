@@ -41,7 +41,7 @@ class Grid(NamedTuple):
     def offsets(self, steps: tuple[Step, ...], distance: int = 1) -> Array:
         """Turn steps into index differences, for a distance within the grid's reach."""
         _, height, width = self.shape
-        slices, rows, columns = [distance if distance < own else own for own in self.border]
+        slices, rows, columns = [distance if distance < width else width for width in self.border]
         return _step_array(steps).dot((slices * height * width, rows * width, columns))
 
     def parts(self, per_slice: bool) -> Array:
@@ -114,7 +114,7 @@ def measure_spans(spans: Array) -> tuple[int, int]:
 def mark_alike(levels: Array, start: int, stop: int, offsets: Array, alike: Array) -> None:
     """Give each pixel from `start` a bit for each offset at which it finds its own level."""
     for at in range(start, stop, LANES):
-        own, bits = load(levels, at), splat_like(levels, 0)
+        centre, bits = load(levels, at), splat_like(levels, 0)
         for k in range(offsets.size - 1, -1, -1):
-            bits = bits + bits + matches(own, load(levels, at + offsets[k]))
+            bits = bits + bits + matches(centre, load(levels, at + offsets[k]))
         store(alike, at - start, bits)

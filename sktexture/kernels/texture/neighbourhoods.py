@@ -25,8 +25,8 @@ def neighbourhood_features(
         # Whole numbers by neighbour count and level, so that the sums are exact.
         differences = np.zeros((sizes.size, n_levels + 1), np.int64)
         dependence = np.zeros((sizes.size, n_levels + 1), np.uint32)
-        own = spans[parts[part] : parts[part + 1]]
-        n_pixels = _tally(levels, own, offsets, differences, dependence)
+        part_spans = spans[parts[part] : parts[part + 1]]
+        n_pixels = _tally(levels, part_spans, offsets, differences, dependence)
         matrix_features(dependence, sizes, n_pixels, dependences[part])
         _tone_features(differences, dependence, tones[part])
     return tones, dependences
@@ -60,13 +60,13 @@ def _look_around(levels: Array, start: int, stop: int, offsets: Array, around: A
     """Write, per pixel, its ROI neighbours' sums and number, and how many share its level."""
     zero, one, room = splat_like(levels, 0), splat_like(levels, 1), around.shape[1]
     for at in range(start, stop, LANES):
-        own = load(levels, at)
+        centre = load(levels, at)
         all_ahead = all_behind = present = alike = zero
         for offset in offsets:
             ahead, behind = load(levels, at + offset), load(levels, at - offset)
             all_ahead, all_behind = all_ahead + ahead, all_behind + behind
             present = present + lesser(ahead, one) + lesser(behind, one)
-            alike = alike + matches(ahead, own) + matches(behind, own)
+            alike = alike + matches(ahead, centre) + matches(behind, centre)
         store(around, _AHEAD * room + at - start, all_ahead)
         store(around, _BEHIND * room + at - start, all_behind)
         store(around, _PRESENT * room + at - start, present)

@@ -55,14 +55,14 @@ def _number_cells(
     for span in range(len(spans)):
         start, length = spans[span, 0], spans[span, 1] - spans[span, 0]
         for at in range(0, length, LANES):
-            own = cell = load(levels, start + at)
+            centre = cell = load(levels, start + at)
             for k in range(offsets.size):
                 other = load(levels, start + at + offsets[k])
                 if is_joint:
                     cell = cell * (width + one) + other
                 else:
-                    lower = lesser(own, other)
-                    cell = ((own + other - lower - lower) * width + lower) * lesser(lower, one)
+                    lower = lesser(centre, other)
+                    cell = ((centre + other - lower - lower) * width + lower) * lesser(lower, one)
                 store(found, (0 if is_joint else k * found.shape[1]) + n_pixels + at, cell)
         n_pixels += length
     return n_pixels
@@ -73,16 +73,18 @@ def _part_joint(joint: Array, counts: Array) -> None:
     """Turn counts by own level and two neighbours' levels into counts of pairs."""
     side = len(joint)
     sums = np.zeros((2, side, side), np.uint32)
-    for own in range(1, side):
+    for level in range(1, side):
         for first in range(side):
-            row, by_second, total = joint[own, first], sums[1, own], np.uint32(0)
+            row, by_second, total = joint[level, first], sums[1, level], np.uint32(0)
             for second in range(side):
                 by_second[second] += row[second]
                 total += row[second]
-            sums[0, own, first] = total
+            sums[0, level, first] = total
         for k in range(2):
             for other in range(1, side):
-                counts[k, abs(own - other) * (side - 1) + min(own, other)] += sums[k, own, other]
+                counts[k, abs(level - other) * (side - 1) + min(level, other)] += sums[
+                    k, level, other
+                ]
 
 
 @kernel
@@ -109,9 +111,9 @@ def count_sparse(
     for offset in offsets:
         for span in range(len(spans)):
             for index in range(spans[span, 0], spans[span, 1]):
-                own, other = levels[np.uint64(index)], levels[np.uint64(index + offset)]
-                lower = np.int64(min(own, other))
-                difference = np.int64(max(own, other)) - lower
+                level, other = levels[np.uint64(index)], levels[np.uint64(index + offset)]
+                lower = np.int64(min(level, other))
+                difference = np.int64(max(level, other)) - lower
                 cell = np.uint64((difference * n_levels + lower) * (lower != 0))
                 cells[np.uint64(used)] = difference << 16 | lower
                 used += counts[cell] == 0

@@ -37,13 +37,16 @@ def run_features(
     heads = np.empty(measure_spans(spans)[1], np.uint32)
     features = np.empty((parts.size - 1, n_matrices, N_FEATURES))
     for part in range(parts.size - 1):
-        own = spans[parts[part] : parts[part + 1]]
-        pairs, n_pixels = _count_pairs(levels, own, offsets.ravel(), side), measure_spans(own)[0]
+        part_spans = spans[parts[part] : parts[part + 1]]
+        pairs, n_pixels = (
+            _count_pairs(levels, part_spans, offsets.ravel(), side),
+            measure_spans(part_spans)[0],
+        )
         for matrix in range(n_matrices):
             longest = 2
             for k in range(per_matrix):
                 step = abs(offsets[matrix, k])
-                longest = max(longest, _count_places(levels, own, step, heads, counts))
+                longest = max(longest, _count_places(levels, part_spans, step, heads, counts))
                 for level in range(side):
                     in_pairs = pairs[level, matrix * per_matrix + k]
                     counts[1, level] += pairs[level, _COUNTERS - 1] - in_pairs

@@ -98,13 +98,16 @@ def _pooled(pieces: list[list[Array]]) -> list[Array]:
 def _without_seam(bands: list[Array], coverages: list[Array], per_level: int) -> BandMoments:
     """Blend each band's moments in the whole ROI with those in its core."""
     both = [
-        _weighted(band, own, _core_limit(own)) for band, own in zip(bands, coverages, strict=True)
+        _weighted(band, covered, _core_limit(covered))
+        for band, covered in zip(bands, coverages, strict=True)
     ]
     whole, core = (BandMoments(*moments) for moments in np.array(both).T.reshape(2, 3, -1))
     # The finest diagonal band has the least energy of its own, so it shows the seam best. A rim
     # that is really rougher than the core raises the level's other bands as much.
-    finest = list(zip(*(own.square[:per_level].tolist() for own in (whole, core)), strict=True))
-    roughness = max(min((own / inner for own, inner in finest if inner), default=1), 1)
+    finest = list(
+        zip(*(moments.square[:per_level].tolist() for moments in (whole, core)), strict=True)
+    )
+    roughness = max(min((outer / inner for outer, inner in finest if inner), default=1), 1)
     seam = max(finest[-1][0] - roughness * finest[-1][1], 0.0)
     of_core = seam / np.maximum(_SEAM_SHARE * core.square, seam) if seam else 0.0
     return BandMoments(

@@ -94,12 +94,12 @@ def _join(
         index, others = joins[np.uint64(done)] >> 16, joins[np.uint64(done)] & 0xFFFF
         a = labels[np.uint64(index)]
         b = labels[np.uint64(index + offsets[np.uint64(lowest_bit(others))])]
-        own, other = parent[parent[parent[a]]], parent[parent[parent[b]]]
-        while (parent[own] != own) | (parent[other] != other):  # seldom: trees are flat
-            parent[own], parent[other] = parent[parent[own]], parent[parent[other]]
-            own, other = parent[own], parent[other]
-        root = min(own, other)
-        parent[max(own, other)], parent[a], parent[b] = root, root, root
+        one, other = parent[parent[parent[a]]], parent[parent[parent[b]]]
+        while (parent[one] != one) | (parent[other] != other):  # seldom: trees are flat
+            parent[one], parent[other] = parent[parent[one]], parent[parent[other]]
+            one, other = parent[one], parent[other]
+        root = min(one, other)
+        parent[max(one, other)], parent[a], parent[b] = root, root, root
         others = np.int64(untouched[np.uint64(others)])
         joins[np.uint64(n_joins)] = index << 16 | others
         n_joins, done = n_joins + (others != 0), done + 1
