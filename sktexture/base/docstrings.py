@@ -1,4 +1,4 @@
-"""The parts of docstrings that many estimators share."""
+"""The parts of docstrings that several estimators or functions share."""
 
 import re
 import textwrap
@@ -54,6 +54,68 @@ cache_version : str or int, optional
 clinical : list of str or of int, boolean mask, or callable, optional
     The clinical columns, as in `ColumnTransformer`. By default those that `CaseFeatures` names
     ``clinical__...``. A table without names, as after a scaler, needs their positions.
+""",
+    "cases": """
+X : Study, or sequence of Image, array or path, or a frame with such columns
+    A study also gives `y`, `groups`, `sites` and `ids`. A table of features works too, without
+    the controls and checks that need images.
+y : array of shape (n_cases,)
+    Two or more classes for a classifier, numbers for a regressor, or a structured array of
+    (event, time) for a model whose `predict` gives a risk.
+groups : array of shape (n_cases,), optional
+    Each case's patient. Without it, cases are taken to be of different patients, unless their
+    DICOM headers say otherwise.
+""",
+    "design": """
+sites : array of shape (n_cases,), optional
+    Each case's hospital or scanner.
+cv : int, "site" or splitter, default=5
+    "site" leaves out each site in turn. A splitter must test every case once per repeat.
+n_repeats : int, default=1
+    Deal the folds this often. The estimate then depends less on the luck of one split.
+per_patient : bool, default=False
+    Average the scores of each patient's cases, and count patients in place of cases.
+pos_label : label, optional
+    The positive class; by default the last in sorted order, passing over names such as
+    "normal" and "-ve".
+test : study, (X, y) or (X, y, groups), optional
+    An external test set, scored by the model fitted on all of X. Overlap with X is refused.
+baseline : bool, default=True
+    Run the controls, and compare with the strongest.
+n_permutations : int, default=0
+    Repeat the evaluation this often with y shuffled between the patients of a site. With
+    :math:`b` of :math:`n` results at least as high, :math:`p = (b + 1) / (n + 1)`.
+ids : array of shape (n_cases,), optional
+    Names for the cases; by default those of the images.
+random_state : int, default=0
+n_jobs : int, optional
+    Number of cores: threads over the images, and processes over the folds if those are slow.
+memory : "auto", path, joblib.Memory or None, default="auto"
+    The cache for the steps that have none of their own. "auto" makes a private, temporary one
+    if the images are on disk or a step is costly, and removes it afterwards. Without a cache,
+    each process keeps the features in its memory.
+verbose : bool, default=False
+    Show progress bars.
+""",
+    "ibsi_family": """
+See Also
+--------
+IBSIExtractor : Several families at once.
+
+References
+----------
+Zwanenburg et al., The Image Biomarker Standardization Initiative, Radiology 295 (2020) 328.
+""",
+    "ivh_levels": """
+ivh_levels : int, optional
+    Number of bins between the ROI's extremes. By default each whole number is a bin if most
+    training ROIs hold whole numbers, as in CT. Other images get 1000 levels, and so do those
+    whose file states arbitrary units, such as MR.
+""",
+    "ibsi_filters": """
+References
+----------
+Depeursinge et al., Standardised convolutional filtering for radiomics, arXiv:2006.05470.
 """,
 }
 

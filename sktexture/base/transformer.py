@@ -14,11 +14,7 @@ from sktexture.base.declaring import declare, is_of_the_library
 from sktexture.base.inputs import Batch, read_batch
 from sktexture.execution.cache import PerImage, per_image
 from sktexture.execution.config import configured, current_config
-from sktexture.execution.parallel import (
-    map_images,
-    threads_per_image,
-    usable_threads,
-)
+from sktexture.execution.parallel import map_images, threads_per_image, usable_threads
 from sktexture.execution.store import check_memory
 from sktexture.image import Array, Image
 

@@ -148,9 +148,7 @@ def _names(images: ImageColumns, n_cases: int) -> Any:
 
 
 def survey_images(
-    images: ImageColumns,
-    outline: Callable[[Image], dict[str, float]] | None,
-    verbose: bool = False,
+    images: ImageColumns, outline: Callable[[Image], dict[str, float]] | None, verbose: bool = False
 ) -> dict[str, list[Survey | None]]:
     """Read every image once, for its summary and, if there is a function for that, its outline."""
     memory, n_jobs = current_config().memory, current_config().n_jobs

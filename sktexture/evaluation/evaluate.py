@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from sktexture.base.docstrings import documented
 from sktexture.base.parameters import check_count
 from sktexture.base.wrappers import walk
 from sktexture.evaluation.cohort import Cases, Cohort, make_cohort, seen_columns, survey_images
@@ -23,6 +24,7 @@ from sktexture.model_selection.folds import check_rounds, make_rounds
 from sktexture.outcomes.choosing import choose_outcome
 
 
+@documented
 def evaluate(
     estimator: Any,
     X: Any,
@@ -64,47 +66,11 @@ def evaluate(
         Usually a pipeline from images to predictions, and anything that scikit-learn can
         cross-validate. It is not changed. Any `random_state` in it or in a grid that is None is
         set, so that the result can be repeated.
-    X : Study, or sequence of Image, array or path, or a frame with such columns
-        A study also gives `y`, `groups`, `sites` and `ids`. A table of features works too, without
-        the controls and checks that need images.
-    y : array of shape (n_cases,)
-        Two or more classes for a classifier, numbers for a regressor, or a structured array of
-        (event, time) for a model whose `predict` gives a risk.
-    groups : array of shape (n_cases,), optional
-        Each case's patient. Without it, cases are taken to be of different patients, unless their
-        DICOM headers say otherwise.
+    %(cases)s
     param_grid : dict or list of dict, optional
         Searched for the best main metric within each training set, in 3 grouped folds. If it
         holds distributions, 20 candidates are drawn.
-    sites : array of shape (n_cases,), optional
-        Each case's hospital or scanner.
-    cv : int, "site" or splitter, default=5
-        "site" leaves out each site in turn. A splitter must test every case once per repeat.
-    n_repeats : int, default=1
-        Deal the folds this often. The estimate then depends less on the luck of one split.
-    per_patient : bool, default=False
-        Average the scores of each patient's cases, and count patients in place of cases.
-    pos_label : label, optional
-        The positive class; by default the last in sorted order, passing over names such as
-        "normal" and "-ve".
-    test : study, (X, y) or (X, y, groups), optional
-        An external test set, scored by the model fitted on all of X. Overlap with X is refused.
-    baseline : bool, default=True
-        Run the controls, and compare with the strongest.
-    n_permutations : int, default=0
-        Repeat the evaluation this often with y shuffled between the patients of a site. With
-        :math:`b` of :math:`n` results at least as high, :math:`p = (b + 1) / (n + 1)`.
-    ids : array of shape (n_cases,), optional
-        Names for the cases; by default those of the images.
-    random_state : int, default=0
-    n_jobs : int, optional
-        Number of cores: threads over the images, and processes over the folds if those are slow.
-    memory : "auto", path, joblib.Memory or None, default="auto"
-        The cache for the steps that have none of their own. "auto" makes a private, temporary one
-        if the images are on disk or a step is costly, and removes it afterwards. Without a cache,
-        each process keeps the features in its memory.
-    verbose : bool, default=False
-        Show progress bars.
+    %(design)s
 
     Returns
     -------
@@ -156,6 +122,7 @@ def evaluate(
     )["model"]
 
 
+@documented
 def compare(
     estimators: Mapping[str, Any],
     X: Any,
@@ -186,38 +153,10 @@ def compare(
     ----------
     estimators : dict of str to estimator
         All classifiers, all regressors or all survival models. They are not changed.
-    X : Study, or sequence of Image, array or path, or a frame
-        A study also gives `y`, `groups`, `sites` and `ids`.
-    y : array of shape (n_cases,)
-        Classes, numbers, or a structured array of (event, time).
-    groups : array of shape (n_cases,), optional
-        Each case's patient.
+    %(cases)s
     param_grids : dict of str to grid, optional
         A grid for any of the models, searched within each training set.
-    sites : array of shape (n_cases,), optional
-        Each case's hospital or scanner.
-    cv : int, "site" or splitter, default=5
-    n_repeats : int, default=1
-        Deal the folds this often.
-    per_patient : bool, default=False
-        Average the scores of each patient's cases.
-    pos_label : label, optional
-        The positive class; by default the last in sorted order, passing over names like "normal".
-    test : study, (X, y) or (X, y, groups), optional
-        An external test set, scored by each model fitted on all of X.
-    baseline : bool, default=True
-        Run the controls, once for all models.
-    n_permutations : int, default=0
-        Repeat each model's evaluation this often with y shuffled.
-    ids : array of shape (n_cases,), optional
-        Names for the cases.
-    random_state : int, default=0
-    n_jobs : int, optional
-        Number of cores.
-    memory : "auto", path, joblib.Memory or None, default="auto"
-        The cache that the models share. "auto" makes a temporary one where that pays.
-    verbose : bool, default=False
-        Show progress bars.
+    %(design)s
 
     Returns
     -------

@@ -33,10 +33,7 @@ class RowCache:
                 self._bundles.add(bundle)
 
     def results(
-        self,
-        images: list[Image],
-        keys: list[str],
-        compute: Callable[[list[Case]], Iterable[Noted]],
+        self, images: list[Image], keys: list[str], compute: Callable[[list[Case]], Iterable[Noted]]
     ) -> list[Noted]:
         """Return each image's result, computing and storing those that are not known."""
         found = {key: self._known.get(key) or self._store.read(self._alone(key)) for key in keys}

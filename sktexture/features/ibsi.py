@@ -34,10 +34,7 @@ class IBSIExtractor(CatalogueExtractor):
     intensity_range : "roi", "fit", "8bit" or (low, high), default="roi"
         The range that is binned. With `bin_width`, IBSI advises that of the re-segmentation.
         The ROI's extreme stands for an infinite end, as in ``(0, np.inf)`` for PET.
-    ivh_levels : int, optional
-        Number of bins between the ROI's extremes. By default each whole number is a bin if most
-        training ROIs hold whole numbers, as in CT. Other images get 1000 levels, and so do those
-        whose file states arbitrary units, such as MR.
+    %(ivh_levels)s
     ivh_bin_width : float, optional
         Width of a bin. It overrides `ivh_levels`.
     ivh_range : (low, high), optional

@@ -54,9 +54,7 @@ class GaborFilter(ImageFilter):
     SimoncelliFilter : Detail of one size in any direction.
     FilteredFeatures : Features of several filtered images at once.
 
-    References
-    ----------
-    Depeursinge et al., Standardised convolutional filtering for radiomics, arXiv:2006.05470.
+    %(ibsi_filters)s
 
     Examples
     --------

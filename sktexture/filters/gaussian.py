@@ -69,9 +69,7 @@ class LoGFilter(_GaussianDerivative):
     GradientFilter : Edges, where this finds spots.
     FilteredFeatures : Features of several filtered images at once.
 
-    References
-    ----------
-    Depeursinge et al., Standardised convolutional filtering for radiomics, arXiv:2006.05470.
+    %(ibsi_filters)s
 
     Examples
     --------

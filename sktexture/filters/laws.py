@@ -50,9 +50,7 @@ class LawsFilter(ImageFilter):
     WaveletFilter : Other kernels that are a product of one row per axis.
     FilteredFeatures : Features of several filtered images at once.
 
-    References
-    ----------
-    Depeursinge et al., Standardised convolutional filtering for radiomics, arXiv:2006.05470.
+    %(ibsi_filters)s
 
     Examples
     --------

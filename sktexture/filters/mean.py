@@ -31,9 +31,7 @@ class MeanFilter(ImageFilter):
     LPGPCADenoiser : Removes noise, and keeps edges.
     FilteredFeatures : Features of several filtered images at once.
 
-    References
-    ----------
-    Depeursinge et al., Standardised convolutional filtering for radiomics, arXiv:2006.05470.
+    %(ibsi_filters)s
 
     Examples
     --------

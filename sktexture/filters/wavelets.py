@@ -52,9 +52,7 @@ class WaveletFilter(ImageFilter):
     --------
     WaveletEnergyExtractor : Energies of the decimated transform, from the ROI alone.
 
-    References
-    ----------
-    Depeursinge et al., Standardised convolutional filtering for radiomics, arXiv:2006.05470.
+    %(ibsi_filters)s
 
     Examples
     --------
@@ -125,9 +123,7 @@ class SimoncelliFilter(ImageFilter):
     WaveletFilter : Bands along the image's axes.
     FilteredFeatures : Features of several filtered images at once.
 
-    References
-    ----------
-    Depeursinge et al., Standardised convolutional filtering for radiomics, arXiv:2006.05470.
+    %(ibsi_filters)s
 
     Examples
     --------

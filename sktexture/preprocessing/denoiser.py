@@ -172,13 +172,7 @@ class LPGPCADenoiser(ImageStep):
                 strength=self.strength,
             )
         return denoise_slices(
-            image,
-            self.sigma,
-            self._noise_finder(),
-            self.threads,
-            clean,
-            self.noise,
-            self.strength,
+            image, self.sigma, self._noise_finder(), self.threads, clean, self.noise, self.strength
         )
 
     def apply(self, image: Image) -> Image:

@@ -52,23 +52,14 @@ class IVHExtractor(CatalogueExtractor):
 
     Parameters
     ----------
-    ivh_levels : int, optional
-        Number of bins between the ROI's extremes. By default each whole number is a bin if most
-        training ROIs hold whole numbers, as in CT. Other images get 1000 levels, and so do those
-        whose file states arbitrary units, such as MR.
+    %(ivh_levels)s
     ivh_bin_width : float, optional
         Width of a bin. It overrides `ivh_levels`.
     ivh_range : (low, high), optional
         The histogram's range, unless it has levels. The ROI's extreme stands for an infinite end.
     %(running)s
 
-    See Also
-    --------
-    IBSIExtractor : Several families at once.
-
-    References
-    ----------
-    Zwanenburg et al., The Image Biomarker Standardization Initiative, Radiology 295 (2020) 328.
+    %(ibsi_family)s
 
     Examples
     --------

@@ -33,13 +33,7 @@ class NGTDMExtractor(TextureExtractor):
     %(binning)s
     %(running)s
 
-    See Also
-    --------
-    IBSIExtractor : Several families at once.
-
-    References
-    ----------
-    Zwanenburg et al., The Image Biomarker Standardization Initiative, Radiology 295 (2020) 328.
+    %(ibsi_family)s
 
     Examples
     --------

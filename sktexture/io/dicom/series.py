@@ -85,7 +85,9 @@ def _series_among(paths: list[Path]) -> list[list[Frame]]:
             start = first_bytes(path)
             if dicom.is_dicom(start):
                 header = header_of(path, dataset := dicom.open_dicom(path))
-                if dicom.should_have_pixels(dataset) and header.is_image:
+                # One that has lost its pixels counts, so that reading it names the fault.
+                header = header._replace(has_pixels=dicom.should_have_pixels(dataset))
+                if header.is_image:
                     headers.append(header)
                     frames[path] = frames_of(path, dataset)
             elif dicom.seems_damaged(path, start):
