@@ -5,6 +5,7 @@ import sys
 
 os.environ["SCIPY_ARRAY_API"] = "1"  # before SciPy is imported, or check_estimator skips a check
 os.environ["MPLBACKEND"] = "agg"
+os.environ["SKTEXTURE_KEY"] = "a key for the tests alone"  # so that none is made for the user
 
 
 def pytest_runtest_teardown():

@@ -70,6 +70,7 @@ from .preprocessing.ring import RingMasker
 from .preprocessing.settler import ImageSettler
 from .preprocessing.windower import IntensityWindower
 from .report.writing import write_report
+from .schema import Schema
 from .tabular.correlation import CorrelationFilter
 from .tabular.harmonization import ComBat
 from .tabular.normal_scores import NormalScores
@@ -122,6 +123,7 @@ __all__ = [
     "Resampler",
     "RidgeCox",
     "RingMasker",
+    "Schema",
     "ShapeExtractor",
     "SimoncelliFilter",
     "StableFeatures",

@@ -1,7 +1,7 @@
 """The library's errors and warnings, and the way a warning gets out of a worker."""
 
 import warnings
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Mapping
 from contextvars import ContextVar
 from typing import NamedTuple, Self
 
@@ -39,6 +39,10 @@ def reason_of(error: Exception, case: object) -> str:
     if isinstance(error, SktextureError) and error.case == str(case):
         return error.reason
     return str(error)
+
+
+class ArgumentError(SktextureError, TypeError):
+    """An argument is of a type that cannot be used."""
 
 
 class ImageError(SktextureError):
@@ -93,6 +97,8 @@ class SktextureWarning(UserWarning):
     """
 
     topic: str | None = None
+    unnamed: str | None = None  # the message without ids and paths, if it has any
+    cases: tuple[str, ...] = ()  # the ids of some of the cases that it is about
 
     @classmethod
     def of(cls, topic: str, detail: str = "") -> Self:
@@ -100,6 +106,34 @@ class SktextureWarning(UserWarning):
         warning = cls(f"{topic} {detail}".rstrip())
         warning.topic = topic
         return warning
+
+    def naming(self, cases: Iterable[object], unnamed: str) -> Self:
+        """Say that the message names `cases`, and how it reads without them."""
+        self.cases, self.unnamed = tuple(map(str, cases)), unnamed
+        return self
+
+    def locate(self, places: Mapping[str, str]) -> None:
+        """Let the message without ids tell where in the table its cases are."""
+        if found := dict.fromkeys(places[case] for case in self.cases if case in places):
+            self.unnamed, self.cases = f"{self.unnamed} See {', '.join(found)}.", ()
+
+
+def without_names(warning: object) -> str:
+    """Return a warning's text for a report or a log, which show no id and no path."""
+    return getattr(warning, "unnamed", None) or str(warning)
+
+
+class Remark(str):
+    """A note about a table, as text, which also has a form without ids and paths."""
+
+    unnamed: str | None = None
+
+    @classmethod
+    def of(cls, text: str, unnamed: str) -> Self:
+        """Make one."""
+        remark = cls(text)
+        remark.unnamed = unnamed
+        return remark
 
 
 class TableInputWarning(SktextureWarning):
@@ -116,6 +150,11 @@ class SmallROIWarning(SktextureWarning):
 
 class ReadWarning(SktextureWarning):
     """A file was read, under an assumption that is worth checking."""
+
+
+def as_one_warning(notes: Collection[str]) -> ReadWarning:
+    """Join the notes about a table."""
+    return ReadWarning(" ".join(notes)).naming((), " ".join(map(without_names, notes)))
 
 
 class SelectionWarning(SktextureWarning):
@@ -138,7 +177,7 @@ class UnadjustedSitesWarning(StudyWarning):
 
 
 class ModelFileWarning(SktextureWarning):
-    """A model file holds training cases, or steps that are unchecked or of another version."""
+    """A model file holds steps that are unchecked or of another version."""
 
 
 class LeakageWarning(SktextureWarning):
@@ -160,7 +199,8 @@ def note(category: type[SktextureWarning], message: str, detail: str = "") -> No
     """Warn about the current image. `message` is common to all cases, `detail` is its own."""
     held = _held_notes.get()
     if held is None:
-        warnings.warn(f"{message} ({detail})" if detail else message, category, stacklevel=3)
+        warning = category.of(message, f"({detail})" * bool(detail))
+        warnings.warn(warning.naming((), without_names(message)), stacklevel=3)
     else:
         held.append(Note(category, message, detail))
 

@@ -290,7 +290,7 @@ def make_denoising_pipeline(sigma: float | None = None, grouping: str = "nearest
 
 
 def _imputer() -> SimpleImputer:
-    return SimpleImputer(strategy="median", keep_empty_features=True)
+    return SimpleImputer(keep_empty_features=True)  # a median would be one patient's value
 
 
 def _feature_steps(

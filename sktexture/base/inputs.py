@@ -1,7 +1,7 @@
 """The one place that interprets X."""
 
 import os
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any, NamedTuple, TypedDict
 
 import numpy as np
@@ -154,14 +154,6 @@ def _case_frame(frame: pd.DataFrame, images: ImageColumns) -> CaseFrame:
     return CaseFrame(frame, present)
 
 
-def as_texts(column: pd.Series) -> pd.Series:
-    """Write categories alike in any table: a column with "4a" holds "3", and one without, 3.0."""
-    return column.astype(object).map(
-        lambda value: f"{value:.15g}" if isinstance(value, float) else str(value).strip(),
-        na_action="ignore",
-    )
-
-
 def first_images(columns: ImageColumns) -> list[Image | None]:
     """Return one image of each case, to show or to name it by."""
     rows = zip(*columns.values(), strict=True)
@@ -264,3 +256,17 @@ def _read_table(estimator: BaseEstimator, X: Any, reset: bool) -> Batch:
     detail = f"each row is an image of 1 x {width} pixels. If X is one image, pass [X]."
     warn(TableInputWarning.of("X is read as a table:", detail), stacklevel=4)
     return Batch([Image(np.ma.masked_invalid(row[None])) for row in table], width)
+
+
+def place_of(rows: Array | None, position: int) -> str:
+    """Name a case by its row in the table's file or, without one, by its number from 1."""
+    return f"case {position + 1}" if rows is None else f"row {rows[position]}"
+
+
+def places_by_name(
+    ids: Iterable[object], images: ImageColumns, rows: Array | None
+) -> dict[str, str]:
+    """Return the place of each case, by its id and by the names of its images."""
+    names: list[list[object]] = [[image and image.name for image in one] for one in images.values()]
+    names.append(list(ids))
+    return {str(name): place_of(rows, k) for one in names for k, name in enumerate(one) if name}

@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 from sklearn.utils import check_scalar
 
+from sktexture.exceptions import ArgumentError
+
 
 def check_option(value: Any, name: str, options: Collection[Any]) -> None:
     """Refuse a parameter that is not one of `options`."""
@@ -36,3 +38,18 @@ def check_positive(value: Any, name: str, *, or_zero: bool = False) -> None:
     if not (isinstance(value, Real) and (0 < float(value) < np.inf or (or_zero and value == 0))):
         bound = "0 or more" if or_zero else "above 0"
         raise ValueError(f"{name} must be a finite number, {bound}, not {value!r}.")
+
+
+def check_kind(value: Any, name: str, kinds: Any, words: str) -> None:
+    """Refuse an argument that is not of the `kinds` that `isinstance` takes."""
+    if not isinstance(value, kinds):
+        raise ArgumentError(f"{name} must be {words}, not {type(value).__name__}.")
+
+
+def check_estimator_given(model: Any) -> None:
+    """Refuse a model that is no estimator, or a class in place of one."""
+    if isinstance(model, type) or not hasattr(model, "fit"):
+        raise ArgumentError(
+            "The first argument must be an estimator, such as make_texture_pipeline() or "
+            f"result.estimator, not {getattr(model, '__name__', type(model).__name__)}."
+        )

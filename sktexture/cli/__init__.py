@@ -11,7 +11,7 @@ from functools import cache
 from importlib import import_module
 
 from sktexture.cli.parser import parse
-from sktexture.exceptions import SktextureWarning
+from sktexture.exceptions import SktextureWarning, without_names
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -29,7 +29,9 @@ def main(argv: Sequence[str] | None = None) -> int:
 
             warnings.simplefilter("default", SktextureWarning)
             say_once = cache(_say)  # an evaluation repeats the warnings of loading
-            warnings.showwarning = lambda message, *_: say_once(f"Warning: {message}")
+            # A table's cases are named by row. Files that are denoised have only their names.
+            words = str if options.command == "denoise" else without_names
+            warnings.showwarning = lambda message, *_: say_once(f"Warning: {words(message)}")
             return command.run(options)
     except KeyboardInterrupt:
         resume = " Run it again to resume." if getattr(options, "cache", None) else ""

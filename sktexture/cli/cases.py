@@ -15,6 +15,7 @@ from joblib import parallel_config
 from sktexture.cli.failures import report_failures
 from sktexture.cli.guard import protect_listed
 from sktexture.datasets.loading import load_study
+from sktexture.datasets.options import OUTCOME_ROLES
 from sktexture.datasets.study import Study
 from sktexture.exceptions import StudyError
 from sktexture.io.disk.files import whole_or_nothing
@@ -22,6 +23,9 @@ from sktexture.io.tables.writing import write_csv
 
 READING = (
     "join",
+    "join_on",
+    "key_file",
+    "decimal",
     "spacing",
     "mask_label",
     "series",
@@ -34,20 +38,16 @@ READING = (
 
 def load_table(table: Path, options: Namespace, **settings: Any) -> Study:
     """Load a study as the options describe it, and keep the outputs off its files."""
-    load = partial(
-        load_study,
-        table,
-        options.image or "path",
-        value=options.value,
-        time=options.time,
-        event=options.event,
-        label=options.label,
-        mask=None if options.no_mask else options.mask,
-        site=None if options.no_site else options.site,
-        suv=not options.stored_unit,
-        **{name: getattr(options, name) for name in READING},
-        **settings,
-    )
+    described: dict[str, Any] = {
+        "image": options.image or "path",
+        "mask": None if options.no_mask else options.mask,
+        "site": None if options.no_site else options.site,
+        "suv": not options.stored_unit,
+    }
+    described |= {name: getattr(options, name) for name in READING}
+    if "schema" not in settings:
+        described |= {name: getattr(options, name) for name in (*OUTCOME_ROLES, "censored")}
+    load = partial(load_study, table, **described, **settings)
     try:
         cases = load(group=options.patient)
     except StudyError:

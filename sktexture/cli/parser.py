@@ -12,6 +12,7 @@ _RECIPE_HELP = (
     "features; radiomics: those, and the same of LoG and wavelet images; lung: the lung paper; "
     "sym4, db4, glcm: the bone paper"
 )
+_KEY_HELP = "the secret of an index's pseudonyms; default: SKTEXTURE_KEY, or else your own"
 _ROLES = {
     "mask": "the files that outline the ROI",
     "label": "the class to predict",
@@ -20,10 +21,35 @@ _ROLES = {
 }
 
 
+_CONTRARIES = {"mask": "no_mask", "site": "no_site", "patient": "no_patients"}
+
+
+class _Once(argparse.Action):
+    """Stores an option's value. By itself, argparse keeps the last of several in silence."""
+
+    def __call__(
+        self,
+        parser: argparse.ArgumentParser,
+        namespace: argparse.Namespace,
+        values: object,
+        option_string: str | None = None,
+    ) -> None:
+        given = vars(namespace).setdefault("given", {})
+        if given.setdefault(self.dest, values) != values:
+            both = f"as '{given[self.dest]}' and as '{values}'"
+            parser.exit(2, f"Error: {option_string} is given twice, {both}. Keep one.\n")
+        setattr(namespace, self.dest, values)
+
+
 def parse(argv: Sequence[str] | None) -> argparse.Namespace:
     """Read a command line, or exit with its usage."""
     parser = make_parser()
     options = parser.parse_args(argv)
+    given = vars(options).pop("given", {})
+    for name, contrary in _CONTRARIES.items():
+        if name in given and getattr(options, contrary, False):
+            both = f"--{name} and --{contrary.replace('_', '-')}"
+            parser.exit(2, f"Error: {both} contradict each other. Keep one.\n")
     if options.command == "denoise":
         second = vars(options).pop("out")
         if (second is None) == (options.output is None):
@@ -45,6 +71,7 @@ def make_parser() -> argparse.ArgumentParser:
 
     def command(name: str, summary: str) -> argparse.ArgumentParser:
         command_parser = commands.add_parser(name, help=summary, description=summary)
+        command_parser.register("action", None, _Once)
         general = command_parser.add_argument_group("running")
         general.add_argument("-j", "--jobs", type=int, metavar="N", help="cores to use; -1 for all")
         general.add_argument("--overwrite", action="store_true", help="replace earlier results")
@@ -103,6 +130,11 @@ def make_parser() -> argparse.ArgumentParser:
         "--no-pictures", action="store_true", help="show no image of a patient in the report"
     )
     study.add_argument(
+        "--with-cases",
+        action="store_true",
+        help="also save a model that holds its training cases, such as an SVM",
+    )
+    study.add_argument(
         "--seed", type=int, default=0, metavar="N", help="for dealing the folds; default: 0"
     )
 
@@ -156,6 +188,8 @@ def make_parser() -> argparse.ArgumentParser:
         "folder", type=Path, metavar="FOLDER", help="DICOM files, in any order and any subfolders"
     )
     index.add_argument("-o", "--output", type=Path, required=True, help="the CSV file")
+
+    index.add_argument("--key-file", type=Path, metavar="FILE", help=_KEY_HELP)
 
     demo = command("demo", "Denoise a real CT slice, and run a study on simulated lesions.")
     demo.add_argument("-o", "--output", type=Path, help="default: a new folder, sktexture-demo")
@@ -211,6 +245,9 @@ def _add_table_options(parser: argparse.ArgumentParser, output_help: str) -> Non
         metavar="COLUMN[=VALUE]",
         help="whether follow-up ended in the event: 1 or 0, yes or no, dead or alive, or as given",
     )
+    table.add_argument(
+        "--censored", metavar="VALUES", help="the cells that mean no event, where that is not plain"
+    )
     table.add_argument("--no-site", action="store_true", help="ignore a column of sites")
     table.add_argument("--no-mask", action="store_true", help="measure the whole images")
     table.add_argument(
@@ -229,6 +266,14 @@ def _add_table_options(parser: argparse.ArgumentParser, output_help: str) -> Non
 
 def _add_reading_options(add: Callable[..., argparse.Action]) -> None:
     add("--join", type=Path, metavar="TABLE", help="more columns, matched by id or patient")
+    add("--join-on", metavar="COLUMN[=COLUMN]", help="the key of the join, if several fit")
+    add("--key-file", type=Path, metavar="FILE", help=_KEY_HELP)
+    add(
+        "--decimal",
+        choices=(".", ","),
+        metavar="MARK",
+        help="the decimal mark, for numbers like 1,630",
+    )
     add("--spacing", metavar="MM|COLUMN", help="the pixel size of files that state none")
     add("--mask-label", metavar="ROI", help="the ROI's number or name, or a column that gives it")
     add("--series", metavar="SERIES|COLUMN", help="a DICOM series' UID or number")

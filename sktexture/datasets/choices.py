@@ -9,9 +9,10 @@ import pandas as pd
 
 from sktexture.datasets.columns import find
 from sktexture.datasets.indexing import SERIES_CODE
-from sktexture.datasets.tables import locate, refuse
+from sktexture.datasets.tables import locate
 from sktexture.exceptions import ReadError, StudyError, hold_notes
 from sktexture.io import read_image
+from sktexture.io.tables.reading import Problem
 from sktexture.io.tables.rows import cell_text
 
 _SERIES_NAME = re.compile(rf"{SERIES_CODE.pattern}|\d+(\.\d+){{2,}}")  # from an index, or a UID
@@ -36,10 +37,10 @@ def choices(
     paths: pd.Series,
     folder: Path,
     source: str,
-) -> tuple[dict[str, pd.Series], dict[str, str]]:
-    """Return each option's text per row, and the columns that gave any."""
+) -> tuple[dict[str, pd.Series], dict[str, str], list[Problem]]:
+    """Return each option's text per row, the columns that gave any, and their bad cells."""
     cells: dict[str, pd.Series] = {}
-    columns = {}
+    columns, problems = {}, []
     for role, value in given.items():
         is_valid, form = _FORMS[role]
         name = role if value is None else value
@@ -51,13 +52,13 @@ def choices(
                 bad or not _chooses(role, texts[texts != ""], paths, folder, cells)
             ):
                 continue
-            refuse(source, [f"row {r}: {column!r} is {t!r}. Give {form}." for r, t in bad.items()])
-            cells[role], columns[role] = texts, column
+            problems += [Problem(f"{column!r} is {t!r}. Give {form}.", r) for r, t in bad.items()]
+            cells[role], columns[role] = texts.mask(texts.index.isin(list(bad)), ""), column
         elif value is not None:
             if not is_valid(cell_text(value)):
                 raise StudyError(f"{role}={value!r} is not a column of {source}, nor {form}.")
             cells[role] = pd.Series(cell_text(value), frame.index, object)
-    return cells, columns
+    return cells, columns, problems
 
 
 def reading_options(case: dict[Any, Any]) -> dict[str, Any]:

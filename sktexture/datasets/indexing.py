@@ -9,8 +9,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from sktexture.exceptions import MissingFileError, ReadWarning, StudyError
-from sktexture.io.disk.files import PathLike
+from sktexture.exceptions import MissingFileError, Remark, StudyError, as_one_warning
+from sktexture.io.disk.files import PathLike, as_path
+from sktexture.io.pseudonyms import users_key
 
 SERIES_CODE = re.compile(r"S-[A-Z2-7]{12}")
 _FIRST_COLUMNS = ["id", "patient", "path", "series", "mask", "mask_label"]
@@ -29,7 +30,9 @@ _DESCRIPTIONS = [
 ]
 
 
-def index_dicom(folder: PathLike, *, verbose: bool = False) -> pd.DataFrame:
+def index_dicom(
+    folder: PathLike, *, key_file: PathLike | None = None, verbose: bool = False
+) -> pd.DataFrame:
     """List the series and ROIs in a tree of DICOM files, whatever their names and folders.
 
     Each SEG and RTSTRUCT is matched to its images by UID. Scouts, reports, copies and files that
@@ -39,6 +42,9 @@ def index_dicom(folder: PathLike, *, verbose: bool = False) -> pd.DataFrame:
     ----------
     folder : path
         The top of the tree. No file is changed.
+    key_file : path, optional
+        A file with the secret from which pseudonyms are made. By default that is the variable
+        ``SKTEXTURE_KEY``, or else a key that is made once, in your configuration folder.
     verbose : bool, default=False
         Whether to show a progress bar.
 
@@ -46,8 +52,8 @@ def index_dicom(folder: PathLike, *, verbose: bool = False) -> pd.DataFrame:
     -------
     DataFrame
         One row per series and ROI, which `load_study` takes. The column "patient" holds a
-        pseudonym: a hash of the id, which is not anonymous. ``attrs["set_aside"]`` gives the reason
-        for each file that is not used.
+        pseudonym: HMAC-SHA256 of the id under the key. ``attrs["set_aside"]`` gives the reason for
+        each file that is not used.
 
     See Also
     --------
@@ -69,10 +75,10 @@ def index_dicom(folder: PathLike, *, verbose: bool = False) -> pd.DataFrame:
     """
     from sktexture.io.dicom.index import index_tree
 
-    root = Path(os.path.abspath(Path(folder).expanduser()))
+    root = Path(os.path.abspath(as_path(folder, "folder")))
     if not root.is_dir():
         raise MissingFileError(f"{folder} is not a folder. Pass the top folder of the export.")
-    rows, aside = index_tree(root, verbose)
+    rows, aside = index_tree(root, users_key(key_file), verbose)
     if not rows:
         raise StudyError(" ".join([f"{folder} holds no DICOM series.", *reasons(aside, root)]))
     index = pd.DataFrame(rows, columns=[*_FIRST_COLUMNS, *_DESCRIPTIONS])
@@ -80,7 +86,7 @@ def index_dicom(folder: PathLike, *, verbose: bool = False) -> pd.DataFrame:
     index.attrs["set_aside"] = {str(path): why for path, why in sorted(aside.items())}
     losses = ("unreadable", "outlines", "its series", "a folder")
     if lost := {path: why for path, why in aside.items() if why.startswith(losses)}:
-        warnings.warn(" ".join(reasons(lost, root)), ReadWarning, stacklevel=2)
+        warnings.warn(as_one_warning(reasons(lost, root)), stacklevel=2)
     return index
 
 
@@ -90,13 +96,16 @@ def index_columns(frame: pd.DataFrame) -> list[str]:
     return [*_FIRST_COLUMNS, *_DESCRIPTIONS] if is_index else []
 
 
-def reasons(aside: Mapping[Path, str], root: Path, shown: int = 10) -> list[str]:
+def reasons(aside: Mapping[Path, str], root: Path, shown: int = 10) -> list[Remark]:
     """Name the files that are set aside, in one sentence per reason."""
     names = defaultdict(list)
     for path, why in aside.items():
         names[why.rstrip(".")].append(os.path.relpath(path, root))
     return [
-        f"Set aside, {why}: {', '.join(files[:shown])}"
-        f"{f' and {len(files) - shown} more' * (len(files) > shown)}."
+        Remark.of(
+            f"Set aside, {why}: {', '.join(files[:shown])}"
+            f"{f' and {len(files) - shown} more' * (len(files) > shown)}.",
+            f"Set aside, {why.partition(':')[0]}: {len(files)} file{'s' * (len(files) > 1)}.",
+        )
         for why, files in names.items()
     ]

@@ -1,82 +1,128 @@
 """Adding the columns of a second table, matched by id, file or patient and never by row order."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
 
 import pandas as pd
 
-from sktexture.datasets.clinical import without_gaps
-from sktexture.datasets.columns import candidates, find, plain_name
-from sktexture.datasets.patients import PSEUDONYM, as_pseudonyms, plain_id, plain_word
-from sktexture.datasets.tables import Table, open_table, refuse, typed
+from sktexture.datasets.columns import candidates, find, plain_name, require
+from sktexture.datasets.options import Options
+from sktexture.datasets.patients import as_pseudonyms, plain_id, plain_word
+from sktexture.datasets.tables import (
+    Table,
+    TableLike,
+    open_table,
+    refuse,
+    texts,
+    without_gaps,
+)
 from sktexture.exceptions import StudyError
-from sktexture.io.disk.files import PathLike
 from sktexture.io.formats.suffixes import stem_of
-from sktexture.io.tables.reading import Advice
-from sktexture.io.tables.rows import cell_text
+from sktexture.io.pseudonyms import PSEUDONYM
+from sktexture.io.tables.numbers import readings
+from sktexture.io.tables.reading import Advice, Problem
 
-# The key of the first table and that of the second, the most exact first. "file" is a bare name.
-_LIKE_KEYS = [("id", "id"), ("path", "path"), ("file", "file"), ("patient", "patient")]
-_UNLIKE_KEYS = [("patient", "id"), ("id", "patient"), ("file", "id"), ("file", "patient")]
+# The key of the first table and that of the second, the most exact first.
+_LIKE_KEYS = [("id", "id"), ("path", "path"), ("patient", "patient")]
+_UNLIKE_KEYS = [("patient", "id"), ("id", "patient"), ("path", "id"), ("path", "patient")]
 _HOSPITAL_IDS = ["mrn", "hospital id", "hospital number", "medical record number", "pid"]
 _ADVICE = Advice(
     key="an id, a patient or an image",
-    no_header="Name its key column 'id' or 'patient'.",
+    no_header="Name its key column 'id' or 'patient', or give the columns with join_on= or "
+    "--join-on.",
     rival_sheets="Save the one to join by itself, or pass it as a DataFrame.",
 )
 
 
-def joined(
-    first: Table,
-    source: PathLike | pd.DataFrame,
-    asked: Mapping[str, str],
-    keys: Collection[str],
-    measures: Collection[str],
-    encoding: str | None = None,
-) -> pd.DataFrame:
-    """Return the first table with the further columns of the second. `typed` gets the last two."""
-    key_names = {role: [asked.get(role, role), role] for role in ("id", "path", "patient")}
-    patient_column = _key_columns(list(first.frame), key_names).get("patient")
-    pseudonyms = set(first.frame[patient_column].map(cell_text)) if patient_column else set()
-    if is_index := bool(pseudonyms) and all(map(PSEUDONYM.fullmatch, pseudonyms)):
-        key_names["patient"] += _HOSPITAL_IDS
-    second = open_table(
-        source, lambda row: len(_key_columns(row, key_names)), _ADVICE, encoding=encoding
-    )
-    if isinstance(source, pd.DataFrame):
-        second = second._replace(name="The table to join")
-    refuse(second.name, second.problems)
-    left, right = (_key_columns(list(table.frame), key_names) for table in (first, second))
-    if is_index:
-        hidden = {
-            right[role]: as_pseudonyms(second.frame[right[role]].map(cell_text), pseudonyms)
-            for role in right.keys() - {"path"}
-        }
-        second = second._replace(frame=second.frame.assign(**hidden))
-        if "id" in right and pseudonyms & set(hidden[right["id"]]):
-            right.setdefault("patient", right.pop("id"))
-    rows = _matching_rows(_keys(first.frame, left), _keys(second.frame, right), first, second)
-    added = typed(second.frame, [*keys, *right.values()], measures)
-    added = added.loc[rows].set_axis(first.frame.index)
+class _Match(NamedTuple):
+    """Two key columns, and for each case the rows of the second table that have its key."""
 
+    ours: str
+    theirs: str
+    rows: list[list[int]]
+
+    @property
+    def n_matched(self) -> int:
+        return sum(len(rows) == 1 for rows in self.rows)
+
+    def contradicts(self, other: "_Match") -> bool:
+        pairs = zip(self.rows, other.rows, strict=True)
+        return any(len(one) == len(two) == 1 and one != two for one, two in pairs)
+
+
+def joined(
+    first: Table, source: TableLike, options: Options, known: tuple[str, str] | None
+) -> Table:
+    """Return the first table with the further columns of the second. `known` is a schema's key."""
+    asked = options.keys
+    names = {role: [asked.get(role, role), role] for role in ("id", "path", "patient")}
+    left = _key_columns(list(first.frame), names)
+    pseudonyms = set(texts(first.frame[left["patient"]])) if "patient" in left else set()
+    if is_index := bool(pseudonyms) and all(map(PSEUDONYM.fullmatch, pseudonyms)):
+        names["patient"] += _HOSPITAL_IDS
+    ours, _, theirs = (options.join_on or "").partition("=")
+    stated = (ours, theirs or ours) if ours else known
+
+    def rate_header(row: list[str]) -> int:
+        return len(_key_columns(row, names)) + bool(stated and candidates(row, stated[1]))
+
+    second = open_table(source, rate_header, _ADVICE, None, options.encoding, "the table to join")
+    refuse(second.name, second.problems)
+    frame = second.frame[~second.frame.apply(texts).duplicated()]
+    right = _key_columns(list(frame), names)
+    pair = None
+    if stated and (ours or (find(first.frame, stated[0]) and find(frame, stated[1]))):
+        pair = require(first.frame, stated[0], first.name), require(frame, stated[1], second.name)
+    if is_index:
+        ids = {right[role] for role in right.keys() - {"path"}}
+        if pair:
+            ids = {*ids, pair[1]} if pair[0] == left["patient"] else set()
+        # Only an index's own ids match its column "id", and they need no key.
+        ids = {
+            c for c in ids if not set(texts(frame[c])) & set(first.frame.get(left.get("id"), ()))
+        }
+        frame = frame.assign(
+            **{c: as_pseudonyms(texts(frame[c]), pseudonyms, options.key_file) for c in ids}
+        )
+        if right.get("id") in ids and pseudonyms & set(frame[right["id"]]):
+            right.setdefault("patient", right.pop("id"))
+    second = second._replace(frame=frame)
+    if pair:
+        match = _match(first.frame, frame, *pair, pair[0] == left.get("path"))
+    else:
+        match = _only_match(first, second, left, right)
+    problems = list(_unmatched(first, second, match))
+    added = frame.reindex([rows[0] if len(rows) == 1 else -1 for rows in match.rows])
+    added = added.set_axis(first.frame.index)
+    if second.origins[match.theirs].is_file:
+        added = added.fillna("")
+
+    # Where the key is one column against another, the like-named ones mean different things.
     shared = {right[role]: left[role] for role in left.keys() & right.keys()}
+    if shared.get(match.theirs, match.ours) != match.ours or match.ours == left.get("path"):
+        shared.pop(match.theirs, None)
     if is_index:
         shared.pop(right.get("id", ""), None)  # an index makes up its own ids
-    for name in [*(name for role, name in asked.items() if role not in key_names), *measures]:
-        if (ours := find(first.frame, name)) and (theirs := find(added, name)):
-            shared[theirs] = ours
+    for name in [*(name for role, name in asked.items() if role not in names), *options.measures]:
+        if (one := find(first.frame, name)) and (other := find(added, name)):
+            shared[other] = one
     # The tables may give one file under different folders.
     files = [right.get("path"), *candidates(added, asked.get("mask", "mask"))]
-    problems = [
-        problem
-        for theirs, ours in shared.items()
-        if theirs not in files
-        for problem in _conflicts(first.frame[ours], added[theirs], theirs in right.values())
-    ]
-    refuse(second.name, problems)
+    for other, one in shared.items():
+        if other not in files:
+            problems += _conflicts(first.frame[one], added[other], other in right.values(), second)
     taken = set(map(plain_name, first.frame))
     dropped = {*shared, right.get("id"), right.get("path")}
+    if match.theirs != right.get("patient"):
+        dropped.add(match.theirs)
     new = [column for column in added if column not in dropped and plain_name(column) not in taken]
-    return pd.concat([first.frame, added[new]], axis=1)
+    return first._replace(
+        frame=pd.concat([first.frame, added[new]], axis=1),
+        origins=first.origins | {column: second.origins[column] for column in new},
+        problems=[*first.problems, *problems],
+        join_on=(match.ours, match.theirs),
+    )
 
 
 def _key_columns(header: list[str], names: Mapping[str, list[str]]) -> dict[str, str]:
@@ -87,60 +133,88 @@ def _key_columns(header: list[str], names: Mapping[str, list[str]]) -> dict[str,
     return {role: columns[0] for role, columns in found.items() if len(columns) == 1}
 
 
-def _keys(frame: pd.DataFrame, columns: Mapping[str, str]) -> dict[str, pd.Series]:
-    keys = {role: frame[column].map(cell_text) for role, column in columns.items()}
-    if "path" in keys:
-        keys["path"] = keys["path"].map(lambda text: text.replace("\\", "/"))
-        if (files := keys["path"].map(stem_of)).nunique() == keys["path"].nunique():
-            keys["file"] = files
-    return keys
+def _match(
+    first: pd.DataFrame, second: pd.DataFrame, ours: str, theirs: str, is_path: bool
+) -> _Match:
+    """Match two columns. A path that is not found may be matched by its file's bare name."""
+    keys = [texts(first[ours]), texts(second[theirs])]
+    if not is_path:
+        return _Match(ours, theirs, _matches(*keys))
+    keys = [key.map(lambda text: text.replace("\\", "/")) for key in keys]
+    stems = [key.map(stem_of) for key in keys]
+    n_files = Counter(map(stem_of, set(keys[0])))
+    rows = [
+        whole or (by_name if n_files[stem] == 1 else [])
+        for whole, by_name, stem in zip(_matches(*keys), _matches(*stems), stems[0], strict=True)
+    ]
+    return _Match(ours, theirs, rows)
 
 
 def _matches(ours: pd.Series, theirs: pd.Series) -> list[list[int]]:
     """List the rows that match each key. "7" matches "007", unless the spelling tells ids apart."""
-    is_loose = all(ids.map(plain_id).nunique() == ids.nunique() for ids in (ours, theirs))
-    spell = plain_id if is_loose else str
     rows: dict[str, list[int]] = {}
     for row, key in theirs[theirs != ""].items():
-        rows.setdefault(spell(key), []).append(row)
-    return [rows.get(spell(key), []) for key in ours]
+        rows.setdefault(key, []).append(row)
+    spellings: dict[str, list[str]] = {}
+    for key in rows:
+        spellings.setdefault(plain_id(key), []).append(key)
+    plain = {key: plain_id(key) for key in set(ours)}
+    n_ours = Counter(plain.values())
+
+    def loosely(key: str) -> list[int]:
+        found = spellings.get(plain[key], [])
+        return rows[found[0]] if len(found) == n_ours[plain[key]] == 1 else []
+
+    return [rows.get(key) or loosely(key) for key in ours]
 
 
-def _matching_rows(
-    left: Mapping[str, pd.Series], right: Mapping[str, pd.Series], first: Table, second: Table
-) -> list[int]:
-    for pairs in (_LIKE_KEYS, _UNLIKE_KEYS):
-        tried = [
-            (left[a], _matches(left[a], right[b])) for a, b in pairs if a in left and b in right
-        ]
-        # Of the keys that match any case, the one that matches most cases once.
-        tried = [(key, matches) for key, matches in tried if any(matches)]
-        if tried:
-            break
-    else:
+def _only_match(
+    first: Table, second: Table, left: Mapping[str, str], right: Mapping[str, str]
+) -> _Match:
+    """Find the key that matches most cases, unless another fits too and pairs them otherwise."""
+    pairs = [*_LIKE_KEYS, *((a, b) for a, b in _UNLIKE_KEYS if a not in right or b not in left)]
+    tried = [
+        _match(first.frame, second.frame, left[a], right[b], a == "path")
+        for a, b in pairs
+        if a in left and b in right
+    ]
+    if not any(any(match.rows) for match in tried):
         raise StudyError(
             f"No id, patient or file of {second.name} matches a case of {first.name}. Give both a "
-            f"column 'id' or 'patient' with the same values. Their columns are "
-            f"{list(second.frame)} and {list(first.frame)}."
+            "column 'id' or 'patient' with the same values, or name the two columns with join_on= "
+            f"or --join-on. Their columns are {list(second.frame)} and {list(first.frame)}."
         )
-    key, matches = max(tried, key=lambda pair: sum(len(rows) == 1 for rows in pair[1]))
-    problems = [
-        f"rows {' and '.join(map(str, rows))} repeat the {key.name!r} {value!r}. Keep one."
-        if rows
-        else f"no row has the {key.name!r} {value!r}. Add one, with empty cells if need be."
-        for value, rows in dict(zip(key, matches, strict=True)).items()
-        if len(rows) != 1
-    ]
-    refuse(second.name, problems)
-    return [rows[0] for rows in matches]
+    best = max(tried, key=lambda match: (match.n_matched, any(match.rows)))
+    rivals = [m for m in tried if m.n_matched > len(first.frame) / 2 and m.contradicts(best)]
+    if rivals:
+        ways = " or ".join(f"'{match.ours}={match.theirs}'" for match in [best, *rivals])
+        raise StudyError(
+            f"{second.name} fits {first.name} in more than one way, and they pair the rows "
+            f"differently. Say which columns match, with join_on= or --join-on: {ways}."
+        )
+    return best
 
 
-def _conflicts(ours: pd.Series, theirs: pd.Series, is_id: bool) -> Iterator[str]:
+def _unmatched(first: Table, second: Table, match: _Match) -> Iterator[Problem]:
+    for (row, key), rows in zip(texts(first.frame[match.ours]).items(), match.rows, strict=True):
+        whose = f"the {match.ours!r} {key!r}"
+        if not rows:
+            fix = "Add one, with empty cells if need be."
+            yield Problem(f"In {second.name}, no row has {whose}. {fix}", row)
+        elif rows[1:]:
+            listed = " and ".join(map(str, rows))
+            yield Problem(f"In {second.name}, rows {listed} repeat {whose}. Keep one.", row)
+
+
+def _conflicts(ours: pd.Series, theirs: pd.Series, is_id: bool, second: Table) -> Iterator[Problem]:
     both = pd.concat([without_gaps(ours), without_gaps(theirs)], axis=1, join="inner")
     spell = plain_id if is_id else plain_word
     for row, one, other in both.itertuples():
-        if spell(one) != spell(other):
-            yield (
-                f"its {theirs.name!r} is {other!r}, but {one!r} in row {row} of the first table. "
-                "Correct one, or rename the column."
+        if spell(one) != spell(other) and not {*readings(one).values()} & {
+            *readings(other).values()
+        }:
+            yield Problem(
+                f"In {second.name}, its {theirs.name!r} is {other!r}, but {one!r} here. Correct "
+                "one, or rename the column.",
+                row,
             )

@@ -7,10 +7,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from sktexture.datasets.clinical import without_gaps
 from sktexture.datasets.columns import plain_name
 from sktexture.datasets.spacing import sizes_in
-from sktexture.datasets.tables import locate
+from sktexture.datasets.tables import locate, without_gaps
 from sktexture.exceptions import SktextureError, StudyError, hold_notes
 from sktexture.image import Image
 from sktexture.io.disk.files import visible_files

@@ -5,24 +5,29 @@ import unicodedata
 
 import pandas as pd
 
-PSEUDONYM = re.compile(r"P-[A-Z2-7]{12}")
+from sktexture.io.disk.files import PathLike
+from sktexture.io.pseudonyms import PSEUDONYM, maker_of
+
 _LONGEST_PADDED_ID = 20
 
 
-def as_pseudonyms(ids: pd.Series, known: set[str]) -> pd.Series:
+def as_pseudonyms(ids: pd.Series, known: set[str], key_file: PathLike | None) -> pd.Series:
     """Replace each hospital id that has one of an index's pseudonyms by that pseudonym."""
-    from sktexture.io.dicom.index import patient_code
+    if any(map(PSEUDONYM.fullmatch, ids)):
+        return ids
+    marks = {match[1] for match in map(PSEUDONYM.fullmatch, known) if match}
+    makers = [maker_of(mark, key_file) for mark in marks]
+
+    def pseudonyms(*texts: str) -> set[str]:
+        return {make(text) for make in makers for text in texts} & known
 
     def replaced(text: str) -> str:
-        if patient_code(text) in known:
-            return patient_code(text)
         # A spreadsheet drops leading zeros.
         widths = range(1, _LONGEST_PADDED_ID + 1) if text.isdecimal() else ()
-        found = {patient_code(text.lstrip("0").zfill(width)) for width in widths} & known
-        found -= exact
+        found = pseudonyms(text) or pseudonyms(*map(text.lstrip("0").zfill, widths)) - exact
         return found.pop() if len(found) == 1 else text
 
-    exact = set(map(patient_code, ids))
+    exact = pseudonyms(*ids)
     return ids.map(replaced)
 
 

@@ -10,6 +10,7 @@ from sktexture.base.parameters import check_count
 from sktexture.datasets.study import Study, make_study
 from sktexture.image import Array, Image
 from sktexture.io import read_image
+from sktexture.schema import Schema
 
 
 def load_head_ct() -> Image:
@@ -88,7 +89,7 @@ def simulate_study(
             images.append(Image(pixels.astype(np.uint8), mask, (0.7, 0.7), name=name))
             rows.append({"id": name, "label": label, "patient": f"simulated-{patient:03}"})
     frame = pd.DataFrame(rows)
-    return make_study({"image": images}, frame, frame)
+    return make_study({"image": images}, frame, frame, Schema())
 
 
 def _lesion(rng: np.random.Generator, size: int, coarseness: float) -> tuple[Array, Array]:

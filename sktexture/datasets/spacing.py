@@ -7,9 +7,10 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from sktexture.datasets.clinical import without_gaps
-from sktexture.datasets.tables import refuse
+from sktexture.datasets.tables import texts
 from sktexture.exceptions import StudyError
+from sktexture.io.tables.numbers import is_gap_among_numbers
+from sktexture.io.tables.reading import Problem
 
 Sizes = tuple[float, ...]
 _FORM = "a positive size in mm, or one per axis as in '0.5 x 0.5'"
@@ -33,10 +34,10 @@ def stated_sizes(spacing: float | str | Sequence[float]) -> Sizes:
     return sizes
 
 
-def column_sizes(cells: pd.Series, source: str) -> list[Sizes | None]:
-    """Return each row's spacing, or None where its cell is empty."""
-    text = without_gaps(cells)
-    sizes = {row: sizes_in(cell) for row, cell in text.items()}
+def column_sizes(cells: pd.Series) -> tuple[list[Sizes | None], list[Problem]]:
+    """Return each row's spacing, or None where its cell is empty or bad."""
+    text = texts(cells).str.removesuffix(".0")
+    sizes = {row: sizes_in(cell) for row, cell in text.items() if not is_gap_among_numbers(cell)}
     bad = [row for row, size in sizes.items() if size is None]
-    refuse(source, [f"row {row}: {cells.name!r} is {text[row]!r}. Give {_FORM}." for row in bad])
-    return [sizes.get(row) for row in cells.index]
+    problems = [Problem(f"{cells.name!r} is {text[row]!r}. Give {_FORM}.", row) for row in bad]
+    return [sizes.get(row) for row in cells.index], problems

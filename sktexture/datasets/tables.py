@@ -1,22 +1,32 @@
-"""A study's table, from a file, a frame or class folders, with its numbers as numbers."""
+"""A study's table as it was written, from a file, a frame or class folders."""
 
 import os
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
+import numpy as np
 import pandas as pd
 
-from sktexture.datasets.columns import candidates
 from sktexture.datasets.folders import list_class_folders
 from sktexture.exceptions import StudyError
 from sktexture.io.disk.files import PathLike
-from sktexture.io.tables.numbers import with_numbers
-from sktexture.io.tables.reading import Advice, read_table
+from sktexture.io.tables.numbers import Notation, is_gap, is_gap_among_numbers, notations, number
+from sktexture.io.tables.reading import Advice, Problem, read_table
 from sktexture.io.tables.rows import cell_text
 
+TableLike: TypeAlias = PathLike | pd.DataFrame
 _PROBLEMS_SHOWN = 100
+_PLUS = re.compile(r"\d?\++|\+/-")
+
+
+class Origin(NamedTuple):
+    """The table that a column came from. A workbook has no separator."""
+
+    name: str
+    is_file: bool = False
+    separator: str | None = ","
 
 
 class Table(NamedTuple):
@@ -25,54 +35,98 @@ class Table(NamedTuple):
     frame: pd.DataFrame
     name: str
     folder: Path
-    problems: list[str]
+    origins: dict[str, Origin]
+    problems: list[Problem]
     notes: tuple[str, ...] = ()
+    join_on: tuple[str, str] | None = None
+
+
+def is_frame(source: Any) -> bool:
+    """Whether a table is a frame, of pandas or of another library such as polars."""
+    return hasattr(source, "columns") and hasattr(source, "to_dict")
 
 
 def open_table(
-    source: PathLike | pd.DataFrame,
+    source: TableLike,
     rate_header: Callable[[list[str]], int],
     advice: Advice,
     sheet: str | None = None,
     encoding: str | None = None,
+    name: str = "The table",
 ) -> Table:
-    """Read a table of any kind. A file's cells are text."""
-    if isinstance(source, pd.DataFrame):
-        frame = source.set_axis(range(len(source))).rename(columns=str).dropna(how="all")
-        table = Table(frame, "The table", Path.cwd(), [])
+    """Read a table of any kind. A file's cells are text, and messages call a frame by `name`."""
+    problems: list[Problem] = []
+    if not isinstance(source, str | os.PathLike):
+        frame = source if isinstance(source, pd.DataFrame) else _as_pandas(source)
+        frame = frame.set_axis(range(len(frame))).rename(columns=str).dropna(how="all")
+        folder, origin = Path.cwd(), Origin(name)
     elif (path := Path(source).expanduser()).is_dir():
-        table = Table(list_class_folders(path), str(source), path, [])
+        frame, folder, origin = list_class_folders(path), path, Origin(str(source))
     else:
         frame, problems = read_table(path, rate_header, advice, sheet, encoding)
-        table = Table(frame, str(source), path.parent, problems)
-    header = table.frame.columns
+        folder, origin = path.parent, Origin(str(source), True, frame.attrs.pop("separator"))
+    header = frame.columns
     while header.has_duplicates:  # a point does not tell names apart, so `find` will still ask
         header = header.where(~header.duplicated(), header + ".")
-    return table._replace(frame=table.frame.set_axis(header, axis=1))
+    frame = frame.set_axis(header, axis=1)
+    return Table(frame, origin.name, folder, dict.fromkeys(header, origin), problems)
 
 
-def typed(frame: pd.DataFrame, keys: Collection[str], measures: Collection[str]) -> pd.DataFrame:
-    """Turn text into numbers, but not in `keys` or ids. In a user's frame, only in `measures`."""
-    as_text, wanted = (
-        [column for name in names for column in candidates(frame, name)]
-        for names in (keys, measures)
-    )
-    if "separator" in frame.attrs:
-        columns = [c for c in frame if c in wanted or not re.search(r"(\b|_)id$", c, re.I)]
-    else:
-        columns = [c for c in wanted if frame[c].dtype in (object, "string", "str")]
-    columns = [column for column in columns if column not in as_text]
-    if "separator" not in frame.attrs:
-        frame = frame.assign(**{column: frame[column].map(cell_text) for column in columns})
-    return with_numbers(frame, columns, frame.attrs.get("separator", ","))
+def _as_pandas(frame: Any) -> pd.DataFrame:
+    """Go through lists, since polars' own conversion needs pyarrow."""
+    return pd.DataFrame(frame.to_dict(as_series=False))
 
 
-def refuse(source: str, problems: list[str]) -> None:
+def texts(cells: pd.Series) -> pd.Series:
+    """Return a column as the text that a CSV file would hold."""
+    return cells.astype(object).map(cell_text).astype(object)
+
+
+def without_gaps(cells: pd.Series) -> pd.Series:
+    """Return the cells that hold a value, as text. Beside "+", a "-" is a finding."""
+    text = texts(cells)
+    values = text.unique()
+    has_plus = any(map(_PLUS.fullmatch, values))
+    return text[~text.isin([v for v in values if is_gap(v) and not (has_plus and v == "-")])]
+
+
+def number_columns(
+    table: Table, keys: Collection[str], measures: Collection[str], decimal: str | None
+) -> dict[str, Notation]:
+    """Find the text that is numbers, but not in `keys` or ids. In a frame, only in `measures`."""
+    parts: dict[Origin, dict[str, Iterable[str]]] = {}
+    for header, cells in table.frame.items():
+        origin = table.origins[header := str(header)]
+        if header in keys:
+            continue
+        if origin.is_file and (header in measures or not re.search(r"(\b|_)id$", header, re.I)):
+            parts.setdefault(origin, {})[header] = cells.tolist()
+        elif header in measures and cells.dtype in (object, "string", "str"):
+            parts.setdefault(origin, {})[header] = texts(cells)
+    return {
+        header: notation
+        for origin, columns in parts.items()
+        for header, notation in notations(columns, origin.separator, decimal).items()
+    }
+
+
+def with_numbers(frame: pd.DataFrame, found: dict[str, Notation]) -> pd.DataFrame:
+    """Return the table with those columns converted whose notation is clear."""
+    converted = dict(frame.items())  # setting a frame's columns one by one takes quadratic time
+    for header, (mark, _, is_clear) in found.items():
+        if is_clear:
+            cells = [cell_text(c) if type(c) is not str else c for c in converted[header].tolist()]
+            known = {c: number(c, mark or ".") for c in set(cells) if not is_gap_among_numbers(c)}
+            converted[header] = np.array([known.get(cell, np.nan) for cell in cells])
+    return pd.DataFrame(converted, index=frame.index)
+
+
+def refuse(source: str, problems: Iterable[Problem]) -> None:
     """Raise one error for all of a table's problems, if it has any."""
-    if problems:
-        more = [f"and {len(problems) - _PROBLEMS_SHOWN} more"] * (len(problems) > _PROBLEMS_SHOWN)
-        heading = f"{source} has {len(problems)} problem{'s' * (len(problems) > 1)}:"
-        raise StudyError("\n  ".join([heading, *problems[:_PROBLEMS_SHOWN], *more]))
+    if found := [str(problem) for problem in problems]:
+        more = [f"and {len(found) - _PROBLEMS_SHOWN} more"] * (len(found) > _PROBLEMS_SHOWN)
+        heading = f"{source} has {len(found)} problem{'s' * (len(found) > 1)}:"
+        raise StudyError("\n  ".join([heading, *found[:_PROBLEMS_SHOWN], *more]))
 
 
 def locate(text: str, folder: Path) -> Path:

@@ -5,8 +5,15 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from sktexture.base.categories import (
+    FEWEST_PATIENTS,
+    common_categories,
+    in_one_spelling,
+    spelled_like,
+)
 from sktexture.evaluation.cohort import Cohort
-from sktexture.evaluation.results import Performance
+from sktexture.evaluation.results import Performance, check_result
+from sktexture.image import Array
 from sktexture.image.summary import Summary
 
 _MOST_CATEGORIES = 10
@@ -18,6 +25,7 @@ def describe_cases(result: Performance) -> pd.DataFrame:
     Numbers are given as the median and quartiles, and categories as a count and a share of those
     known. A site or a clinical column that never differs within a patient counts each patient once
     in a column. Survival is divided by whether the event was seen, and a value is not divided.
+    Nothing is shown that fewer than three patients have.
 
     Parameters
     ----------
@@ -40,6 +48,7 @@ def describe_cases(result: Performance) -> pd.DataFrame:
     >>> describe_cases(result).loc["Patients", ""].to_dict()
     {'All': '10', 'fine': '5', 'grainy': '5'}
     """
+    check_result(result)
     cohort, people = result.cohort, result.people
     names, groups = zip(
         ("All", np.ones(len(people), bool)), *result.outcome.groups(cohort.y).items(), strict=True
@@ -55,10 +64,12 @@ def describe_cases(result: Performance) -> pd.DataFrame:
         if repeated and values.groupby(people).nunique(dropna=False).max() == 1:
             name = f"{name}, per patient"
             parts = [part[~pd.Index(people[part.index]).duplicated()] for part in parts]
-        rows += [((name, level), cells) for level, cells in _summarised(parts)]
+        rows += [((name, level), cells) for level, cells in _summarised(parts, people)]
     for name, values in _of_images(cohort):
         parts = [values[members] for members in groups]
-        rows += [((name, level), cells) for level, cells in _summarised(parts, is_number=True)]
+        rows += [
+            ((name, level), cells) for level, cells in _summarised(parts, people, is_number=True)
+        ]
     index = pd.MultiIndex.from_tuples([key for key, _ in rows], names=["characteristic", "level"])
     return pd.DataFrame([cells for _, cells in rows], index, list(names))
 
@@ -92,14 +103,20 @@ def _geometry(summary: Summary) -> dict[str, float]:
     return {"Pixel size, mm": float(np.mean(sizes))} | across | extent
 
 
-def _summarised(parts: list[pd.Series], is_number: bool = False) -> Iterator[tuple[str, list[str]]]:
+def _summarised(
+    parts: list[pd.Series], people: Array, is_number: bool = False
+) -> Iterator[tuple[str, list[str]]]:
     """Yield the rows of one characteristic. The first part is that of all cases."""
     known = [part.dropna() for part in parts]
     if is_number or (pd.api.types.is_numeric_dtype(known[0]) and known[0].nunique() > 2):
-        yield "", [_quartiles(part) for part in known]
+        yield "", [_quartiles(part, people) for part in known]
     else:
         texts = [part.map(lambda v: f"{v:g}" if isinstance(v, float) else str(v)) for part in known]
-        levels = sorted(texts[0].value_counts().index[:_MOST_CATEGORIES])
+        texts = [spelled_like(part, set(in_one_spelling(texts[0]))) for part in texts]
+        common = common_categories(texts[0], people[texts[0].index])
+        levels = sorted(
+            [w for w in texts[0].value_counts().index if w in common][:_MOST_CATEGORIES]
+        )
         for level in levels:
             yield level, [_share(part == level) for part in texts]
         if not texts[0].isin(levels).all():
@@ -108,9 +125,9 @@ def _summarised(parts: list[pd.Series], is_number: bool = False) -> Iterator[tup
         yield "(missing)", [str(part.isna().sum()) for part in parts]
 
 
-def _quartiles(values: pd.Series) -> str:
-    if values.empty:
-        return ""
+def _quartiles(values: pd.Series, people: Array) -> str:
+    if np.unique(people[values.index]).size < FEWEST_PATIENTS:
+        return "too few" if len(values) else ""
     low, median, high = (
         np.format_float_positional(quartile, 3, fractional=False, trim="-")
         if quartile < 100

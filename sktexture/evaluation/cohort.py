@@ -8,11 +8,12 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from sktexture.base.inputs import ImageColumns, as_texts, count_cases, image_columns
+from sktexture.base.categories import FEWEST_PATIENTS, as_texts
+from sktexture.base.inputs import ImageColumns, count_cases, image_columns, place_of
 from sktexture.base.survey import summarise
 from sktexture.base.wrappers import columns_read, site_columns
 from sktexture.evaluation.patients import Links, find_links
-from sktexture.exceptions import StudyError, StudyWarning
+from sktexture.exceptions import StudyError, StudyWarning, as_one_warning, without_names
 from sktexture.execution.cache import all_at_once, per_image
 from sktexture.execution.config import current_config
 from sktexture.execution.parallel import map_images
@@ -32,6 +33,7 @@ class Cases:
     ids: Any = None
     sites: Any = None
     declared: bool = False
+    rows: Any = None
 
     @classmethod
     def of(cls, given: Any) -> "Cases":
@@ -39,10 +41,11 @@ class Cases:
         if not isinstance(given, Mapping):
             return cls(*given)
         X = given.get("X", given.get("images"))
-        for text in given.get("notes", ()):
-            warn(StudyWarning.of(text))
+        if notes := given.get("notes"):
+            told = as_one_warning(notes)
+            warn(StudyWarning.of(str(told)).naming((), without_names(told)))
         groups, ids, sites = (given.get(key) for key in ("groups", "ids", "sites"))
-        return cls(X, given["target"], groups, ids, sites, declared=True)
+        return cls(X, given.get("target"), groups, ids, sites, True, given.get("rows"))
 
     def __len__(self) -> int:
         return count_cases(self.X)
@@ -68,6 +71,11 @@ class Cohort:
     surveys: dict[str, list[Survey | None]]
     clinical: list[Any]
     links: Links
+    rows: Array | None = None  # of the table's file
+
+    def place(self, position: int) -> str:
+        """Say where a case is, without its id."""
+        return place_of(self.rows, position)
 
     @property
     def units(self) -> Array:
@@ -80,7 +88,7 @@ class Cohort:
         return [survey for column in self.surveys.values() for survey in column if survey]
 
 
-def with_sites(cohort: Cohort, model: object) -> Cohort:
+def with_sites(cohort: Cohort, model: object, is_training: bool) -> Cohort:
     """Add the sites to X, if the model harmonizes by a column that X lacks."""
     absent = site_columns(model) - set(getattr(cohort.X, "columns", ()))
     if not absent:
@@ -93,8 +101,13 @@ def with_sites(cohort: Cohort, model: object) -> Cohort:
     X = cohort.X
     if not isinstance(X, pd.DataFrame):
         X = pd.DataFrame(cohort.images) if cohort.images else pd.DataFrame(X).add_prefix("x")
-    sites = as_texts(pd.Series(cohort.sites)).to_numpy()
-    return replace(cohort, X=X.assign(**dict.fromkeys(absent, sites)))
+    sites = as_texts(pd.Series(cohort.sites))
+    if is_training:  # a step counts rows, and would learn the mean of one patient's images
+        is_rare = (
+            pd.Series(cohort.links.people).groupby(sites).transform("nunique") < FEWEST_PATIENTS
+        )
+        sites = sites.mask(is_rare & (sites.map(sites.value_counts()) >= FEWEST_PATIENTS))
+    return replace(cohort, X=X.assign(**dict.fromkeys(absent, sites.to_numpy())))
 
 
 def seen_columns(cases: Cases, models: Iterable[Any]) -> tuple[ImageColumns, list[Any]]:
@@ -139,7 +152,8 @@ def make_cohort(
     surveys = survey(images)
     summaries = [[survey and survey.summary for survey in column] for column in surveys.values()]
     links = find_links(patients, ids, summaries)
-    return Cohort(cases.X, y, patients, sites, ids, images, surveys, clinical, links)
+    rows = cases.rows if cases.rows is not None and len(cases.rows) == n_cases else None
+    return Cohort(cases.X, y, patients, sites, ids, images, surveys, clinical, links, rows)
 
 
 def _names(images: ImageColumns, n_cases: int) -> Any:

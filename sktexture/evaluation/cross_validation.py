@@ -90,10 +90,11 @@ def run_plan(
     results, arisen = {}, {}
     for name, estimator in estimators.items():
         trainer = Trainer(estimator, grids.get(name), plan.outcome, plan.seed)
+        parts = [estimator, trainer.grid]
         own_plan = replace(
             plan,
-            cohort=with_sites(plan.cohort, [estimator, trainer.grid]),
-            external=plan.external and with_sites(plan.external, [estimator, trainer.grid]),
+            cohort=with_sites(plan.cohort, parts, is_training=True),
+            external=plan.external and with_sites(plan.external, parts, is_training=False),
         )
         results[name], arisen[name] = _cross_validate(name, trainer, own_plan)
         if n_permutations:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sktexture.evaluation.results import Performance
+from sktexture.evaluation.results import Performance, check_result
 
 
 def decision_curve(result: Performance, thresholds: Any = None) -> pd.DataFrame:
@@ -42,6 +42,7 @@ def decision_curve(result: Performance, thresholds: Any = None) -> pd.DataFrame:
     >>> decision_curve(result, [0.2, 0.5])["all"].round(3).tolist()
     [0.375, 0.0]
     """
+    check_result(result)
     if result.calibration is None or not result.classes:
         raise ValueError("A decision curve needs a classifier that gives probabilities.")
     cuts = np.arange(1, 100) / 100 if thresholds is None else np.ravel(thresholds).astype(float)

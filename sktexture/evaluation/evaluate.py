@@ -1,5 +1,6 @@
 """Cross-validation that cannot leak, with the controls that a texture study needs."""
 
+import os
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
@@ -8,8 +9,9 @@ from typing import Any
 import numpy as np
 
 from sktexture.base.docstrings import documented
-from sktexture.base.parameters import check_count
+from sktexture.base.parameters import check_count, check_estimator_given, check_kind
 from sktexture.base.wrappers import walk
+from sktexture.evaluation.clinical import check_categories, without_rare_values
 from sktexture.evaluation.cohort import Cases, Cohort, make_cohort, seen_columns, survey_images
 from sktexture.evaluation.controls import measure_outline
 from sktexture.evaluation.cross_validation import Plan, run_plan
@@ -17,11 +19,12 @@ from sktexture.evaluation.notes import tell
 from sktexture.evaluation.patients import Side, check_apart, check_groups_are_patients
 from sktexture.evaluation.pooling import check_one_target_each
 from sktexture.evaluation.results import Comparison, Evaluation
-from sktexture.exceptions import StudyError
+from sktexture.exceptions import ArgumentError, StudyError
 from sktexture.execution.recording import recorded_warnings
 from sktexture.execution.runs import running
 from sktexture.model_selection.folds import check_rounds, make_rounds
 from sktexture.outcomes.choosing import choose_outcome
+from sktexture.schema import Schema
 
 
 @documented
@@ -174,6 +177,13 @@ def compare(
     >>> compare(models, study).metrics.loc["ibsi"].shape
     (5, 3)
     """
+    check_kind(estimators, "estimators", Mapping, "a dict of models by name")
+    check_kind(param_grids, "param_grids", Mapping | None, "a dict of grids by model")
+    check_kind(test, "test", Mapping | tuple | list | None, "a Study, or a tuple (X, y)")
+    for model in estimators.values():
+        check_estimator_given(model)
+    if isinstance(X, str | os.PathLike):
+        raise ArgumentError("X must be a Study, images or a table. For a file, pass load_study(X).")
     check_count(n_permutations, "n_permutations", 0)
     check_count(n_repeats, "n_repeats")
     check_count(random_state, "random_state", 0, 2**32 - 1)
@@ -199,6 +209,8 @@ def compare(
                     outside, outcome, seen_columns(outside, estimators.values()), survey
                 )
                 check_apart(_side(cohort), _side(external))
+                check_categories(cohort, external)
+            cohort = without_rare_values(cohort) if cases.declared else cohort
             for checked in filter(None, [cohort, external] if per_patient else []):
                 check_one_target_each(checked, outcome)
             rng = np.random.default_rng(random_state)
@@ -210,6 +222,7 @@ def compare(
     study = X if isinstance(X, Mapping) else {}
     for result in comparison.results.values():
         result.reading = dict(study.get("reading", {}))
+        result.schema = study.get("schema", Schema())
         for scored in filter(None, [result, result.external] if y is None else []):
             scored.target_columns = list(study.get("target_columns", ()))
     tell(comparison, shared, arisen)

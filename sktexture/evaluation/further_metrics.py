@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from sktexture.evaluation.results import Performance
+from sktexture.evaluation.results import Performance, check_result
 from sktexture.image import Array
 from sktexture.kernels.statistics.calibration import ENDLESS
 from sktexture.metrics import intervals
@@ -62,6 +62,7 @@ def further_metrics(result: Performance, *, specificity: float = 0.9) -> pd.Data
     >>> further_metrics(result).index.tolist()
     ['ppv', 'npv', 'sensitivity_at_specificity', 'brier', 'calibration_slope']
     """
+    check_result(result)
     if not 0 < specificity < 1:
         raise ValueError(f"specificity must lie between 0 and 1, not {specificity!r}.")
     units, rows = result.cohort.units[result.rows], {}
@@ -105,6 +106,7 @@ def metrics_by_site(result: Performance) -> pd.DataFrame:
     >>> metrics_by_site(result)["patients"].to_dict()
     {'north': 6, 'south': 4}
     """
+    check_result(result)
     cohort, outcome = result.cohort, result.outcome
     if cohort.sites is None:
         raise ValueError("The study has no sites. Give them with sites= or load_study(site=).")

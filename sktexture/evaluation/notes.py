@@ -2,11 +2,19 @@
 
 import warnings
 
+from sktexture.base.inputs import places_by_name
 from sktexture.evaluation.results import Comparison, Evaluation
-from sktexture.exceptions import StudyWarning, UnadjustedSitesWarning
+from sktexture.exceptions import (
+    Remark,
+    SktextureWarning,
+    StudyWarning,
+    UnadjustedSitesWarning,
+    without_names,
+)
 from sktexture.execution.recording import Recorded, one_of_each_kind
 from sktexture.tabular.harmonization import unadjusted_warning
 
+_SHORTEST_NAME = 4  # a shorter id may be in any text by chance
 NONE_ADJUSTED = (
     "ComBat adjusted no held-out case: each site was left out in turn, and so was new to it. It "
     "acted on the training sites alone."
@@ -26,8 +34,11 @@ def tell(
     everything = list(shared)
     for name, result in comparison.results.items():
         everything += (recorded := _with_sites_merged(result, by_model[name]))
+        cohort = result.cohort
+        places = places_by_name(cohort.ids, cohort.images, cohort.rows)
+        private = {*places, *map(str, () if cohort.patients is None else cohort.patients)}
         result.notes = [NO_PATIENTS] * (not result.patients_known) + [
-            str(warning)
+            _as_remark(warning, places, private)
             for warning in one_of_each_kind([*shared, *recorded])
             if not isinstance(warning, DeprecationWarning | FutureWarning | ResourceWarning)
         ]
@@ -48,3 +59,13 @@ def _with_sites_merged(result: Evaluation, recorded: list[Recorded]) -> list[Rec
     if sites:
         merged.append(unadjusted_warning(sites))
     return [Recorded(warning, (type(warning), NONE_ADJUSTED)) for warning in merged] + others
+
+
+def _as_remark(warning: Warning, places: dict[str, str], private: set[str]) -> str:
+    """Keep a warning's text, and how a report may word it."""
+    text = str(warning)
+    if isinstance(warning, SktextureWarning):
+        warning.locate(places)
+    elif any(len(name) >= _SHORTEST_NAME and name in text for name in private):
+        return Remark.of(text, f"A step raised a {type(warning).__name__} that names a case.")
+    return Remark.of(text, without_names(warning))

@@ -35,7 +35,9 @@ def find_links(patients: Array | None, ids: Array, summaries: list[list[Summary 
     given = np.arange(len(ids)) if patients is None else pd.factorize(patients)[0]
     spelt = given if patients is None else _joined(given, _spellings(patients))
     if patients is not None and (sets := _across(given, _spellings(patients), patients)):
-        _warn(f"The patient ids {sorted(set(sets[0]))} look like one ({len(sets)} in all).")
+        finding = f"The patient ids {{}}look like one ({len(sets)} in all)."
+        cases = _across(given, _spellings(patients), ids)[0]
+        _warn(finding, f"{sorted(set(sets[0]))} ", "of some cases ", cases)
     present = [
         (row, summary) for column in summaries for row, summary in enumerate(column) if summary
     ]
@@ -43,19 +45,22 @@ def find_links(patients: Array | None, ids: Array, summaries: list[list[Summary 
         [(row, key) for row, summary in present for key in summary.patient_keys], spelt
     )
     if sets := _across(spelt, headers, ids):
-        _warn(f"DICOM headers show that cases such as {sets[0][:5]} are of one patient.")
+        finding = "DICOM headers show that {} are of one patient."
+        _warn(finding, f"cases such as {sets[0][:5]}", "some cases", sets[0])
     people = _joined(spelt, headers)
     pictures = [(row, summary.fingerprint) for row, summary in present]
     if duplicates := _across(people, pictures, ids):
-        _warn(
-            f"Identical images are listed under different patients, such as {duplicates[0]} "
-            f"({len(duplicates)} in all)."
+        finding = (
+            f"Identical images are listed under different patients{{}} ({len(duplicates)} in all)."
         )
+        _warn(finding, f", such as {duplicates[0]}", "", duplicates[0])
     return Links(people, _joined(people, pictures), duplicates, pictures, headers)
 
 
-def _warn(finding: str) -> None:
-    warn(LeakageWarning.of(finding, "They were kept in one fold; check the table."))
+def _warn(finding: str, named: str, unnamed: str, cases: list[Any]) -> None:
+    fix = "They were kept in one fold; check the table."
+    warning = LeakageWarning.of(finding.format(named), fix)
+    warn(warning.naming(cases[:5], f"{finding.format(unnamed)} {fix}"))
 
 
 def _spellings(patients: Array) -> Marks:

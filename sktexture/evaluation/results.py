@@ -1,15 +1,19 @@
 """What `evaluate` and `compare` return."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from html import escape
 from typing import Any
 
 import pandas as pd
 
+from sktexture.base.parameters import check_kind
 from sktexture.evaluation.cohort import Cohort
 from sktexture.evaluation.verdict import NO_PIXEL_SIZE, Control, against_controls, confounds
 from sktexture.image import Array, Image
 from sktexture.inspection.importance import Importance
 from sktexture.outcomes.base import Outcome, Tested
+from sktexture.schema import Schema
 
 
 @dataclass(repr=False, eq=False, kw_only=True)
@@ -145,6 +149,10 @@ class Performance:
         positive = [f"Positive class: {self.positive_class!r}"] if self.classes else []
         return "\n".join([*positive, str(self.metrics.round(3)), self.verdict])
 
+    def _repr_html_(self) -> str:
+        positive = [f"Positive class: {self.positive_class}"] if self.classes else []
+        return _paragraphs(positive) + self.metrics.round(3).to_html() + _paragraphs(self.findings)
+
 
 @dataclass(repr=False, eq=False, kw_only=True)
 class Evaluation(Performance):
@@ -179,8 +187,8 @@ class Evaluation(Performance):
         no patients were given.
     settings : dict
         The folds, seed and grid.
-    reading : dict
-        That of the `Study`, if one was given.
+    reading, schema : dict, Schema
+        Those of the `Study`, if one was given.
 
     See Also
     --------
@@ -206,6 +214,7 @@ class Evaluation(Performance):
     features: pd.DataFrame | None
     target: Array
     reading: dict[str, Any] = field(default_factory=dict)
+    schema: Schema = field(default_factory=Schema)
     external: Performance | None = None
     permutation_pvalue: float | None = None
     permutation_aucs: Array | None = None
@@ -232,6 +241,12 @@ class Evaluation(Performance):
 
     def __repr__(self) -> str:
         return "\n".join([super().__repr__(), *(f"Note: {note}" for note in self.notes)])
+
+    def _repr_html_(self) -> str:
+        html = super()._repr_html_() + _paragraphs(f"Note: {note}" for note in self.notes)
+        if self.external is not None:
+            html += f"<h4>External test set</h4>{self.external._repr_html_()}"
+        return html
 
 
 @dataclass(repr=False, eq=False)
@@ -275,7 +290,22 @@ class Comparison:
     def __repr__(self) -> str:
         return "\n\n".join(f"{name}\n{result}" for name, result in self.results.items())
 
+    def _repr_html_(self) -> str:
+        shown = self.results.items()
+        return "".join(f"<h3>{escape(str(name))}</h3>{one._repr_html_()}" for name, one in shown)
+
+
+def _paragraphs(texts: Iterable[str]) -> str:
+    return "".join(f"<p>{escape(text)}</p>" for text in texts)
+
 
 def as_comparison(result: Evaluation | Comparison) -> Comparison:
     """Let code for several models serve one."""
+    check_kind(result, "result", Evaluation | Comparison, "what evaluate or compare returned")
     return result if isinstance(result, Comparison) else Comparison({result.name: result})
+
+
+def check_result(result: object, kind: type[Performance] = Performance) -> None:
+    """Refuse anything but one model's result."""
+    words = "what evaluate returned, or one model of a comparison, as in comparison[name]"
+    check_kind(result, "result", kind, words)

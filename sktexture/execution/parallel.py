@@ -189,4 +189,7 @@ def _warn_once_per_kind(notes: Iterable[list[Note]], images: list[Image]) -> Non
     for (category, message), cases in kinds.items():
         named = "; ".join(list(cases.values())[:_CASES_NAMED])
         more = f"; and {len(cases) - _CASES_NAMED} more" if len(cases) > _CASES_NAMED else ""
-        warn(category.of(message, f"In {len(cases)} of {len(images)} images: {named}{more}."), 6)
+        share = f"In {len(cases)} of {len(images)} images"
+        names = [images[index].name for index in list(cases)[:_CASES_NAMED]]
+        warning = category.of(message, f"{share}: {named}{more}.")
+        warn(warning.naming(names, f"{message} {share}."), 6)

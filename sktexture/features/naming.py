@@ -10,6 +10,7 @@ import pandas as pd
 
 from sktexture.base.columns import is_named_clinical
 from sktexture.base.extractor import ORIGINAL, Feature, feature_table
+from sktexture.base.parameters import check_kind
 from sktexture.base.wrappers import outermost
 from sktexture.features.catalogue import own_names, tags
 from sktexture.features.family import all_families
@@ -78,6 +79,7 @@ def _plain_names() -> dict[Feature, re.Pattern[str]]:
 
 
 def _looked_up(name: str) -> Feature:
+    check_kind(name, "name", str, "a feature's name")
     if is_named_clinical(name):
         return Feature(CLINICAL)
     for head, tail in _tails(name.rpartition("__")[2], "_"):

@@ -93,11 +93,10 @@ def most_are(votes: list[bool], images: list[Image], what: str) -> bool:
     answer = 2 * sum(votes) > len(votes)
     if odd := [k for k, vote in enumerate(votes) if vote != answer]:
         named = ", ".join(case_name(k, images[k]) for k in odd[:5])
-        warn(
-            SktextureWarning.of(
-                f"Only some training images are {what}. The defaults suit those that "
-                f"{'are' if answer else 'are not'}; check the others.",
-                f"({len(odd)} of {len(votes)}: {named})",
-            )
+        topic = (
+            f"Only some training images are {what}. The defaults suit those that "
+            f"{'are' if answer else 'are not'}; check the others."
         )
+        share, names = f"{len(odd)} of {len(votes)}", [images[k].name for k in odd[:5]]
+        warn(SktextureWarning.of(topic, f"({share}: {named})").naming(names, f"{topic} ({share})"))
     return answer

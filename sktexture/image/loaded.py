@@ -10,10 +10,11 @@ from typing import Any
 
 import numpy as np
 
-from sktexture.exceptions import ImageError
+from sktexture.exceptions import ImageError, SktextureError
 from sktexture.image.arrays import Array, Box, bounding_box, coarsest_axis, format_shape
 from sktexture.image.checks import checked_mask, checked_pixels, checked_spacing
 from sktexture.image.geometry import Geometry
+from sktexture.image.thumbnail import thumbnail
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -279,6 +280,13 @@ class Image:
         if self.spacing is not None:
             parts.append(f"spacing {' x '.join(f'{step:.4g}' for step in self.spacing)} mm")
         return f"Image({', '.join(parts)})"
+
+    def _repr_png_(self) -> bytes | None:
+        try:
+            stack = self.load().slices_first()
+        except SktextureError:
+            return None  # the notebook then shows the name
+        return thumbnail(stack.pixels, stack.mask, stack.spacing)
 
 
 FIELDS = tuple(field.name for field in dataclasses.fields(Image))

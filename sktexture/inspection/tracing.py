@@ -9,6 +9,7 @@ import pandas as pd
 from sktexture.base.declaring import tags_of
 from sktexture.base.image_step import ImageStep
 from sktexture.base.inputs import as_column, as_image, image_columns
+from sktexture.base.parameters import check_estimator_given
 from sktexture.base.wrappers import Parted, split_first
 from sktexture.exceptions import ImageError
 from sktexture.image import Array, Geometry, Image
@@ -49,6 +50,7 @@ def measured_image(model: Any, image: Any, *, column: Any = None) -> Image:
 
 def follow(model: Any, image: Any, column: Any) -> Measured:
     """Run a model's image steps on a case, for as long as it is known where each pixel goes."""
+    check_estimator_given(model)
     case = _start(model, image, column)
     while (split := split_first(case.rest)) and (later := _after(case, split)):
         step, before, after = split.first, case.image, later.image

@@ -5,9 +5,9 @@ from pathlib import Path
 import numpy as np
 import PIL.Image
 
-from sktexture.exceptions import ImageError
+from sktexture.exceptions import ArgumentError, ImageError
 from sktexture.image import Image
-from sktexture.io.disk.files import PathLike, new_folder, whole_or_nothing
+from sktexture.io.disk.files import PathLike, as_path, new_folder, whole_or_nothing
 from sktexture.io.formats.suffixes import named_format, written_files, written_format
 
 
@@ -44,6 +44,7 @@ def write_image(image: Image, path: PathLike, *, overwrite: bool = False) -> Non
     ...     read_image(f"{folder}/deep.png").pixels.tolist()
     [[0, 60000]]
     """
+    path = as_path(path)
     image = image.load() if isinstance(image, Image) else Image(image)
     if image.pixels.dtype == bool:
         image = image.replace(pixels=image.pixels.astype(np.uint8))
@@ -102,6 +103,9 @@ def write_mask(image: Image, path: PathLike, *, overwrite: bool = False) -> None
     ...     read_image(f"{folder}/mask.nii.gz").pixels.tolist()
     [[0, 1]]
     """
+    path = as_path(path)
+    if not isinstance(image, Image):
+        raise ArgumentError(f"image must be an Image with a mask, not {type(image).__name__}.")
     image = image.load()
     if image.mask is None:
         raise ImageError(f"{image.name or 'The image'} has no mask to write. Give it one.")

@@ -13,26 +13,28 @@ from sklearn.utils.validation import check_is_fitted
 from sktexture._version import __version__
 from sktexture.base.wrappers import stages
 from sktexture.exceptions import ModelFileError, ModelFileWarning, SktextureError
-from sktexture.io.disk.files import PathLike, naming, whole_or_nothing
+from sktexture.io.disk.files import PathLike, as_path, naming, whole_or_nothing
 from sktexture.model_file.archive import FORMAT, check_archive, write_archive
 from sktexture.model_file.description import describe
 from sktexture.model_file.format_1 import read_format_1, with_todays_modules
 from sktexture.model_file.names import name_of
 from sktexture.model_file.packing import Packer
 from sktexture.model_file.probe import has_changed, make_probes
+from sktexture.model_file.schemas import schema_from_model
 from sktexture.model_file.unpacking import Unpacker, require_trust
+from sktexture.schema import Schema
 
 # skops leaves trees to its caller, since their nodes index memory unchecked. Unpacking checks them.
 _PLAIN_DATA = {"numpy.dtype", "sklearn.tree._tree.Tree"}
 _PORTABLE = {"sklearn.Pipeline", "sklearn.FeatureUnion"}
 
 
-def save_model(model: Any, path: PathLike, *, overwrite: bool = False) -> Path:
+def save_model(
+    model: Any, path: PathLike, *, with_cases: bool = False, overwrite: bool = False
+) -> Path:
     """Write a fitted model to a file, whole or not at all.
 
-    The file holds each step's parameters and what it learned, and no image, path or id. A model
-    that predicts from its training cases themselves, such as a support vector machine, is saved
-    with a warning, since its file holds their features.
+    The file holds each step's parameters and what it learned, and no image, path or id.
 
     Parameters
     ----------
@@ -41,6 +43,9 @@ def save_model(model: Any, path: PathLike, *, overwrite: bool = False) -> Path:
         table was read, which ``sktexture predict`` then follows.
     path : path
         By custom it ends with ".skops".
+    with_cases : bool, default=False
+        Also save a model that predicts from its training cases themselves, such as a support vector
+        machine. Its file holds their features, and is patient data.
     overwrite : bool, default=False
         Replace an existing file.
 
@@ -62,7 +67,7 @@ def save_model(model: Any, path: PathLike, *, overwrite: bool = False) -> Path:
     ...     save_model(model, f"{folder}/model.skops").name
     'model.skops'
     """
-    path = Path(path).expanduser()
+    path = as_path(path)
     result = model if hasattr(model, "predictions") else None
     model = model if result is None else result.estimator
     if not hasattr(model, "fit"):
@@ -75,6 +80,12 @@ def save_model(model: Any, path: PathLike, *, overwrite: bool = False) -> Path:
         try:
             probes, unchecked = make_probes(model)
             packed = (packer := Packer(probes)).pack(model)
+            if packer.holding_cases and not with_cases:
+                raise ModelFileError(
+                    f"it would hold the features of single training cases, from which "
+                    f"{' and '.join(sorted(packer.holding_cases))} predicts. To save it as patient "
+                    "data, pass with_cases=True or --with-cases. The default model holds none."
+                )
             about = describe(model, result) | {
                 "format": FORMAT,
                 "versions": {"sktexture": __version__, "scikit-learn": sklearn.__version__},
@@ -89,14 +100,6 @@ def save_model(model: Any, path: PathLike, *, overwrite: bool = False) -> Path:
         except Exception as error:  # a user's step can hold anything
             reason = error if isinstance(error, SktextureError) else repr(error)
             raise ModelFileError(f"The model cannot be saved: {reason}") from error
-        if packer.holding_cases:
-            warnings.warn(
-                f"{path.name} holds features of single training cases, from which "
-                f"{' and '.join(sorted(packer.holding_cases))} predicts. Share it only as you "
-                "would share patient data. The default model holds none.",
-                ModelFileWarning,
-                stacklevel=2,
-            )
         if unchecked:
             warnings.warn(
                 f"No made-up case passes through {' or '.join(unchecked)}, so loading {path.name} "
@@ -126,8 +129,8 @@ def load_model(path: PathLike, *, trusted: Iterable[Any] = ()) -> Any:
     estimator
         Fitted. Its attribute ``saved_`` is a dict of the ``format``, ``versions``, ``outcome``,
         ``positive_class``, ``threshold``, enforced ``settings``, how the table was read
-        (``reading``), the steps that hold training cases (``holds_cases``), and those that could
-        not be checked (``unchecked``).
+        (``reading`` and ``schema``), the steps that hold training cases (``holds_cases``), and
+        those that could not be checked (``unchecked``).
 
     See Also
     --------
@@ -143,7 +146,7 @@ def load_model(path: PathLike, *, trusted: Iterable[Any] = ()) -> Any:
     >>> model.saved_["positive_class"], model.saved_["threshold"]
     ('grainy', 0.5)
     """
-    path = Path(path).expanduser()
+    path = as_path(path)
     given = [trusted] if isinstance(trusted, str) or callable(trusted) else list(trusted)
     known: dict[str, Any] = {code: None for code in given if isinstance(code, str)}
     known |= {name_of(code): code for code in given if not isinstance(code, str)}
@@ -178,8 +181,10 @@ def _read(path: Path, trusted: dict[str, Any]) -> tuple[Any, set[str]]:
     if number == 1:
         model, unpacker = read_format_1(content["model"], trusted)
         about["unchecked"] = sorted({type(step).__name__ for step in stages(model)})
+        about["schema"] = schema_from_model(model, about["reading"])
     else:
         model = (unpacker := Unpacker(trusted)).model(content["model"])
+        about["schema"] = Schema.from_dict(about["schema"])
     for part, probe in unpacker.probes:  # the innermost first
         if has_changed(part, probe):
             versions = " and ".join(f"{name} {v}" for name, v in about["versions"].items())

@@ -181,5 +181,5 @@ class Survival(Outcome):
         return [good[is_high & good["event"]], good[~is_high]]  # early censoring shows nothing
 
     def case_in_words(self, case: Mapping[str, Any]) -> str:
-        ending = "event" if case["event"] else "censored"
-        return f"{ending} at {case['time']:.4g}, predicted {case['risk_group']} risk"
+        ending = "had the event" if case["event"] else "was censored"
+        return f"{ending}, predicted {case['risk_group']} risk"

@@ -119,7 +119,7 @@ class Values(Outcome):
         return {"predicted": output.predicted, "score": output.scores[:, 0]}
 
     def summary(self, y: Array) -> str:
-        return f"values from {y.min():.4g} to {y.max():.4g}"
+        return f"values with a mean of {y.mean():.4g} and an SD of {y.std():.3g}"
 
     def measurements(self, y: Array) -> dict[str, Array]:
         return {"Observed value": y}
@@ -133,7 +133,8 @@ class Values(Outcome):
         return [good[is_high], good[~is_high]]
 
     def case_in_words(self, case: Mapping[str, Any]) -> str:
-        return f"is {case['value']:.4g}, predicted {case['predicted']:.4g}"
+        error = case["predicted"] - case["value"]
+        return f"predicted too {'high' if error > 0 else 'low'} by {float(f'{abs(error):.2g}'):g}"
 
 
 def _covariation(a: Array, b: Array, weights: Array) -> Array:

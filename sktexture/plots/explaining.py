@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 
 from sktexture.base.parameters import check_count, check_option
-from sktexture.evaluation.results import Evaluation
+from sktexture.evaluation.results import Evaluation, check_result
+from sktexture.image import Image
 from sktexture.inspection.evidence import explained_class, map_of
 from sktexture.inspection.tracing import follow
 from sktexture.plots.display import Display, literal, make_axes
@@ -56,12 +57,31 @@ def plot_evidence(
     >>> plot_evidence(model, study.images[0]).ax_.get_title()
     'simulated-000-0'
     """
+    return draw_evidence(*evidence_and_image(model, image, pos_label, column), window=window, ax=ax)
+
+
+def evidence_and_image(
+    model: Any, image: Any, pos_label: Any, column: Any
+) -> tuple[Image, Image, Any]:
+    """Return the map, the image under it with the same ROI, and the class that it speaks for."""
     case, label = follow(model, image, column), explained_class(model, pos_label)
     evidence = map_of(case, label)
     if evidence.roi.all():  # so that a volume shows its middle slice, and no outline
         evidence = evidence.replace(mask=None)
+    return evidence, case.given.replace(mask=evidence.mask, padding=None), label
+
+
+def draw_evidence(
+    evidence: Image,
+    image: Image,
+    label: Any,
+    *,
+    window: tuple[float, float] | None = None,
+    ax: Any = None,
+) -> Display:
+    """Draw what `evidence_and_image` returns."""
     (ax,), display = make_axes(ax, 1, (4.8, 4))
-    plot_roi(case.given.replace(mask=evidence.mask, padding=None), window=window, ax=ax)
+    plot_roi(image, window=window, ax=ax)
     plane = roi_view(evidence)
     limit = float(np.abs(plane.pixels).max()) or 1.0
     shown = ax.imshow(
@@ -111,6 +131,7 @@ def plot_importance(
     >>> plot_importance(result).ax_.get_xlabel()
     'Fall in AUC when the family is shuffled'
     """
+    check_result(result, Evaluation)
     check_option(by, "by", ("auto", "family", "feature"))
     check_count(n_bars, "n_bars")
     features, families = result.importance, result.family_importance

@@ -181,7 +181,7 @@ def plot_glcm_maps(image: Any, window: int = 5, *, ax: Any = None, **params: Any
     >>> plot_glcm_maps(simulate_study(2).images[0], features=["contrast"]).ax_[1].get_title()
     'contrast d1'
     """
-    plane = _best_plane(image)
+    plane = best_plane(image)
     plane = plane.crop(Region(plane).box)
     maps = glcm_maps(plane, window, **params)
     axes, display = make_axes(ax, 1 + len(maps), (3.4, 2.9), n_columns=3)
@@ -221,7 +221,7 @@ def plot_wavelet_bands(
     >>> [ax.get_title() for ax in plot_wavelet_bands(simulate_study(2).images[0], n_levels=1).ax_]
     ['H1', 'V1', 'D1']
     """
-    region = Region(_best_plane(image))
+    region = Region(best_plane(image))
     approximation = mirror_outside(region.pixels.astype(np.float64), region.inside)
     axes, display = make_axes(ax, 3 * n_levels, (2.4, 2.4), n_columns=3)
     for level in range(n_levels):
@@ -234,7 +234,7 @@ def plot_wavelet_bands(
 
 def roi_view(image: Any) -> Image:
     """Return the part of an image that `plot_roi` shows."""
-    plane = _best_plane(image)
+    plane = best_plane(image)
     box = Region(plane).box
     margin = max(8, *((side.stop - side.start) // 2 for side in box))
     return plane.crop(tuple(slice(max(s.start - margin, 0), s.stop + margin) for s in box))
@@ -245,7 +245,8 @@ def _middle_slice(image: Image) -> Image:
     return stack if stack.pixels.ndim == 2 else stack.take_slice(len(stack.pixels) // 2)
 
 
-def _best_plane(item: Any) -> Image:
+def best_plane(item: Any) -> Image:
+    """Return the slice with the most ROI, or without a mask the middle one."""
     image = as_image(item).load()
     if image.mask is None:
         return _middle_slice(image)

@@ -8,7 +8,7 @@ from matplotlib.ticker import MaxNLocator
 from scipy import stats
 
 from sktexture.evaluation.decision_curve import decision_curve
-from sktexture.evaluation.results import Performance
+from sktexture.evaluation.results import Performance, check_result
 from sktexture.plots.display import Display, literal, make_axes
 
 _RISK_COLOURS = {"low": "C0", "high": "C3"}
@@ -160,6 +160,7 @@ def plot_kaplan_meier(result: Performance, *, ax: Any = None) -> Display:
 
 
 def _each_once(result: Performance, column: str, kind: str) -> pd.DataFrame:
+    check_result(result)
     cases = result.predictions
     if column not in cases:
         raise ValueError(f"This plot needs a study of {kind}.")

@@ -1,13 +1,14 @@
 """Plots of a study's results."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from sklearn.metrics import ConfusionMatrixDisplay
 
-from sktexture.evaluation.results import Comparison, Performance
+from sktexture.base.parameters import check_kind
+from sktexture.evaluation.results import Comparison, Performance, check_result
 from sktexture.outcomes.ranking import auc_within
 from sktexture.plots.display import Display, literal, make_axes
 
@@ -47,11 +48,14 @@ def plot_roc(
     >>> plot_roc(result).ax_.get_ylabel()
     'Sensitivity for grainy'
     """
+    check_kind(result, "result", Performance | Comparison | Mapping, "what evaluate returned")
     models: Mapping[str, Performance]
     if isinstance(result, Performance):
         models = {getattr(result, "name", "model"): result}
     else:
         models = result.results if isinstance(result, Comparison) else result
+    for one in models.values():
+        check_result(one)
     first = next(iter(models.values()))
     curves: list[tuple[str, Performance, dict[str, str]]] = [
         (name, model, {}) for name, model in models.items()
@@ -99,6 +103,7 @@ def plot_confusion_matrix(result: Performance, *, ax: Any = None) -> Display:
     >>> plot_confusion_matrix(result).ax_.get_xlabel()
     'Predicted label'
     """
+    check_result(result)
     if result.confusion_matrix is None:
         raise ValueError("A confusion matrix needs classes.")
     (ax,), display = make_axes(ax, 1, (4.2, 4.2))
@@ -145,6 +150,7 @@ def plot_calibration(result: Performance, *, ax: Any = None) -> Display:
     >>> plot_calibration(result).ax_.get_ylabel()
     'Observed share'
     """
+    check_result(result)
     if result.calibration is None:
         raise ValueError("The model gives no probabilities. Wrap it in CalibratedClassifierCV.")
     (ax,), display = make_axes(ax, 1, (4.2, 4.2))
@@ -184,6 +190,8 @@ def plot_features(features: Any, y: Any, *, n_features: int = 6, ax: Any = None)
     >>> plot_features(table, ["a", "a", "b", "b"], n_features=1).ax_.get_title()
     'signal'
     """
+    check_kind(features, "features", Collection, "a table, such as result.features")
+    check_kind(y, "y", Collection, "the class of each row")
     table = pd.DataFrame(features)
     classes, truth = np.unique(y, return_inverse=True)
 

@@ -1,6 +1,6 @@
 """The cases that the page shows: the worst, and typical ones."""
 
-import re
+from functools import partial
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -11,21 +11,21 @@ from sktexture.base.wrappers import stages, walk
 from sktexture.evaluation.results import Evaluation
 from sktexture.inspection.tracing import measured_image
 from sktexture.models.case_features import CaseFeatures
-from sktexture.plots.explaining import plot_evidence
+from sktexture.plots.explaining import draw_evidence, evidence_and_image
 from sktexture.plots.images import plot_roi
+from sktexture.plots.obscuring import obscured
 from sktexture.preprocessing.settler import ImageSettler
 from sktexture.report.extras import Extras
-from sktexture.report.figures import Plot, picture
+from sktexture.report.figures import picture
 
 _N_WORST, _N_WORST_MAPPED = 6, 2
-_UID = re.compile(r"\d+(\.\d+){5}")  # an index names its cases by the UIDs in their headers
 _FOLLOWED = (ImageStep, ImageSettler, Extractor, CaseFeatures)
 
 
 class Example(NamedTuple):
-    """A case on the page. `remark` says why it has no picture."""
+    """A case on the page. `id` is its place in the table; `remark` says why it has no picture."""
 
-    id: Any
+    id: str
     words: str
     is_worst: bool
     picture: str | None = None
@@ -48,9 +48,7 @@ def example_cases(result: Evaluation, pictures: bool, extras: Extras) -> list[Ex
     chosen += [(case, True, k < _N_WORST_MAPPED) for k, case in enumerate(worst.to_dict("records"))]
     examples = []
     for case, is_worst, mapped in chosen:
-        name = (
-            f"Case {case['row'] + 1} of the table" if _UID.search(str(case["id"])) else case["id"]
-        )
+        name = result.cohort.place(case["row"]).capitalize()
         example = Example(name, result.outcome.case_in_words(case), is_worst)
         if pictures and result.images and result.images[case["row"]]:
             arguments = (example, result, case["row"], mapped, extras)
@@ -70,18 +68,19 @@ def _illustrated(
     if isinstance(cohort.X, pd.DataFrame):
         case = cohort.X.iloc[[row]]
     if example.is_worst:
-        plot = _untitled(plot_roi, measured_image(model, case, column=column))
+        plot = partial(plot_roi, obscured(measured_image(model, case, column=column)))
         example = example._replace(picture=picture(plot, (2.2, 2.2)))
     if mapped:
-        plot = _untitled(plot_evidence, model, case, pos_label=result.positive_class, column=column)
-        evidence = extras.attempt("Evidence maps", picture, plot, (3.4, 2.8))
-        example = example._replace(evidence=evidence)
+        arguments = (model, case, result.positive_class, column)
+        example = example._replace(evidence=extras.attempt("Evidence maps", _evidence, *arguments))
     return example
 
 
-def _untitled(plot: Plot, *arguments: Any, **options: Any) -> Plot:
-    """Leave out the image's name, which may be a path. The caption gives the case's id."""
-    return lambda ax: plot(*arguments, ax=ax, **options).ax_.set_title("")
+def _evidence(model: Any, case: Any, pos_label: Any, column: Any) -> str:
+    evidence, image, label = evidence_and_image(model, case, pos_label, column)
+    return picture(
+        partial(draw_evidence, obscured(evidence, is_map=True), obscured(image), label), (3.4, 2.8)
+    )
 
 
 def shows_measured_roi(model: Any) -> bool:

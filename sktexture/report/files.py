@@ -1,6 +1,5 @@
 """The files in a study's folder. Each is checked before the work, and never replaces an input."""
 
-from collections.abc import Iterable
 from pathlib import Path
 
 from sktexture.io.outputs import check_file
@@ -11,7 +10,7 @@ REPORT_FILES = (PREDICTIONS, METRICS, PAGE)
 FILES = (*REPORT_FILES, MODEL, FEATURES, COEFFICIENTS)
 
 
-def check_free(folder: Path, overwrite: bool, names: Iterable[str] = REPORT_FILES) -> None:
+def check_free(folder: Path, overwrite: bool) -> None:
     """Refuse a folder that holds an earlier report, or cannot take one."""
-    for name in names:
+    for name in FILES:
         check_file(folder / name, overwrite)

@@ -7,6 +7,7 @@ import numpy as np
 
 from sktexture.evaluation.characteristics import describe_cases
 from sktexture.evaluation.results import Comparison
+from sktexture.exceptions import without_names
 from sktexture.metrics import intervals
 from sktexture.model_selection.fitting import INNER_FOLDS
 from sktexture.report import figures, settings
@@ -19,7 +20,9 @@ from sktexture.report.tables import SPECIFICITY, Tables
 from sktexture.report.wording import WORDING
 
 
-def render_page(comparison: Comparison, tables: Tables, title: str, pictures: bool) -> str:
+def render_page(
+    comparison: Comparison, tables: Tables, title: str, pictures: bool, left_out: list[str]
+) -> str:
     """Return the page, in which the first model leads."""
     results, extras = comparison.results, Extras()
     main = next(iter(results.values()))
@@ -65,6 +68,7 @@ def render_page(comparison: Comparison, tables: Tables, title: str, pictures: bo
         fitting=settings.fitting_in_words(main.estimator),
         versions=settings.versions(),
         missing=extras.missing,
+        left_out=left_out,
         intervals=intervals,
         inner_folds=INNER_FOLDS,
     )
@@ -95,5 +99,5 @@ def _notes(comparison: Comparison) -> dict[str, list[str]]:
     notes: dict[str, list[str]] = {}
     for name, result in comparison.results.items():
         for note in result.notes:
-            notes.setdefault(note, []).append(name)
+            notes.setdefault(without_names(note), []).append(name)
     return notes

@@ -4,8 +4,9 @@ from functools import cache, partial
 
 import pandas as pd
 
+from sktexture.base.categories import FEWEST_PATIENTS
 from sktexture.evaluation.further_metrics import further_metrics, metrics_by_site
-from sktexture.evaluation.results import Evaluation
+from sktexture.evaluation.results import Evaluation, Performance
 from sktexture.inspection.coefficients import coefficients
 
 SPECIFICITY = 0.9
@@ -16,8 +17,13 @@ class Tables:
 
     def __init__(self) -> None:
         self.further = cache(partial(further_metrics, specificity=SPECIFICITY))
-        self.by_site = cache(metrics_by_site)
+        self.by_site = cache(_of_larger_sites)
         self.coefficients = cache(_coefficients)
+
+
+def _of_larger_sites(result: Performance) -> pd.DataFrame:
+    table = metrics_by_site(result)
+    return table[table["patients"] >= FEWEST_PATIENTS]
 
 
 def _coefficients(result: Evaluation) -> pd.DataFrame | None:

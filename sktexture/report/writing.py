@@ -7,13 +7,12 @@ import pandas as pd
 
 from sktexture.evaluation.results import Comparison, Evaluation, Performance, as_comparison
 from sktexture.exceptions import ModelFileError
-from sktexture.io.disk.files import PathLike, all_or_nothing, readable
+from sktexture.io.disk.files import PathLike, all_or_nothing, as_path, readable
 from sktexture.io.tables.writing import write_csv
 from sktexture.model_file.saving import save_model
 from sktexture.report.files import (
     COEFFICIENTS,
     FEATURES,
-    FILES,
     METRICS,
     MODEL,
     PAGE,
@@ -30,11 +29,14 @@ def write_report(
     *,
     title: str = "Texture study",
     pictures: bool = True,
+    with_cases: bool = False,
     overwrite: bool = False,
 ) -> Path:
-    """Write ``report.html``, ``predictions.csv`` and ``metrics.csv``: all of them, or none.
+    """Write the files of ``sktexture study``: all of them, or none.
 
-    The page loads nothing from a network. It shows the cases' ids and a few of their images.
+    They are ``report.html``, ``predictions.csv``, ``metrics.csv``, ``model.skops``,
+    ``features.csv`` and ``coefficients.csv``. If a model has none of one of the last three, the
+    page says why. The page loads nothing from a network, and shows no id or path.
 
     Parameters
     ----------
@@ -43,8 +45,9 @@ def write_report(
     folder : path
     title : str, default="Texture study"
     pictures : bool, default=True
-        If false, no image of a patient is shown. One whose header declares burned-in text, such as
-        a name, never is.
+        If false, no image of a patient is shown. Those that are shown are too blurred to read.
+    with_cases : bool, default=False
+        Also save a model that holds its training cases. See `save_model`.
     overwrite : bool, default=False
         Replace an earlier report in the folder.
 
@@ -71,26 +74,28 @@ def write_report(
     ...     write_report(result, folder).name
     'report.html'
     """
-    folder, comparison = Path(folder).expanduser(), as_comparison(result)
-    check_free(folder, overwrite)
-    with all_or_nothing(folder, overwrite) as draft:
-        _draft_report(comparison, Tables(), draft, title, pictures)
+    folder = as_path(folder, "folder")
+    write_study(as_comparison(result), folder, title, pictures, with_cases, overwrite)
     return folder / PAGE
 
 
 def write_study(
-    comparison: Comparison, folder: Path, *, title: str, pictures: bool, overwrite: bool
+    comparison: Comparison,
+    folder: Path,
+    title: str,
+    pictures: bool,
+    with_cases: bool,
+    overwrite: bool,
 ) -> list[str]:
     """Write the report, and the first model with its features and coefficients: all, or none.
 
     Return why any of the last three is left out. An earlier run's file of that name is removed.
     """
-    check_free(folder, overwrite, FILES)
+    check_free(folder, overwrite)
     first, left_out, tables = next(iter(comparison.results.values())), {}, Tables()
     with all_or_nothing(folder, overwrite) as draft:
-        _draft_report(comparison, tables, draft, title, pictures)
         try:
-            save_model(first, draft / MODEL)
+            save_model(first, draft / MODEL, with_cases=with_cases)
         except ModelFileError as error:
             left_out[MODEL] = str(error)
         if first.features is None:
@@ -101,20 +106,16 @@ def write_study(
             left_out[COEFFICIENTS] = "The model is not linear in standardised features."
         else:
             if len(first.classes) == 2:
-                table["positive_class"] = first.positive_class
+                table = table.assign(positive_class=first.positive_class)
             write_csv(table, draft / COEFFICIENTS)
+        reasons = [f"No {name}. {reason}" for name, reason in left_out.items()]
+        page = render_page(comparison, tables, title, pictures, reasons)
+        write_csv(_all_predictions(comparison), draft / PREDICTIONS)
+        write_csv(_all_metrics(comparison, tables), draft / METRICS)
+        (draft / PAGE).write_text(readable(page), encoding="utf-8")
     for name in left_out if overwrite else ():
         (folder / name).unlink(missing_ok=True)
-    return [f"No {name}. {reason}" for name, reason in left_out.items()]
-
-
-def _draft_report(
-    comparison: Comparison, tables: Tables, draft: Path, title: str, pictures: bool
-) -> None:
-    page = render_page(comparison, tables, title, pictures)
-    write_csv(_all_predictions(comparison), draft / PREDICTIONS)
-    write_csv(_all_metrics(comparison, tables), draft / METRICS)
-    (draft / PAGE).write_text(readable(page), encoding="utf-8")
+    return reasons
 
 
 def _features(result: Evaluation) -> pd.DataFrame:

@@ -7,20 +7,24 @@ import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
+from sktexture.base.categories import (
+    FEWEST_MEASURED,
+    FEWEST_PATIENTS,
+    in_one_spelling,
+    spelled_like,
+)
 from sktexture.base.declaring import declare, learned
-from sktexture.base.inputs import as_texts
 from sktexture.exceptions import StudyError
 from sktexture.image import Array
-
-_RARE = 3  # a category, or a gap, that fewer training cases have says nothing
 
 
 @declare()
 class ColumnEncoder(TransformerMixin, BaseEstimator):
     """Standardise the numbers of a frame, and give each category and each gap a column of its own.
 
-    A missing number becomes the training median. A rare or unseen category is like none of the
-    others. Constant columns are dropped; if all are, one column of zeros is left.
+    A missing number becomes the training median, averaged with its neighbours so that it is no
+    single case's value. A rare or unseen category is like none of the others. Columns that are
+    constant, or that under three cases have, are dropped; if all are, one column of zeros is left.
     """
 
     numbers_: dict[str, tuple[float, float, float]] = learned()
@@ -34,19 +38,19 @@ class ColumnEncoder(TransformerMixin, BaseEstimator):
         self.categories_ = {}
         self.gaps_ = []
         for name, column in frame.rename(columns=str).items():
-            if _RARE <= column.isna().sum() < len(column):
+            if FEWEST_PATIENTS <= column.isna().sum() < len(column):
                 self.gaps_.append(name)
-            if column.nunique() < 2:
+            if column.nunique() < 2 or column.count() < min(FEWEST_PATIENTS, len(column)):
                 continue
             if pd.api.types.is_numeric_dtype(column):
                 values = _numbers(column)
-                median = float(np.nanmedian(values))
+                median = _middle(values[~np.isnan(values)])
                 values = np.where(np.isnan(values), median, values)
                 if np.ptp(values) > 1e-9 * np.abs(values).max():
                     self.numbers_[name] = (median, float(values.mean()), float(values.std()))
             else:
-                counts = as_texts(column).value_counts()
-                self.categories_[name] = sorted(counts.index[counts >= _RARE])
+                counts = in_one_spelling(column).value_counts()
+                self.categories_[name] = sorted(counts.index[counts >= FEWEST_PATIENTS])
         return self
 
     def transform(self, X: Any) -> Array:
@@ -60,7 +64,7 @@ class ColumnEncoder(TransformerMixin, BaseEstimator):
             values = _numbers(frame[name])
             columns.append((np.where(np.isnan(values), median, values) - mean) / spread)
         for name, categories in self.categories_.items():
-            texts = as_texts(frame[name])
+            texts = spelled_like(frame[name], categories)
             columns += [(texts == category).to_numpy(bool) for category in categories]
         columns += [frame[name].isna().to_numpy() for name in self.gaps_]
         return np.array(columns or [np.zeros(len(frame))], np.float64).T
@@ -93,3 +97,13 @@ def _numbers(column: pd.Series) -> Array:
             f"The column {column.name!r} held numbers in training, but not here ({error})."
         ) from None
     return np.where(np.isfinite(values), values, np.nan)
+
+
+def _middle(values: Array) -> float:
+    """Return the median, if it is a step of a scale, or else the mean of the values around it."""
+    distinct, median = np.unique(values), np.median(values) if len(values) else 0.0
+    if len(distinct) < FEWEST_MEASURED and np.sum(values == median) >= FEWEST_PATIENTS:
+        return float(median)
+    distances = np.abs(distinct - median)
+    reach = np.sort(distances)[:FEWEST_PATIENTS].max(initial=0)
+    return float(values[np.abs(values - median) <= reach].mean()) if len(values) else 0.0

@@ -9,9 +9,9 @@ from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import Tags, check_array
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from sktexture.base.categories import in_one_spelling, spelled_like
 from sktexture.base.columns import clinical_mask
 from sktexture.base.declaring import declare, learned
-from sktexture.base.inputs import as_texts
 from sktexture.exceptions import StudyError, StudyWarning, UnadjustedSitesWarning
 from sktexture.execution.recording import warn
 from sktexture.image import Array
@@ -192,7 +192,8 @@ class ComBat(TransformerMixin, BaseEstimator):
     def _read(self, X: Any, reset: bool) -> tuple[Array, pd.Series]:
         """Return a copy of the features to harmonize, and the sites if there are any."""
         checks = {"dtype": np.float64, "ensure_all_finite": "allow-nan", "copy": True}
-        sites = as_texts(X[self.site]) if self.has_sites_ else pd.Series([], dtype=object)
+        sites = X[self.site] if self.has_sites_ else pd.Series([], dtype=object)
+        sites = in_one_spelling(sites) if reset else spelled_like(sites, self.sites_)
         if not isinstance(X, pd.DataFrame):
             values = validate_data(self, X, reset=reset, **checks)
             if reset:
@@ -219,7 +220,7 @@ def unadjusted_warning(sites: set[str]) -> UnadjustedSitesWarning:
     )
     warning = UnadjustedSitesWarning.of(topic, f"Among them are {sorted(sites)[:10]}.")
     warning.sites = sites
-    return warning
+    return warning.naming((), topic)
 
 
 def _is_tied(values: Array) -> Array:

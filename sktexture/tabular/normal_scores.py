@@ -9,13 +9,12 @@ from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from sktexture.base.categories import FEWEST_MEASURED, FEWEST_PATIENTS
 from sktexture.base.columns import CLINICAL_PREFIX, is_named_clinical
 from sktexture.base.declaring import declare, learned
 from sktexture.base.parameters import check_count
 from sktexture.image import Array
 from sktexture.tabular.columns import ColumnEncoder
-
-_FEWEST_PER_KNOT = 3  # so that a saved model holds no single case's value
 
 
 @declare(column_by_column=True)
@@ -25,7 +24,8 @@ class NormalScores(TransformerMixin, BaseEstimator):
     The value of rank :math:`r` among :math:`n` has the score :math:`\Phi^{-1}(r / (n + 1))`. The
     sorted training values are averaged in runs of three or more, and so are their scores. Between
     these knots the score is interpolated, and beyond them it stops at that of the first or last
-    rank. So neither skew nor an outlier matters, and no single case's value is kept.
+    rank. So neither skew nor an outlier matters, and no single case's value is kept. Three to
+    five values are standardised instead, and fewer all get 0.
 
     NaN and infinity get 0, the median's score. In a frame, each category of a text column gets a
     column of its own, named like ``clinical__stage=II``. A table with clinical columns comes out
@@ -70,9 +70,24 @@ class NormalScores(TransformerMixin, BaseEstimator):
         ordered = np.sort(np.where(np.isfinite(table), table, np.nan).T)
         counts = np.isfinite(ordered).sum(axis=1)
         self.knots_, self.scores_ = np.zeros((2, len(ordered), self.n_knots + 2))
-        for count in np.unique(counts[counts > 1]):
+        for count in np.unique(counts[counts >= FEWEST_PATIENTS]):
             alike = counts == count
-            self.knots_[alike], self.scores_[alike] = _knots(ordered[alike, :count], self.n_knots)
+            values = ordered[alike, :count]
+            starts = _even_runs(count, self.n_knots)
+            found = (
+                _knots(values, starts, self.n_knots)
+                if starts[1:].size
+                else _line(values, self.n_knots)
+            )
+            self.knots_[alike], self.scores_[alike] = found
+        # A patient's images share their clinical values, so equal ones may be of one patient.
+        names = self.get_feature_names_out() if self.has_clinical_ else ()
+        for k in np.flatnonzero([is_named_clinical(name) for name in names]):
+            values = ordered[k, : counts[k]]
+            firsts = np.unique(values, return_index=True)[1]
+            if FEWEST_MEASURED <= len(firsts) < len(values):
+                starts = firsts[_even_runs(len(firsts), self.n_knots)]
+                self.knots_[k], self.scores_[k] = _knots(values[None], starts, self.n_knots)
         return self
 
     def transform(self, X: Any) -> Any:
@@ -118,11 +133,23 @@ def _text_columns(X: Any) -> list[Any]:
     ]
 
 
-def _knots(ordered: Array, most: int) -> tuple[Array, Array]:
-    """Return the knots and scores of sorted rows, with the last repeated to fill `most` + 2."""
+def _even_runs(count: int, most: int) -> Array:
+    """Return where runs of three or more start, so that a saved model holds no single value."""
+    n_runs = min(count // FEWEST_PATIENTS, most)
+    return np.arange(n_runs) * count // n_runs
+
+
+def _line(ordered: Array, most: int) -> tuple[Array, Array]:
+    """Standardise values that are too few for two runs, as far as the most extreme rank's score."""
     n_cases = ordered.shape[1]
-    n_runs = min(max(n_cases // _FEWEST_PER_KNOT, 2), most)
-    starts = np.arange(n_runs) * n_cases // n_runs
+    scores = np.linspace(-1, 1, most + 2) * ndtri(n_cases / (n_cases + 1))
+    spread = np.where(np.ptp(ordered, axis=1) > 0, ordered.std(axis=1), 0)[:, None]
+    return ordered.mean(axis=1)[:, None] + spread * scores, (spread > 0) * scores
+
+
+def _knots(ordered: Array, starts: Array, most: int) -> tuple[Array, Array]:
+    """Return the knots and scores of sorted rows, with the last repeated to fill `most` + 2."""
+    n_cases, n_runs = ordered.shape[1], len(starts)
     lengths = np.diff(starts, append=n_cases)
     ranks = ndtri(np.arange(1, n_cases + 1) / (n_cases + 1))
     # Offsets from the median keep the mean of equal values exactly equal to them.

@@ -1,104 +1,134 @@
 """From a saved model and a table of new cases to a table of predictions."""
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from tqdm.auto import tqdm
 
-from sktexture.base.case_transformer import CaseTransformer
-from sktexture.base.inputs import as_texts
+from sktexture.base.inputs import image_columns, places_by_name
 from sktexture.base.transformer import PerImageTransformer
-from sktexture.base.wrappers import site_columns, stages, walk
-from sktexture.datasets.clinical import without_gaps
-from sktexture.datasets.columns import candidates, find, find_roles
-from sktexture.datasets.loading import load_study
-from sktexture.datasets.spacing import Sizes, sizes_in
+from sktexture.base.wrappers import site_columns, walk
+from sktexture.datasets.assembling import draft_study
+from sktexture.datasets.columns import candidates, find
+from sktexture.datasets.options import Options, listed
+from sktexture.datasets.roles import key_columns
+from sktexture.datasets.rows import empty_cells, missing_files, own_masks
+from sktexture.datasets.spacing import sizes_in
 from sktexture.datasets.study import Study
-from sktexture.datasets.study_table import read_study_table, roles_asked
-from sktexture.exceptions import SktextureError, StudyError, StudyWarning
-from sktexture.execution.recording import silenced
+from sktexture.datasets.study_table import read_study_table
+from sktexture.datasets.tables import texts
+from sktexture.exceptions import (
+    SktextureError,
+    SktextureWarning,
+    StudyError,
+    StudyWarning,
+    as_one_warning,
+)
+from sktexture.execution.recording import one_of_each_kind, recorded_warnings, silenced
 from sktexture.execution.runs import running
+from sktexture.image import Image
 from sktexture.io.disk.files import PathLike
-from sktexture.io.tables.rows import cell_text
 from sktexture.outcomes.choosing import outcome_of
-from sktexture.tabular.columns import ColumnEncoder
 
-Spacing = Sizes | str | None
+Spacing = float | Sequence[float] | str | None
 
 
-def load_cases(model: Any, table: PathLike, **given: Any) -> Study:
-    """Read a table as the model's own was read, but for the `given` arguments of `load_study`."""
+def load_cases(model: Any, path: PathLike, **given: Any) -> tuple[Study, dict[int, str]]:
+    """Read a table by the model's schema and the `given` options, with each bad row's fault."""
     if not any(isinstance(part, PerImageTransformer) for part, _ in walk(model)):
         raise StudyError(
             "The model takes a table of features, not images. Apply it in Python, with "
             "load_model(path).predict(table)."
         )
-    sited = site_columns(model)
-    trained = _default_reading(model, sited) | model.saved_["reading"]
-    options = {"mask": "mask", "group": "patient", "site": "site"} | trained | given
-    clinical = options.pop("clinical")
-    if len(options["image"]) != len(trained["image"]):
-        raise StudyError(f"The model needs an image for each of {trained['image']}.")
-    options |= {"label": None, "check_files": False}
-    group = options["group"] or "patient"  # only passed on, so it may be absent or have gaps
-    options |= {} if options.get("join") else {"group": None}
-    options |= {} if sited or "site" in given else {"site": None}
-
-    roles = roles_asked(options["image"], options["mask"], None, options["group"], options["site"])
-    spacing = [options["spacing"]] if isinstance(options.get("spacing"), str) else []
-    how: Any = {name: options.get(name) for name in ("join", "mask_label", "sheet", "encoding")}
+    schema, sited = model.saved_["schema"], site_columns(model)
+    trained = Options(**schema.reading)
+    options = Options(**schema.reading | {"label": None, "check_files": False} | given)
+    if len(options.images) != len(trained.images):
+        raise StudyError(f"The model needs an image for each of {trained.images}.")
     try:
-        opened = read_study_table(table, asked=roles, measures=[*clinical, *spacing], **how)
-        find_roles(list(header := opened.frame), roles, opened.name)
+        table = read_study_table(path, replace(options, group=options.group or "patient"), schema)
+        header = table.frame
+        # The patient is only passed on, so the column may be absent or have gaps.
+        patients = candidates(header, options.group or "patient")
+        is_site_used = sited or "site" in given or options.site in listed(options.clinical)
+        options = replace(options, group=None, site=options.site if is_site_used else None)
+        key_columns(table, options, schema)
     except SktextureError as error:
-        raise StudyError(f"{error} (The images are looked for in {options['image']}.)") from error
-    if absent := [name for name in clinical if not find(header, name)]:
-        raise StudyError(f"The model needs the columns {absent}, which {table} lacks. Add them.")
+        raise StudyError(f"{error} (The images are looked for in {options.images}.)") from error
+    if absent := [name for name in listed(options.clinical) if not find(header, name)]:
+        raise StudyError(f"The model needs the columns {absent}, which {path} lacks. Add them.")
     if "spacing" not in given:
-        options["spacing"] = _inherited_spacing(trained.get("spacing"), header)
-    known = [name for name in clinical if len(without_gaps(header[find(header, name)]))]
-    cases = load_study(opened, **options, clinical=known)
-    if cases.groups is None and len(named := candidates(cases.frame, group)) == 1:
-        cases.groups = cases.frame[named[0]].astype(object).map(cell_text).to_numpy(object)
-
-    images = ["image"] if trained["image"] == ["path"] else trained["image"]
-    cases.X = cases.X.set_axis([*images, *known], axis=1).reindex(columns=[*images, *clinical])
+        options = replace(options, spacing=_inherited_spacing(trained.spacing, header))
+    draft = draft_study(table, options, schema)
+    cases = draft.study
     if sited and cases.sites is None:
-        column = options["site"]
-        raise StudyError(f"The model harmonizes by site, but {table} has no column {column!r}.")
+        raise StudyError(
+            f"The model harmonizes by site, but {path} has no column {options.site!r}."
+        )
+    if len(patients) == 1:
+        cases.groups = texts(header[patients[0]]).to_numpy(object)
+    clinical = list(cases.X)[len(options.images) :]
+    cases.X = cases.X.set_axis([*trained.image_names, *clinical], axis=1)
     cases.X = cases.X.assign(**dict.fromkeys(sited - set(clinical), cases.sites))
-    _warn_of_new_categories(model, cases.X)
-    return cases
+    if table.notes:
+        warnings.warn(as_one_warning(table.notes), stacklevel=2)
+    errors: dict[int, list[str]] = {}
+    for problem in [
+        *draft.problems,
+        *empty_cells(draft.cases, options.image_roles, ["site"] * bool(sited), options.keys),
+        *own_masks(draft.files, draft.folder),
+        *missing_files(draft.files, draft.folder),
+    ]:
+        errors.setdefault(header.index.get_loc(problem.row), []).append(problem.text)
+    return cases, {row: " ".join(found) for row, found in errors.items()}
 
 
-def predict_table(model: Any, cases: Study, n_jobs: int | None, verbose: bool) -> pd.DataFrame:
+def predict_table(
+    model: Any, cases: Study, errors: Mapping[int, str], n_jobs: int | None, verbose: bool
+) -> pd.DataFrame:
     """Return one row per case. A refused case has no prediction, and its reason under "error"."""
-    X, errors = cases.X, {}
-    with running(list(cases.images), "auto", n_jobs):
+    X, errors = cases.X.drop(index=list(errors)), dict(errors)
+    images = [cell for cell in X.to_numpy().ravel() if isinstance(cell, Image)]
+    with running(images, "auto", n_jobs):
         try:
-            found = _predictions(model, X)
+            with recorded_warnings() as arisen:
+                found = _predictions(model, X) if len(X) else None
         except SktextureError:
-            rows = tqdm(X.index, "Checking each case", disable=not verbose)
-            errors = {row: why for row in rows if (why := _refusal(model, X.loc[[row]]))}
-            if len(errors) == len(X):
-                first = f"The first, {cases.ids[0]}: {errors[0]}"
-                raise StudyError(f"No case can be used. {first}") from None
-            found = _predictions(model, X.drop(index=list(errors)))
+            with tqdm(desc="Checking the cases", total=len(X), disable=not verbose) as bar:
+                refused = dict(_refusals(model, X, bar.update))
+            X, errors = X.drop(index=list(refused)), errors | refused
+            with recorded_warnings() as arisen:
+                found = _predictions(model, X) if len(X) else None
+    if found is None:
+        raise StudyError(f"No case can be used. The first, {cases.ids[0]}: {errors[0]}")
+    places = places_by_name(cases.ids, image_columns(cases.X), cases.rows)
+    for warning in one_of_each_kind(arisen):
+        if isinstance(warning, SktextureWarning):
+            warning.locate(places)
+        warnings.warn(warning, stacklevel=2)
     patients = {} if cases.groups is None else {"patient": cases.groups}
     table = pd.DataFrame({"id": cases.ids, **patients}).join(found)
     return table.assign(error=pd.Series(errors, dtype=object))
 
 
-def _refusal(model: Any, X: pd.DataFrame) -> str | None:
+def _refusals(
+    model: Any, X: pd.DataFrame, count: Callable[[int], object]
+) -> Iterator[tuple[int, str]]:
+    """Find the cases that the model refuses, by halves. The run remembers what it has measured."""
     try:
         with silenced():  # the real prediction repeats them
             _predictions(model, X)
     except SktextureError as error:
-        return " ".join(error.reason.split())
-    return None
+        if len(X) > 1:
+            for half in (X[: len(X) // 2], X[len(X) // 2 :]):
+                yield from _refusals(model, half, count)
+            return
+        yield X.index[0], " ".join(error.reason.split())
+    count(len(X))
 
 
 def _predictions(model: Any, X: pd.DataFrame) -> pd.DataFrame:
@@ -114,19 +144,6 @@ def _predictions(model: Any, X: pd.DataFrame) -> pd.DataFrame:
     return table.astype(dict.fromkeys(table.select_dtypes(["integer", "bool"]), object))
 
 
-def _default_reading(model: Any, sited: set[str]) -> dict[str, Any]:
-    """Tell the columns from the model itself, which may have been saved without its study."""
-    first = stages(model)[0]
-    if not isinstance(first, CaseTransformer):
-        return {"image": ["path"], "clinical": []}
-    layout = first.layout_
-    others = {*layout["images"], *layout["empty"], *sited}
-    return {
-        "image": ["path"] if layout["images"] == ["image"] else layout["images"],
-        "clinical": [name for name in layout["columns"] if name not in others],
-    }
-
-
 def _inherited_spacing(spacing: Spacing, header: pd.DataFrame) -> Spacing:
     if spacing is None or (isinstance(spacing, str) and find(header, spacing)):
         return spacing
@@ -138,21 +155,6 @@ def _inherited_spacing(spacing: Spacing, header: pd.DataFrame) -> Spacing:
         "differs, pass --spacing."
     )
     return spacing
-
-
-def _warn_of_new_categories(model: Any, X: pd.DataFrame) -> None:
-    known: Mapping[str, list[str]] = {
-        name: categories
-        for part, _ in walk(model)
-        if isinstance(part, ColumnEncoder)
-        for name, categories in part.categories_.items()
-    }
-    for name in filter(X.__contains__, known):
-        if new := sorted(set(as_texts(X[name]).dropna()) - set(known[name])):
-            _warn(
-                f"The column {name!r} holds {new[:10]}, which count as none of the model's "
-                f"categories {known[name]}. Check their spelling."
-            )
 
 
 def _warn(text: str) -> None:

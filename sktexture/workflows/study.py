@@ -17,7 +17,8 @@ def run_study(
     study: Study,
     folder: Path,
     overwrite: bool,
-    pictures: bool = True,
+    pictures: bool,
+    with_cases: bool,
     **design: Any,
 ) -> Iterator[str]:
     """Evaluate the models, write the report, and yield the lines to print."""
@@ -25,7 +26,7 @@ def run_study(
     first = next(iter(comparison.results.values()))
     outcome = " or ".join(map(str, first.classes)) or outcome_in_words(first)
     title = f"Texture study: {outcome or first.outcome.kind}"
-    left_out = write_study(comparison, folder, title=title, pictures=pictures, overwrite=overwrite)
+    left_out = write_study(comparison, folder, title, pictures, with_cases, overwrite)
     if first.classes:
         yield f"Positive class: {first.positive_class}"
     for name, result in comparison.results.items():

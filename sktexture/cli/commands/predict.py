@@ -16,9 +16,10 @@ def run(options: Namespace) -> int:
     model = load_model(options.model, trusted=options.trust)
     given = {name: getattr(options, name) for name in ("image", "mask", "site", *READING)}
     given["group"] = options.patient
-    cases = load_cases(model, options.table, **{k: v for k, v in given.items() if v is not None})
+    given = {name: value for name, value in given.items() if value is not None}
+    cases, errors = load_cases(model, options.table, **given)
     protect_listed(options, cases.X.to_numpy().ravel())
-    table = predict_table(model, cases, options.jobs, not options.quiet)
+    table = predict_table(model, cases, errors, options.jobs, not options.quiet)
     about = model.saved_
     if about["positive_class"] is not None:
         print(f"Positive class: {about['positive_class']}")

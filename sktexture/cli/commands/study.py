@@ -2,6 +2,7 @@
 
 from argparse import Namespace
 from pathlib import Path
+from typing import Any
 
 from sktexture.cli.cases import load_table, name_unused, resources
 from sktexture.datasets.study import Study
@@ -13,7 +14,9 @@ from sktexture.workflows.study import run_study
 
 def run(options: Namespace) -> int:
     """Evaluate the recipes and write the report."""
-    cases = _load_labelled(options.table, options)
+    cases = _load_labelled(options.table, options, clinical=options.clinical)
+    print(cases, cases.schema, sep="\n", flush=True)
+    name_unused(cases)
     spacing = {None: "auto", 0: None}.get(options.resample, options.resample)
     models = {
         name: make_recipe(
@@ -25,7 +28,7 @@ def run(options: Namespace) -> int:
         )
         for name in options.recipe or ["auto"]
     }
-    test = options.test and _load_labelled(options.test, options)
+    test = options.test and _load_labelled(options.test, options, schema=cases.schema)
     with resources(options):
         lines = run_study(
             models,
@@ -33,6 +36,7 @@ def run(options: Namespace) -> int:
             options.output,
             options.overwrite,
             pictures=not options.no_pictures,
+            with_cases=options.with_cases,
             cv="site" if options.by_site else options.folds,
             n_repeats=options.repeats,
             per_patient=options.per_patient,
@@ -45,12 +49,11 @@ def run(options: Namespace) -> int:
             verbose=not options.quiet,
         )
         print(*lines, sep="\n")
-    name_unused(cases)
     return 0
 
 
-def _load_labelled(table: Path, options: Namespace) -> Study:
-    cases = load_table(table, options, clinical=options.clinical)
+def _load_labelled(table: Path, options: Namespace, **settings: Any) -> Study:
+    cases = load_table(table, options, **settings)
     spare = f" Its unused columns are {cases.unused}." * bool(cases.unused)
     if cases.target is None:
         raise StudyError(

@@ -1,7 +1,5 @@
 """The few attributes that sort a DICOM file into its series, read without parsing the rest."""
 
-import base64
-import hashlib
 import os
 import struct
 from pathlib import Path
@@ -81,12 +79,6 @@ class Header(NamedTuple):
     def is_screenshot(self) -> bool:
         """Whether it is a secondary capture that has no place in the patient."""
         return self.class_uid == uid.SecondaryCaptureImageStorage and not self.position
-
-
-def code(letter: str, *parts: str) -> str:
-    """Return a short name that stands for identifiers, and is the same wherever they occur."""
-    digest = hashlib.sha256("\n".join([letter, *parts]).lower().encode(errors="replace")).digest()
-    return f"{letter}-{base64.b32encode(digest)[:12].decode()}"
 
 
 def read_header(path: Path) -> Header | None:

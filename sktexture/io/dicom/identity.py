@@ -53,6 +53,10 @@ def unless_identifying(value: str | Sequence[str] | None, dataset: Dataset) -> s
     text = " ".join(map(str, np.ravel(value or []))).strip()
     private = [dataset.get(k) for k in ("PatientID", "PatientBirthDate", "AccessionNumber")]
     private += re.split(r"[\W_]+", str(dataset.get("PatientName") or ""))
-    words = [re.escape(str(word)) for word in private if word and len(str(word)) > 2]
-    pattern = rf"(?<![^\W\d_])({'|'.join(words)})(?![^\W\d_])"
-    return "" if words and re.search(pattern, text, re.IGNORECASE) else text
+    words = [str(word) for word in private if word and len(str(word)) > 2]
+    # A short name may be part of an ordinary word, as "Ann" is of "planning".
+    forms = [
+        rf"(?<![^\W\d_]){word}(?![^\W\d_])" if word.isalpha() and len(word) < 6 else re.escape(word)
+        for word in words
+    ]
+    return "" if words and re.search("|".join(forms), text, re.IGNORECASE) else text

@@ -11,7 +11,7 @@ from tqdm.auto import tqdm
 
 from sktexture.exceptions import SktextureError
 from sktexture.io.dicom import frames as dicom
-from sktexture.io.dicom.headers import Header, code, read_header
+from sktexture.io.dicom.headers import Header, read_header
 from sktexture.io.dicom.identity import is_real, patient_keys, unless_identifying
 from sktexture.io.dicom.outlines import Outline, drawn_on, match_outlines
 from sktexture.io.dicom.planes import frames_of
@@ -20,6 +20,7 @@ from sktexture.io.dicom.volumes import by_position
 from sktexture.io.disk.files import naming
 from sktexture.io.disk.tree import walk
 from sktexture.io.geometry import ROUNDING
+from sktexture.io.pseudonyms import Key
 
 # isort: split
 from pydicom import config, uid
@@ -27,13 +28,8 @@ from pydicom import config, uid
 Row = dict[str, Any]
 
 
-def patient_code(patient_id: str) -> str:
-    """Return the pseudonym of the patient who has this id."""
-    return code("P", patient_id.strip())
-
-
 @config.disable_value_validation()  # its warnings would quote the patient's details
-def index_tree(root: Path, verbose: bool) -> tuple[list[Row], dict[Path, str]]:
+def index_tree(root: Path, key: Key, verbose: bool) -> tuple[list[Row], dict[Path, str]]:
     """Return the rows, and the reason for each file that is set aside."""
     listings = list(walk(root))
     aside = {path: why for listing in listings for path, why in listing.skipped.items()}
@@ -56,15 +52,15 @@ def index_tree(root: Path, verbose: bool) -> tuple[list[Row], dict[Path, str]]:
     rows = []
     for name, files in series.items():
         try:
-            rows += _rows(name, files, outlines[name])
+            rows += _rows(name, files, outlines[name], key)
         except SktextureError as error:
             lost = [*files, *(outline.header for outline in outlines[name])]
             aside |= {one.path: f"its series is unreadable: {error}" for one in lost}
-    _tell_issuers_apart(rows)
+    _tell_issuers_apart(rows, key)
     rows.sort(key=lambda row: (row["patient"], row["series_number"] or 0, row["series"]))
     seen: Counter[str] = Counter()
     for row in rows:
-        name = " ".join(filter(None, (row["series"], row["mask_label"])))
+        name = row["series"] + row.pop("roi")
         seen[name] += 1
         row["id"] = name if seen[name] == 1 else f"{name} ({seen[name]})"
     return rows, aside
@@ -100,18 +96,18 @@ def separate_images(files: list[Header]) -> list[list[Header]]:
     return [files] if is_stack(files) else [[one] for one in files]
 
 
-def _rows(name: str, series: list[Header], outlines: list[Outline]) -> list[Row]:
+def _rows(name: str, series: list[Header], outlines: list[Outline], key: Key) -> list[Row]:
     rows = []
     for files in separate_images(series):
         parents = {os.path.dirname(one.path) for one in files}
         path = os.path.commonpath(list(parents)) if len(files) > 1 else str(files[0].path)
-        image = {"path": path, "series": name, **_described(files)}
+        image = {"path": path, "series": name, **_described(files, key)}
         rois = [
-            {"mask": str(outline.header.path), "mask_label": label}
+            {"mask": str(outline.header.path), "mask_label": label, "roi": f" ROI {number}"}
             for outline in drawn_on(files, outlines)
-            for label in _labels(outline.rois)
+            for number, label in zip(outline.rois, _labels(outline.rois), strict=True)
         ]
-        rows += [image | roi for roi in rois or [{"mask": "", "mask_label": ""}]]
+        rows += [image | roi for roi in rois or [{"mask": "", "mask_label": "", "roi": ""}]]
     return rows
 
 
@@ -124,7 +120,7 @@ def _labels(rois: dict[int, str]) -> list[str]:
     ]
 
 
-def _described(files: list[Header]) -> Row:
+def _described(files: list[Header], key: Key) -> Row:
     first = next((one for one in files if not one.fault), files[0])
     with naming(first.path.name):
         dataset = dicom.open_dicom(first.path)
@@ -140,11 +136,11 @@ def _described(files: list[Header]) -> Row:
         )
         gaps = np.linalg.norm(np.diff(corners, axis=0), axis=1)
         kernel = dicom.frame_item(dataset, 0, "CTReconstructionSequence").get("ConvolutionKernel")
-        maker = [dataset.get(key) or "" for key in ("Manufacturer", "ManufacturerModelName")]
+        maker = [dataset.get(tag) or "" for tag in ("Manufacturer", "ManufacturerModelName")]
         if is_real(first.patient_id):
-            patient = patient_code(first.patient_id)
+            patient = key.pseudonym(first.patient_id.strip())
         else:
-            patient = code("P", (*patient_keys(dataset), first.series_uid)[0])
+            patient = key.pseudonym((*patient_keys(dataset), first.series_uid)[0])
         faults = [f"{one.path.name}: {one.fault}" for one in files if one.fault]
         if len(gaps) and np.ptp(gaps) > ROUNDING * 2 * np.median(gaps):
             faults.append("A slice is missing, or the gaps are uneven.")
@@ -164,7 +160,7 @@ def _described(files: list[Header]) -> Row:
         }
 
 
-def _tell_issuers_apart(rows: list[Row]) -> None:
+def _tell_issuers_apart(rows: list[Row], key: Key) -> None:
     """Two hospitals may give one id to two people, who then get a pseudonym each."""
     issuers: dict[str, set[str]] = defaultdict(set)
     for row in rows:
@@ -172,4 +168,4 @@ def _tell_issuers_apart(rows: list[Row]) -> None:
     for row in rows:
         issuer = row.pop("issuer")
         if len(issuers[row["patient"]]) > 1:
-            row["patient"] = code("P", row["patient"], issuer)
+            row["patient"] = key.pseudonym(row["patient"], issuer)

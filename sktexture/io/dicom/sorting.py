@@ -10,8 +10,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from sktexture.exceptions import ReadError, ReadWarning, note
-from sktexture.io.dicom.headers import Header, code, read_header
+from sktexture.io.dicom.headers import Header, read_header
 from sktexture.io.disk.tree import walk
+from sktexture.io.pseudonyms import code
 
 _TREES_REMEMBERED = 16
 _SERIES_SHOWN = 10

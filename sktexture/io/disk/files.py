@@ -6,10 +6,17 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
-from sktexture.exceptions import ReadError, SktextureError
+from sktexture.exceptions import ArgumentError, ReadError, SktextureError
 from sktexture.io.disk.scratch import scratch_folder
 
 PathLike = str | os.PathLike[str]
+
+
+def as_path(given: PathLike, name: str = "path") -> Path:
+    """Take a user's argument as a path."""
+    if not isinstance(given, str | os.PathLike):
+        raise ArgumentError(f"{name} must be a path, not {type(given).__name__}.")
+    return Path(given).expanduser()
 
 
 def visible_files(folder: Path) -> list[Path]:

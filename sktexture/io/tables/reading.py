@@ -13,17 +13,28 @@ from sktexture.io.formats.suffixes import SUFFIXES, ending_of
 from sktexture.io.tables.rows import (
     MAX_TABLE_BYTES,
     Row,
-    cell_text,
     check_cells,
     read_text,
     sheet_rows,
     text_rows,
 )
 
-__all__ = ["Advice", "cell_text", "read_table"]
-
 _SEPARATORS = ",;\t|"
 _TITLE_ROWS = 50
+_TOO_MANY_CELLS = (
+    "it has more cells than the header. Put quotes around a value that holds the separator, such "
+    "as a decimal comma."
+)
+
+
+class Problem(NamedTuple):
+    """What is wrong with one row of a table, or with no row in particular."""
+
+    text: str
+    row: int | None = None
+
+    def __str__(self) -> str:
+        return self.text if self.row is None else f"row {self.row}: {self.text}"
 
 
 class Advice(NamedTuple):
@@ -40,7 +51,7 @@ def read_table(
     advice: Advice,
     sheet: str | None,
     encoding: str | None = None,
-) -> tuple[pd.DataFrame, list[str]]:
+) -> tuple[pd.DataFrame, list[Problem]]:
     """Return a table's cells as text, indexed by row number, and the problems of its rows.
 
     The header is the row that `rate_header` rates highest, above 0. ``attrs["separator"]`` holds
@@ -94,7 +105,7 @@ def read_table(
 
 def _as_frame(
     header: list[str], rows: Iterable[Row], is_workbook: bool
-) -> tuple[pd.DataFrame, list[str]]:
+) -> tuple[pd.DataFrame, list[Problem]]:
     named = [k for k, name in enumerate(header) if name]
     columns = [header[k] for k in named]
     kept, problems = {}, []
@@ -103,10 +114,7 @@ def _as_frame(
         if row[0].startswith("# ") and not any(row[1:]):
             continue
         if not is_workbook and any(row[len(header) :]):
-            problems.append(
-                f"row {number}: it has more cells than the header. Put quotes around a value that "
-                "holds the separator, such as a decimal comma."
-            )
+            problems.append(Problem(_TOO_MANY_CELLS, number))
         cells = [row[k] if k < len(row) else "" for k in named]
         if any(cells) and cells != columns:
             kept[number] = cells

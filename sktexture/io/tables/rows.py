@@ -20,6 +20,12 @@ Row = tuple[int, list[str]]  # its number as a spreadsheet shows it, and its cel
 _MERGED_RANGE = re.compile(rb"<(?:\w+:)?mergeCell\s+ref\s*=\s*[\"']([$\w:]+)")
 # Short Italian, French and Danish tables would pass for these, of the Baltic and of Vietnam.
 _LOOK_ALIKES = ("cp1257", "iso8859-13", "cp1258")
+_FAR_EASTERN = ("cp932", "gbk", "cp950", "cp949")
+_FOREIGN_WORD = re.compile(rb"(?:[\x80-\xff][\x40-\x7e]?)+")
+_NOT_LATIN = re.compile(
+    rb"(?<![\w\x80-\xff])[\x80-\xff][\x40-\xff](?![A-Za-z])|\d[\x80-\xff]{2}|[\x80-\xff]{3}"
+)
+_SURE = 0.3  # the detector's confidence, from which the words alone decide
 _SAVE_AS_UTF8 = "Save it as CSV UTF-8, or name its encoding with encoding= or --encoding."
 
 
@@ -35,19 +41,51 @@ def check_cells(n_cells: int) -> None:
 def read_text(path: Path, encoding: str | None) -> str:
     """Return a file's text."""
     data = path.read_bytes()
-    encoding = encoding or chardet.detect(
+    encoding = encoding or _encoding_of(data)
+    try:
+        return data.decode(encoding).removeprefix("\ufeff")
+    except (LookupError, UnicodeError) as error:
+        raise StudyError(f"it cannot be read as {encoding!r}. {_SAVE_AS_UTF8}") from error
+
+
+def _encoding_of(data: bytes) -> str:
+    """Ask the detector. Two-byte scripts drown in a table's ASCII, so their words must agree."""
+    encoding = _detected(data)[0]
+    if encoding is None:
+        raise StudyError(f"it is not text, but a table of cases is needed. {_SAVE_AS_UTF8}")
+    if encoding.lower().startswith("utf") or not _NOT_LATIN.search(data):
+        return encoding
+    words = b" ".join(dict.fromkeys(_FOREIGN_WORD.findall(data)))
+    of_words, confidence = _detected(words)
+    # Nearly all Chinese is valid as Korean too.
+    if _decoded(words, of_words) == _decoded(words, encoding) and encoding.lower() != "cp949":
+        return encoding
+    if not any(_decoded(data, one) for one in _FAR_EASTERN):
+        return encoding
+    if of_words is None or confidence < _SURE:
+        raise StudyError(
+            f"its encoding is not clear. {_SAVE_AS_UTF8} Excel writes Japanese as cp932, Chinese "
+            "as gbk or cp950, Korean as cp949, and Russian as cp1251."
+        )
+    return of_words
+
+
+def _detected(data: bytes) -> tuple[str | None, float]:
+    found = chardet.detect(
         data,
         encoding_era=chardet.EncodingEra.MODERN_WEB,
         exclude_encodings=_LOOK_ALIKES,
         max_bytes=MAX_TABLE_BYTES,
         prefer_superset=True,
-    ).get("encoding")
-    if encoding is None:
-        raise StudyError(f"it is not text, but a table of cases is needed. {_SAVE_AS_UTF8}")
+    )
+    return found["encoding"], found["confidence"]
+
+
+def _decoded(data: bytes, encoding: str | None) -> str | None:
     try:
-        return data.decode(encoding).removeprefix("\ufeff")
-    except (LookupError, UnicodeError) as error:
-        raise StudyError(f"it cannot be read as {encoding!r}. {_SAVE_AS_UTF8}") from error
+        return data.decode(encoding or "ascii")
+    except UnicodeError:
+        return None
 
 
 def text_rows(text: str, separator: str, check_quotes: bool = True) -> Iterator[Row]:
