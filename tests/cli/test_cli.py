@@ -53,10 +53,10 @@ def test_study_writes_a_self_contained_report(table, tmp_path, run):
         "scikit-learn ",
         "seed 0",
         "external test set",
-        "=1+",
         "of&nbsp;folds",
     ]:
         assert part in page
+    assert "=1+" not in page  # with which the ids start
     predictions, metrics = (pd.read_csv(out / f"{name}.csv") for name in ("predictions", "metrics"))
     assert len(predictions) == 2 * (24 + 12)
     assert predictions.id[0] == "'=1+0"

@@ -172,7 +172,12 @@ def test_a_study_of_oddly_named_files_without_pictures(tmp_path, rng):
     options = ["-o", str(tmp_path / "out"), "--no-patients", "--no-pictures", "--recipe", "glcm"]
     assert main(["study", str(tmp_path / "in"), *options]) == 0
     page = (tmp_path / "out/report.html").read_text(encoding="utf-8")
-    assert ("b\\xe9nin" in page, "\\xff.png" in page, 'alt="The ROI' in page) == (True, True, False)
+    assert ("b\\xe9nin" in page, "\\xff.png" in page, 'alt="The ROI' in page) == (
+        True,
+        False,
+        False,
+    )
+    assert "\\xff.png" in (tmp_path / "out/predictions.csv").read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize(

@@ -126,7 +126,7 @@ def test_a_join_goes_by_key_and_not_by_order(load, key, tmp_path):
     ("second", "message"),
     [
         (
-            {"patient": ["P0", "P1", "P1", "P3", "P4"]},
+            {"patient": ["P0", "P1", "P1", "P3", "P4"], "age": range(5)},
             "(?s)repeat the 'patient' 'P1'.*no row.*'P2'",
         ),
         ({"age": range(N)}, "No id, patient or file"),

@@ -123,7 +123,7 @@ def test_characteristics_by_hand(rng):
     result = skt.evaluate(model, frame, y, patients, cv=2, baseline=False)
     rows = skt.describe_cases(result).T.to_dict("list")
     assert rows["Patients", ""] == ["8", "3", "5"]
-    assert rows["age, per patient", ""] == ["70 (55 to 85)", "45 (42.5 to 47.5)", "80 (70 to 90)"]
+    assert rows["age, per patient", ""] == ["70 (55 to 85)", "too few", "80 (70 to 90)"]
     assert rows["age, per patient", "(missing)"] == ["1", "1", "0"]
     assert rows["side", "L"] == ["6 (60%)", "1 (20%)", "5 (100%)"]
     assert rows["ROI area, mm²", ""][1:] == ["7 (6 to 8)", "12 (11 to 13)"]

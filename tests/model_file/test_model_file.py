@@ -100,12 +100,14 @@ def test_each_recipe_comes_back_whole_and_without_its_cache(name, study, path):
     model[0].set_params(memory=str(path.parent / "my_cache"))
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
-        skt.save_model(model.fit(study.X, study.target), path)
+        skt.save_model(
+            model.fit(study.X, study.target), path, with_cases="svm" in model.named_steps
+        )
         loaded, method = skt.load_model(path), "predict_proba" * (name == "lung")
         scores = [getattr(own, method or "decision_function")(study.X) for own in (model, loaded)]
     np.testing.assert_array_equal(*scores)
-    warned = any(own.category is ModelFileWarning for own in caught)
-    assert warned == ("svm" in model.named_steps) == bool(loaded.saved_["holds_cases"])
+    assert not any(own.category is ModelFileWarning for own in caught)
+    assert ("svm" in model.named_steps) == bool(loaded.saved_["holds_cases"])
     assert b"my_cache" not in contents(path)
     assert model[0].memory
 
@@ -172,8 +174,10 @@ def test_a_result_for_each_training_case_is_not_stored(path):
     ],
 )
 def test_a_model_that_is_its_cases_says_so(model, path):
-    with pytest.warns(ModelFileWarning, match=type(model).__name__):
+    with pytest.raises(ModelFileError, match=f"{type(model).__name__}.*with_cases=True"):
         skt.save_model(model.fit(X, Y), path)
+    assert not path.exists()
+    assert skt.save_model(model, path, with_cases=True).exists()
 
 
 def test_own_code_needs_trust(study, path):

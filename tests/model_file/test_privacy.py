@@ -21,7 +21,7 @@ from sklearn.semi_supervised import LabelSpreading
 from sklearn.svm import SVC
 
 import sktexture as skt
-from sktexture.exceptions import ModelFileWarning
+from sktexture.exceptions import ModelFileError
 
 Y = np.arange(40) % 2
 X = np.random.default_rng(0).normal(size=(40, 3)) + Y[:, None]
@@ -48,7 +48,7 @@ X = np.random.default_rng(0).normal(size=(40, 3)) + Y[:, None]
 def test_each_way_of_keeping_cases_is_named(model, tmp_path):
     model.fit(X, Y)
     name = type(model).__name__.replace("CalibratedClassifierCV", "IsotonicRegression")
-    with pytest.warns(ModelFileWarning, match=f"training cases, from which .*{name}"):
+    with pytest.raises(ModelFileError, match=f"training cases, from which .*{name}"):
         skt.save_model(model, tmp_path / "model.skops")
 
 

@@ -142,7 +142,7 @@ def test_the_worst_of_survival_is_an_early_event_at_low_risk():
     y = np.rec.fromarrays([np.ones(40, bool), time], names="event,time")
     result = skt.evaluate(skt.make_table_pipeline("survival"), X, y, range(40))
     worst = next(case for case in cases.example_cases(result, True, Extras()) if case.is_worst)
-    assert (worst.id, worst.words) == (odd, "event at 0.01, predicted low risk")
+    assert (worst.id, worst.words) == (f"Case {odd + 1}", "had the event, predicted low risk")
 
 
 def test_a_branched_model_per_patient_in_repeats(cohort, tmp_path):
