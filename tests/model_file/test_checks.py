@@ -32,7 +32,6 @@ X = np.random.default_rng(0).normal(size=(40, 3)) + Y[:, None]
 GAIN = [1.0]
 
 pytestmark = [
-    pytest.mark.filterwarnings("ignore:.*features of single training cases"),
     pytest.mark.filterwarnings("ignore:4 levels of"),
     pytest.mark.filterwarnings("ignore:.*features are significant"),
 ]
@@ -126,9 +125,21 @@ def repeat_endlessly(members):
     members["schema.json"] = json.dumps(schema)
 
 
+def hide_it_in_a_sparse_matrix(members):
+    claim_a_huge_array(members)
+    name, inner = next(name for name in members if name.endswith(".npy")), io.BytesIO()
+    with zipfile.ZipFile(inner, "w") as file:
+        file.writestr("data.npy", members[name])
+    members[name] = inner.getvalue()
+
+
 @pytest.mark.parametrize(
     ("change", "message"),
-    [(claim_a_huge_array, "arrays is truncated"), (repeat_endlessly, "too large")],
+    [
+        (claim_a_huge_array, "arrays is truncated"),
+        (hide_it_in_a_sparse_matrix, "arrays is truncated"),
+        (repeat_endlessly, "too large"),
+    ],
 )
 def test_sizes_are_checked_before_anything_is_allocated(change, message, path):
     with_members(skt.save_model(LogisticRegression().fit(X, Y), path), change, sealed=True)
@@ -191,7 +202,7 @@ def nudged(function):
 def test_a_changed_feature_or_library_is_noticed(
     recipe, owner, name, culprit, study, path, monkeypatch
 ):
-    skt.save_model(make_recipe(recipe).fit(study.X, study.target), path)
+    skt.save_model(make_recipe(recipe).fit(study.X, study.target), path, with_cases=True)
     assert skt.load_model(path).saved_["unchecked"] == []
     monkeypatch.setattr(owner, name, nudged(getattr(owner, name)))
     with pytest.raises(ModelFileError, match=f"its {culprit} no longer gives .* sktexture 0"):
@@ -246,8 +257,22 @@ def test_a_step_that_takes_no_made_up_case_is_named(study, path):
 @pytest.mark.parametrize(("error", "is_refused"), [(1e-4, False), (5, True)])
 def test_the_denoisers_rounding_is_no_change(error, is_refused, study, path, monkeypatch):
     model = make_pipeline(skt.LPGPCADenoiser(5, fast=True), skt.GLCMExtractor(levels=256), SVC())
-    skt.save_model(model.fit(study.images, study.target), path)
+    skt.save_model(model.fit(study.images, study.target), path, with_cases=True)
     denoise = skt.LPGPCADenoiser._denoise
     monkeypatch.setattr(skt.LPGPCADenoiser, "_denoise", lambda *given: denoise(*given) + error)
     with pytest.raises(ModelFileError, match="Denoiser no") if is_refused else nullcontext():
         assert skt.load_model(path).saved_["unchecked"] == []
+
+
+def test_a_tree_that_reads_beyond_its_columns_is_refused(path):
+    def change(packed):
+        packed["state"]["tree_"].feature[0] = X.shape[1]
+
+    with pytest.raises(ModelFileError, match="trees is damaged"):
+        skt.load_model(with_content(DecisionTreeClassifier().fit(X, Y), path, change))
+
+
+def test_the_number_of_cores_is_not_stored(study, path):
+    model = make_pipeline(skt.HistogramStats(n_jobs=2), LogisticRegression())
+    skt.save_model(model.fit(study.images, study.target), path)
+    assert skt.load_model(path)[0].n_jobs is None

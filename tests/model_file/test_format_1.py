@@ -53,3 +53,12 @@ def test_a_model_composed_by_hand_keeps_its_scores(name):
     # The denoiser's single-precision sums depend on the processor.
     tolerance = 1e-2 if name == "image_steps" else 1e-9
     np.testing.assert_allclose(model.predict_proba(images)[:, 1], BY_HAND[name], rtol=tolerance)
+
+
+def test_its_steps_give_the_form_that_they_gave_and_it_gets_a_schema():
+    model = skt.load_model(FROZEN / "recipes/clinical_value.skops")
+    schema = model.saved_["schema"]
+    assert (schema["age"].kind, schema["stage"].categories) == ("number", ("I", "II"))
+    scores = next(step for _, step in model.steps if isinstance(step, skt.NormalScores))
+    table = pd.DataFrame(0.0, [0], scores.feature_names_in_)
+    assert isinstance(scores.set_output(transform="default").transform(table), np.ndarray)
