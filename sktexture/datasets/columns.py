@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 
 from sktexture.exceptions import StudyError
 
@@ -16,6 +17,7 @@ _ALSO_CALLED = {
 }
 
 
+@lru_cache(maxsize=2**14)
 def plain_name(name: str) -> str:
     """Reduce a column's name to what tells it from others."""
     return re.sub(r"[\s_.-]", "", name).casefold()
@@ -23,9 +25,11 @@ def plain_name(name: str) -> str:
 
 def candidates(header: Iterable[str], name: str) -> list[str]:
     """List the columns that are called `name` or, failing that, one of its other names."""
-    pattern, plain = _ALSO_CALLED.get(name), {column: plain_name(column) for column in header}
-    return [column for column, spelling in plain.items() if spelling == plain_name(name)] or [
-        column for column, spelling in plain.items() if pattern and re.fullmatch(pattern, spelling)
+    pattern = re.compile(_ALSO_CALLED[name]) if name in _ALSO_CALLED else None
+    plain = {column: plain_name(column) for column in header}
+    wanted = plain_name(name)
+    return [column for column, spelling in plain.items() if spelling == wanted] or [
+        column for column, spelling in plain.items() if pattern and pattern.fullmatch(spelling)
     ]
 
 

@@ -22,6 +22,7 @@ from sktexture.io.formats.suffixes import stem_of
 from sktexture.io.pseudonyms import PSEUDONYM
 from sktexture.io.tables.numbers import readings
 from sktexture.io.tables.reading import Advice, Problem
+from sktexture.io.tables.rows import cell_text
 
 # The key of the first table and that of the second, the most exact first.
 _LIKE_KEYS = [("id", "id"), ("path", "path"), ("patient", "patient")]
@@ -69,7 +70,8 @@ def joined(
 
     second = open_table(source, rate_header, _ADVICE, None, options.encoding, "the table to join")
     refuse(second.name, second.problems)
-    frame = second.frame[~second.frame.apply(texts).duplicated()]
+    rows = pd.Series([tuple(map(cell_text, row)) for row in second.frame.to_numpy(object)])
+    frame = second.frame[~rows.duplicated().to_numpy()]
     right = _key_columns(list(frame), names)
     pair = None
     if stated and (ours or (find(first.frame, stated[0]) and find(frame, stated[1]))):
@@ -141,11 +143,13 @@ def _match(
     if not is_path:
         return _Match(ours, theirs, _matches(*keys))
     keys = [key.map(lambda text: text.replace("\\", "/")) for key in keys]
+    if all(by_path := _matches(*keys)):
+        return _Match(ours, theirs, by_path)
     stems = [key.map(stem_of) for key in keys]
-    n_files = Counter(map(stem_of, set(keys[0])))
+    n_files = Counter(stems[0][~keys[0].duplicated()])
     rows = [
         whole or (by_name if n_files[stem] == 1 else [])
-        for whole, by_name, stem in zip(_matches(*keys), _matches(*stems), stems[0], strict=True)
+        for whole, by_name, stem in zip(by_path, _matches(*stems), stems[0], strict=True)
     ]
     return _Match(ours, theirs, rows)
 
@@ -155,6 +159,8 @@ def _matches(ours: pd.Series, theirs: pd.Series) -> list[list[int]]:
     rows: dict[str, list[int]] = {}
     for row, key in theirs[theirs != ""].items():
         rows.setdefault(key, []).append(row)
+    if all(key in rows for key in ours):
+        return [rows[key] for key in ours]
     spellings: dict[str, list[str]] = {}
     for key in rows:
         spellings.setdefault(plain_id(key), []).append(key)

@@ -85,7 +85,8 @@ class Study(Bunch):
         counts = [f"{len(self.ids)} cases"]
         for key, name in {"groups": "patients", "target": None, "sites": "sites"}.items():
             if (values := self.get(key)) is not None:
-                count = f"{len(np.unique(values))} {name}"
+                n = len(np.unique(values))
+                count = f"{n} {name and name.removesuffix('s' * (n == 1))}"
                 counts.append(count if name else kind_of_study(self).counted(values))
         return f"Study({', '.join(counts)}, X={list(self.X)})"
 

@@ -12,7 +12,7 @@ import pandas as pd
 from sktexture.datasets.folders import list_class_folders
 from sktexture.exceptions import StudyError
 from sktexture.io.disk.files import PathLike
-from sktexture.io.tables.numbers import Notation, is_gap, is_gap_among_numbers, notations, number
+from sktexture.io.tables.numbers import Notation, is_gap, notations, number
 from sktexture.io.tables.reading import Advice, Problem, read_table
 from sktexture.io.tables.rows import cell_text
 
@@ -115,9 +115,9 @@ def with_numbers(frame: pd.DataFrame, found: dict[str, Notation]) -> pd.DataFram
     converted = dict(frame.items())  # setting a frame's columns one by one takes quadratic time
     for header, (mark, _, is_clear) in found.items():
         if is_clear:
-            cells = [cell_text(c) if type(c) is not str else c for c in converted[header].tolist()]
-            known = {c: number(c, mark or ".") for c in set(cells) if not is_gap_among_numbers(c)}
-            converted[header] = np.array([known.get(cell, np.nan) for cell in cells])
+            cells = list(map(cell_text, converted[header].tolist()))
+            known = {cell: number(cell, mark or ".") for cell in set(cells)}
+            converted[header] = np.array([known[cell] for cell in cells])
     return pd.DataFrame(converted, index=frame.index)
 
 

@@ -111,7 +111,13 @@ def test_a_name_and_a_number_planted_everywhere_get_nowhere(tmp_path, rng, capsy
 
 @pytest.mark.parametrize(
     ("shape", "size", "stroke"),
-    [((64, 96), 10, 0), ((128, 160), 14, 0), ((512, 512), 24, 1), ((600, 800), 40, 1)],
+    [
+        ((64, 96), 10, 0),
+        ((128, 160), 14, 0),
+        ((128, 128), 24, 1),
+        ((512, 512), 24, 1),
+        ((600, 800), 40, 1),
+    ],
 )
 @pytest.mark.parametrize("is_map", [False, True])
 def test_letters_cannot_be_told_apart_in_an_obscured_picture(shape, size, stroke, is_map):

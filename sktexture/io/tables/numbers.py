@@ -1,5 +1,6 @@
 """Numbers as tables write them, with a decimal point or a decimal comma, and marks for a gap."""
 
+import math
 import re
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
@@ -22,6 +23,7 @@ def _pattern(decimal: str, thousands: str) -> re.Pattern[str]:
 
 
 _PATTERNS = {".": _pattern(".", ","), ",": _pattern(",", ".")}
+_PLAIN = {mark: re.compile(rf"-?\d+([{mark}]\d+)?", re.A) for mark in _PATTERNS}
 _NOT_OF_A_NUMBER = {mark: re.compile(rf"[^-+\deE{mark}]") for mark in _PATTERNS}
 # The minus sign, and full-width signs and digits.
 _TO_ASCII = {0x2212: "-"} | {ord(plain) + 0xFEE0: plain for plain in "+,-.0123456789"}
@@ -53,8 +55,12 @@ def readings(text: str) -> dict[str, int | float]:
 
 
 def number(text: str, mark: str) -> int | float:
-    """Read a cell that parses under a decimal mark."""
-    text = _NOT_OF_A_NUMBER[mark].sub("", _as_ascii(text)).replace(mark, ".")
+    """Read a cell that parses under a decimal mark, or a gap as NaN."""
+    if not _PLAIN[mark].fullmatch(text):
+        if is_gap_among_numbers(text):
+            return math.nan
+        text = _NOT_OF_A_NUMBER[mark].sub("", _as_ascii(text))
+    text = text.replace(mark, ".")
     return int(text) if text.lstrip("+-").isdigit() and len(text) < 19 else float(text)
 
 
@@ -84,7 +90,9 @@ def _marks(cells: Iterable[str]) -> tuple[list[str], set[str]]:
     """Return the decimal marks under which all of a column parses, and the marks that it holds."""
     fitting, values = list(_PATTERNS), []
     for cell in map(_as_ascii, set(cells)):
-        if still := [mark for mark in fitting if _PATTERNS[mark].fullmatch(cell)]:
+        if len(fitting) == 1 and _PLAIN[fitting[0]].fullmatch(cell):
+            values.append(cell)
+        elif still := [mark for mark in fitting if _PATTERNS[mark].fullmatch(cell)]:
             fitting = still
             values.append(cell)
         elif not is_gap_among_numbers(cell):

@@ -193,6 +193,8 @@ def _as_shown(cell: Any) -> str:
 
 def cell_text(value: object) -> str:
     """Return a cell of a sheet or a frame as the text that a CSV file would hold."""
+    if type(value) is str:
+        return value.strip()
     if pd.api.types.is_scalar(value) and pd.isna(value):
         return ""
     return str(int(value) if isinstance(value, float) and value.is_integer() else value).strip()
