@@ -1,7 +1,7 @@
 """The one place that interprets X."""
 
 import os
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, TypedDict
 
 import numpy as np
@@ -11,7 +11,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import check_array, get_tags
 from sklearn.utils.validation import validate_data
 
-from sktexture.exceptions import ImageError, StudyError, TableInputWarning
+from sktexture.exceptions import ArgumentError, ImageError, StudyError, TableInputWarning
 from sktexture.execution.recording import warn
 from sktexture.image import Array, Image, format_shape
 from sktexture.io import FileImage, ImageSource
@@ -128,7 +128,8 @@ def read_cases_like(estimator: BaseEstimator, X: Any, layout: Layout) -> CaseFra
     if absent := [name for name in columns if name not in X and name not in layout["empty"]]:
         raise StudyError(
             f"The model needs the columns {absent}, which the new cases lack. Give a frame with "
-            f"the columns {columns}, such as the X of a study that is loaded like the training one."
+            f"the columns {columns}, such as the X of a study that is loaded like the training one. "
+            "To harmonize, add the sites: study.X.assign(site=study.sites)."
         )
     images: ImageColumns = {
         name: [None if is_missing(item) else as_image(item) for item in X[name]]
@@ -211,6 +212,8 @@ def _image_items(X: Any) -> Collection[Any] | None:
     """Return the items of X, or None if X is (meant as) a table of numbers."""
     if isinstance(X, Image | str | os.PathLike):
         raise ImageError("X is a single image or path, not a batch: for one image pass [X].")
+    if isinstance(X, Mapping):
+        raise ArgumentError("X must be images or a frame. Of a Study, pass its X and target.")
     if isinstance(X, list | tuple):
         return X if not X or any(_is_image(item) for item in X) else None
     if sparse.issparse(X):

@@ -102,7 +102,8 @@ def _decimal_mark(written: str, column: Column, separator: str | None) -> str | 
         return column.decimal if is_same_form else None
     if column.decimal == written and (is_same_form or separator not in USUAL_DECIMAL):
         return written
-    is_silent = separator is None or column.decimal is None or not is_same_form
+    # Where training had only whole numbers, a thousands mark is likely.
+    is_silent = separator is None or (column.decimal is not None and not is_same_form)
     return written if is_silent and written == USUAL_DECIMAL.get(separator, ".") else None
 
 

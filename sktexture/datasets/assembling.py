@@ -21,6 +21,7 @@ from sktexture.datasets.rows import clashes, empty_cells, missing_files, mixed_m
 from sktexture.datasets.spacing import Sizes, column_sizes, stated_sizes
 from sktexture.datasets.study import Study, make_study
 from sktexture.datasets.tables import Table, number_columns, refuse, with_numbers
+from sktexture.exceptions import StudyError
 from sktexture.io.tables.reading import Problem
 from sktexture.outcomes.survival import survival_target
 from sktexture.schema import Column, Schema
@@ -116,7 +117,11 @@ def draft_study(table: Table, options: Options, known: Schema | None) -> Draft:
 
 def checked_study(table: Table, options: Options, known: Schema | None) -> Study:
     """Return the study, unless a row is bad or a column may have been misunderstood."""
-    draft, images = draft_study(table, options, known), options.image_roles
+    try:
+        draft, images = draft_study(table, options, known), options.image_roles
+    except StudyError:
+        refuse(table.name, table.problems)  # the likely cause, such as a join that left gaps
+        raise
     study, problems, cases, outcome, folder = draft
     problems += empty_cells(cases, images, ["label", "patient", "site", "id"], options.keys)
     problems += [*clashes(cases, images, options.keys), *own_masks(draft.files, folder)]
@@ -135,7 +140,8 @@ def checked_study(table: Table, options: Options, known: Schema | None) -> Study
         if not is_settled and column.header not in [c.header for c in study.schema.of_role("site")]:
             refuse_copy(study.X[column.name].set_axis(cases.index).rename(column.header), outcome)
     unused = study.frame[study.unused].set_axis(cases.index)
-    if options.mask and not ("mask" in cases and (cases["mask"] != "").any()):
+    may_have_masks = options.mask and (known is None or known.of_role("mask"))
+    if may_have_masks and not ("mask" in cases and (cases["mask"] != "").any()):
         ask_about_masks(unused, cases[images], folder, table.name)
     if options.group and "patient" not in cases and outcome:
         ask_about_patients(unused, next(iter(outcome.values())), table.name)

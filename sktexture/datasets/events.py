@@ -18,7 +18,10 @@ _VOCABULARIES = {
     "any": (r"event", r"censor(ed)?|noevent|lost(tofollowup)?|ltfu"),
 }
 # In a column named so, a 1 or a yes may well mean that there was no event.
-_NO_EVENT = re.compile(r"cens|cnsr|alive|living|\b(no|non|not|without) \w")
+_NO_EVENT = re.compile(
+    r"[cz]ens|cnsr|alive|living|\b(lost|ltfu|non)|\b(no|not|without) \w|\bno ?(rec|rel|prog|ev)"
+)
+_LEGEND = re.compile(r"\b([01])\s*[=:]\s*([^,;/()=:]*[^\W\d])")
 _GOOD_OUTCOME = re.compile(
     r"surv|free|remission|control|cure|healthy|respon|success|\b(well|ned)\b"
     r"|leben|lebt|viv|\u751f\u5b58|\uc0dd\uc874"
@@ -58,6 +61,8 @@ def event_coding(
     if declared:
         events = [word for word in words if plain_word(word) in meant]
         _refuse_uncovered(header, events, [w for w in open_words if w not in events], bool(others))
+    elif censored and len({plain_word(word) for word in open_words}) == 1:
+        events = open_words
     elif (senses := _senses(header, open_words)) is not None:
         events = [word for word in open_words if senses[word]]
     else:
@@ -101,6 +106,12 @@ def _senses(header: str, words: Iterable[str]) -> dict[str, bool] | None:
 
 
 def _may_name_no_event(header: str) -> bool:
+    if legend := _LEGEND.findall(header):  # as in "status (1=dead, 0=alive)"
+        senses = [(code == "1", _sense(word)) for code, word in legend]
+        if any(sense.vocabulary and sense.happened != is_one for is_one, sense in senses):
+            return True
+        if any(sense.vocabulary != "answer" for _, sense in senses):
+            return not any(sense.vocabulary for _, sense in senses)
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|[\s_.-]+", " ", header).casefold()
     name = re.sub(r"\b(yes|no) ?(/|or|,)? ?(yes|no)\b|= ?no\b", "", spaced)
     is_good = _GOOD_OUTCOME.search(name) and not _NAMES_THE_EVENT.search(name)

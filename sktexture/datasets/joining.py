@@ -25,7 +25,7 @@ from sktexture.io.tables.reading import Advice, Problem
 from sktexture.io.tables.rows import cell_text
 
 # The key of the first table and that of the second, the most exact first.
-_LIKE_KEYS = [("id", "id"), ("path", "path"), ("patient", "patient")]
+_LIKE_KEYS = [("id", "id"), ("path", "path"), ("patient", "patient"), ("patient", "hospital")]
 _UNLIKE_KEYS = [("patient", "id"), ("id", "patient"), ("path", "id"), ("path", "patient")]
 _HOSPITAL_IDS = ["mrn", "hospital id", "hospital number", "medical record number", "pid"]
 _ADVICE = Advice(
@@ -62,6 +62,8 @@ def joined(
     pseudonyms = set(texts(first.frame[left["patient"]])) if "patient" in left else set()
     if is_index := bool(pseudonyms) and all(map(PSEUDONYM.fullmatch, pseudonyms)):
         names["patient"] += _HOSPITAL_IDS
+    else:
+        names["hospital"] = _HOSPITAL_IDS
     ours, _, theirs = (options.join_on or "").partition("=")
     stated = (ours, theirs or ours) if ours else known
 
@@ -116,7 +118,7 @@ def joined(
             problems += _conflicts(first.frame[one], added[other], other in right.values(), second)
     taken = set(map(plain_name, first.frame))
     dropped = {*shared, right.get("id"), right.get("path")}
-    if match.theirs != right.get("patient"):
+    if match.theirs not in (right.get("patient"), right.get("hospital")):
         dropped.add(match.theirs)
     new = [column for column in added if column not in dropped and plain_name(column) not in taken]
     return first._replace(
@@ -202,10 +204,16 @@ def _only_match(
 
 
 def _unmatched(first: Table, second: Table, match: _Match) -> Iterator[Problem]:
-    for (row, key), rows in zip(texts(first.frame[match.ours]).items(), match.rows, strict=True):
+    keys = texts(first.frame[match.ours])
+    if match.n_matched == len(keys):
+        return
+    found = {plain_id(key): key for key, rows in zip(keys, match.rows, strict=True) if rows}
+    for (row, key), rows in zip(keys.items(), match.rows, strict=True):
         whose = f"the {match.ours!r} {key!r}"
         if not rows:
             fix = "Add one, with empty cells if need be."
+            if other := found.get(plain_id(key)):
+                fix += f" If it is the {other!r} of another row here, spell them alike."
             yield Problem(f"In {second.name}, no row has {whose}. {fix}", row)
         elif rows[1:]:
             listed = " and ".join(map(str, rows))

@@ -50,7 +50,7 @@ class Options:
 
     def __post_init__(self) -> None:
         for name in _TEXTS:
-            check_kind(getattr(self, name), name, str | None, "text, such as a column's name")
+            check_kind(getattr(self, name), name, str | None, "a name, as text")
         for name in ("root", "key_file"):
             check_kind(getattr(self, name), name, str | os.PathLike | None, "a path")
         for name in ("image", "clinical"):

@@ -1,5 +1,7 @@
 """The column of a table that plays each role, found by its name."""
 
+import re
+
 import pandas as pd
 
 from sktexture.datasets.columns import candidates, find, find_roles, require
@@ -45,8 +47,9 @@ def measured_columns(
 ) -> list[Column]:
     """Return the columns of the outcome and the clinical ones, so far without their kinds."""
     frame, event = table.frame, options.event
-    if event and not find(frame, event):
-        event = event.partition("=")[0]
+    if event:  # a header may hold "=" too
+        starts = [event[: match.start()] for match in re.finditer("=|$", event)]
+        event = next((name for name in starts[::-1] if find(frame, name)), starts[0])
     names = {"value": options.value, "time": options.time, "event": event}
     outcome = {role: name for role, name in names.items() if name}
     if schema and all(schema.of_role(role) and not find(frame, n) for role, n in outcome.items()):

@@ -94,7 +94,7 @@ def number_columns(
     table: Table, keys: Collection[str], measures: Collection[str], decimal: str | None
 ) -> dict[str, Notation]:
     """Find the text that is numbers, but not in `keys` or ids. In a frame, only in `measures`."""
-    parts: dict[Origin, dict[str, Iterable[str]]] = {}
+    parts: dict[Origin, dict[str, list[str]]] = {}
     for header, cells in table.frame.items():
         origin = table.origins[header := str(header)]
         if header in keys:
@@ -102,7 +102,7 @@ def number_columns(
         if origin.is_file and (header in measures or not re.search(r"(\b|_)id$", header, re.I)):
             parts.setdefault(origin, {})[header] = cells.tolist()
         elif header in measures and cells.dtype in (object, "string", "str"):
-            parts.setdefault(origin, {})[header] = texts(cells)
+            parts.setdefault(origin, {})[header] = texts(cells).tolist()
     return {
         header: notation
         for origin, columns in parts.items()

@@ -43,11 +43,11 @@ def schema_from_model(model: Any, reading: dict[str, Any]) -> Schema:
         images = ["path"] if layout["images"] == ["image"] else layout["images"]
         clinical = [name for name in layout["columns"] if name not in others]
     reading = {"image": images, "clinical": clinical} | reading
-    columns = {name: Column(name, name, "clinical", "unknown") for name in reading["clinical"]}
+    columns = {name: Column(name, name, "clinical", "unknown", ".") for name in reading["clinical"]}
     for encoder in (part for part, _ in walk(model) if isinstance(part, ColumnEncoder)):
         for name in columns.keys() & encoder.numbers_:
             columns[name] = replace(columns[name], kind="number")
         for name in columns.keys() & encoder.categories_:
             known = tuple(encoder.categories_[name])
-            columns[name] = replace(columns[name], kind="category", categories=known)
+            columns[name] = replace(columns[name], kind="category", decimal=None, categories=known)
     return Schema(tuple(columns.values()), reading=reading)

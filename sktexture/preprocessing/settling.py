@@ -11,6 +11,7 @@ from sktexture.base.transformer import ExampleImage
 from sktexture.image import SAME_SIZE, Array
 from sktexture.image.summary import Summary
 from sktexture.kernels.filters.resampling import as_meant
+from sktexture.preprocessing.terms import modality_term, unit_term
 
 Vote = TypeVar("Vote")
 Sizes = tuple[float, ...]
@@ -23,7 +24,6 @@ _ABSURD_PIXEL, _ABSURD_SLICE = 8, 25
 _HIGHEST_SUV = 200  # no ROI has such a mean, and nearly all in Bq/ml exceed it
 _QUORUM = 0.25  # of the images must state a unit, depth or modality for it to be the cohort's
 _FAR_BRIGHTER = 500  # Hounsfield units; stored CT values lie about 1000 higher
-_MODALITIES = {"CR": "X-ray", "DX": "X-ray", "RG": "X-ray", "OT": None, "SC": None}
 
 
 class Settled(TypedDict):
@@ -69,8 +69,8 @@ def settle(summaries: Sequence[Summary], spacing: Any) -> Settled:
         hounsfield=hounsfield,
         brightest_mean=brightest if hounsfield else None,
         eight_bit=_stated([summary.byte_scale for summary in summaries]),
-        modality=_stated([_modality(summary) for summary in summaries]),
-        unit=_stated([summary.unit for summary in summaries]),
+        modality=_stated([modality_term(summary.modality) for summary in summaries]),
+        unit=_stated([unit_term(summary.unit) for summary in summaries]),
     )
 
 
@@ -152,11 +152,11 @@ def _spacing_misfits(summary: Summary, settled: Settled, spacing: Any) -> Iterat
 
 def _unit_misfits(summary: Summary, settled: Settled) -> Iterator[Misfit]:
     brightest = settled["brightest_mean"]
-    if _differ(modality := _modality(summary), settled["modality"]):
+    if _differ(modality := modality_term(summary.modality), modality_term(settled["modality"])):
         what = f"Modality {modality}, where the model is for {settled['modality']}"
         yield Misfit(what, "Leave them out, or give each modality a column of its own.", True)
-    elif _differ(summary.unit, settled["unit"]):
-        what = f"In {summary.unit}, where the model is for {settled['unit']}"
+    elif _differ(unit := unit_term(summary.unit), unit_term(settled["unit"])):
+        what = f"In {unit}, where the model is for {settled['unit']}"
         yield Misfit(what, "Read all PET images as SUV, or all in one stored unit.", True)
     elif settled["unit"] == "SUV" and summary.unit is None and summary.mean > _HIGHEST_SUV:
         yield Misfit("Far too bright for SUV, which the model is for", "Convert it to SUV.", True)
@@ -232,10 +232,6 @@ def _stated(votes: list[Vote | None]) -> Vote | None:
 
 def _differ(found: object, settled: object) -> bool:
     return found is not None and settled is not None and found != settled
-
-
-def _modality(summary: Summary) -> str | None:
-    return summary.modality and _MODALITIES.get(summary.modality, summary.modality)
 
 
 def _by_slices(summary: Summary) -> Sizes:

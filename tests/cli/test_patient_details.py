@@ -58,10 +58,12 @@ def unpacked(path):
 @pytest.mark.filterwarnings("default::sktexture.exceptions.SktextureWarning")
 def test_a_name_and_a_number_planted_everywhere_get_nowhere(tmp_path, rng, capsys, monkeypatch):
     export, ids = tmp_path / f"export {PLANTED}", [f"{NAME}{NUMBER}{k:02}" for k in range(14)]
+    text = written((20, 90), 9) * 4.0
     for k, who in enumerate(ids):
-        volume = rng.normal(100, 5 + 9 * (k % 2), (3, 20, 90)).clip(0) + written((20, 90), 9) * 4.0
-        volume = np.full_like(volume, 7) if k < 2 else volume  # identical and flat, for warnings
+        volume = rng.normal(100, 5 + 9 * (k % 2), (3, 20, 90)).clip(0) + text
+        volume = 7 + text * np.ones_like(volume) if k < 2 else volume  # identical, for a warning
         header = dict.fromkeys(FIELDS, PLANTED) | {"PatientID": who, "BurnedInAnnotation": "NO"}
+        header |= dict.fromkeys(("Modality", "BodyPartExamined", "PatientSex"), PLANTED.upper())
         header |= {
             "SeriesInstanceUID": f"1.2.{NUMBER}.{k}",
             "StudyInstanceUID": f"1.3.{NUMBER}.{k}",
@@ -261,3 +263,10 @@ def test_a_notebook_shows_the_slice_with_the_roi_in_its_true_shape():
         [0] * 3,
     )
     assert (shown == (255, 176, 0)).all(axis=2).any()
+
+
+def test_only_a_standard_unit_is_stored(cohort):
+    for unit, stored in [("GML LBM", "GML LBM"), (NAME.upper(), "non-standard")]:
+        images = [image.replace(unit=unit) for image in cohort.images]
+        settler = skt.ImageSettler().fit(images)
+        assert (settler.settings()["Unit"], len(settler.transform(images))) == (stored, 40)

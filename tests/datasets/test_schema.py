@@ -75,6 +75,8 @@ def test_a_schema_says_what_was_understood(load):
         ("1,5", ",", "1.630", ",", None),
         ("1,234.5", ",", "1,630", ";", None),
         ("7", ",", "1,630", "\t", None),
+        ("7", ",", "1.630", ",", None),
+        ("7", ";", "1,630", ";", None),
     ],
 )
 def test_a_number_is_read_by_the_schema_and_the_files_form(
@@ -141,6 +143,12 @@ def test_events_are_coded_as_in_training(load):
         "In remission",
         "Local control",
         "Überleben",
+        "Status (0=dead)",
+        "status (0=dead, 1=alive)",
+        "Status (1=tot)",
+        "nonrecurrence",
+        "lost_to_followup",
+        "zensiert",
     ],
 )
 def test_a_yes_may_mean_no_event(load, name):
@@ -152,7 +160,14 @@ def test_a_yes_may_mean_no_event(load, name):
 
 
 @pytest.mark.parametrize(
-    "name", ["Recurrence (yes/no)", "survival_event", "Death (1=yes, 0=no)", "Nodal relapse"]
+    "name",
+    [
+        "Recurrence (yes/no)",
+        "survival_event",
+        "Death (1=yes, 0=no)",
+        "Nodal relapse",
+        "status (1=dead, 0=alive)",
+    ],
 )
 def test_a_yes_that_means_the_event(load, name):
     assert load({name: cycled("yes", "no")}, time="months", event=name).target["event"][0]
@@ -298,6 +313,7 @@ def test_many_notes_are_one_warning(load):
         lambda: skt.write_report(skt.simulate_study(2), "out"),
         lambda: skt.plot_roc(skt.simulate_study(2)),
         lambda: skt.describe_cases(skt.simulate_study(2)),
+        lambda: skt.make_texture_pipeline().fit(skt.simulate_study(2)),
         lambda: skt.load_model(None),
         lambda: skt.index_dicom(["a"]),
     ],
@@ -329,3 +345,32 @@ def test_far_eastern_tables_are_read_rightly_or_refused(encoding, tmp_path):
     for pair in WORDS[encoding]:
         assert labels(pair) in (pair, "refused")
         assert labels(pair, encoding=encoding) == pair
+
+
+@pytest.mark.parametrize(("sep", "mark"), [(";", ","), (",", ".")])
+def test_a_mark_beside_far_larger_whole_numbers_may_be_for_thousands(load, sep, mark):
+    with pytest.raises(StudyError, match="decimal="):
+        load({"x": cycled(f"1{mark}630", "950", "87"), "months": None}, sep, value="x")
+    assert load({"x": cycled(f"1{mark}630", "2"), "months": None}, sep, value="x").target[0] == 1.63
+
+
+def test_a_hospital_number_is_a_rival_of_a_row_counter(load):
+    second = pd.DataFrame({"id": K, "MRN": K[::-1], "age": 40 + K * 5 % N})
+    with pytest.raises(StudyError, match="'patient=MRN' or 'patient=id'"):
+        load({"patient": K}, join=second, clinical="age")
+
+
+def test_a_join_that_fits_no_case_once_says_so(load):
+    visits = pd.DataFrame({"patient": [*K, *K], "visit": range(2 * N), "age": 50})
+    with pytest.raises(StudyError, match="rows 0 and 24 repeat"):
+        load({"patient": K}, join=visits, clinical="age")
+
+
+def test_naming_the_censored_word_of_two_settles_the_event(load):
+    study = load({"alive": cycled(1, 0)}, time="months", event="alive", censored="1")
+    assert study.target["event"].tolist() == cycled(False, True)
+
+
+def test_a_spare_column_of_images_is_passed_over_as_the_schema_has_no_masks(load):
+    schema = load({}).schema
+    assert "roi" in load({"roi": "a.png"}, schema=schema).unused

@@ -147,7 +147,7 @@ def _described(files: list[Header], key: Key) -> Row:
         return {
             "patient": patient,
             "issuer": dicom.raw_text(dataset, "IssuerOfPatientID"),
-            "modality": first.modality,
+            "modality": unless_identifying(first.modality, dataset),
             "series_number": int(first.number) if first.number.isdecimal() else None,
             "description": unless_identifying(dataset.get("SeriesDescription"), dataset),
             "scanner": unless_identifying(maker, dataset),

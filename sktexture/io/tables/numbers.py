@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 
 _GAPS = {"", "-", "--", "\u2013", "\u2014", "?", ".", "na", "n/a", "n.a.", "<na>", "nan", "null"}
@@ -65,7 +65,7 @@ def number(text: str, mark: str) -> int | float:
 
 
 def notations(
-    columns: Mapping[str, Iterable[str]], separator: str | None, decimal: str | None = None
+    columns: Mapping[str, Collection[str]], separator: str | None, decimal: str | None = None
 ) -> dict[str, Notation]:
     """Find the columns of one file that hold only numbers. A leading zero marks an id."""
     found = {name: _marks(cells) for name, cells in columns.items()}
@@ -78,6 +78,8 @@ def notations(
             doubted = "," if "," in written else "."
             mark = fitting[0] if len(fitting) == 1 else decimal
             mark = mark or (len(written) == 1 and _settled(doubted, separator, evident)) or None
+            if len(fitting) == 2 and not decimal and separator and mark == doubted:
+                mark = None if _looks_like_thousands(columns[name], mark) else mark
             result[name] = Notation(mark, bool(mark and written - {mark}), mark is not None)
     return result
 
@@ -100,6 +102,15 @@ def _marks(cells: Iterable[str]) -> tuple[list[str], set[str]]:
     if not values or any(map(_LEADING_ZERO.match, values)):
         return [], set()
     return fitting, set("".join(values)) & set(_PATTERNS)
+
+
+def _looks_like_thousands(cells: Iterable[str], mark: str) -> bool:
+    """Whether a whole number, as 950 beside "1,630", is far above all that have the mark."""
+    sizes: dict[bool, list[float]] = {False: [0], True: []}
+    for cell in set(cells):
+        if not math.isnan(size := abs(number(cell, mark))):
+            sizes[mark in _as_ascii(cell)].append(size)
+    return max(sizes[False]) > 2 * max(sizes[True])
 
 
 def _settled(written: str, separator: str | None, evident: set[str]) -> str | None:
