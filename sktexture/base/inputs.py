@@ -128,8 +128,8 @@ def read_cases_like(estimator: BaseEstimator, X: Any, layout: Layout) -> CaseFra
     if absent := [name for name in columns if name not in X and name not in layout["empty"]]:
         raise StudyError(
             f"The model needs the columns {absent}, which the new cases lack. Give a frame with "
-            f"the columns {columns}, such as the X of a study that is loaded like the training one. "
-            "To harmonize, add the sites: study.X.assign(site=study.sites)."
+            f"the columns {columns}, such as the X of a study that is loaded like the training "
+            "one. To harmonize, add the sites: study.X.assign(site=study.sites)."
         )
     images: ImageColumns = {
         name: [None if is_missing(item) else as_image(item) for item in X[name]]
