@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 from sklearn.base import BaseEstimator
-from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import FeatureUnion, Pipeline
@@ -32,6 +31,7 @@ from sktexture.preprocessing.resampler import Resampler
 from sktexture.preprocessing.settler import ImageSettler
 from sktexture.tabular.correlation import CorrelationFilter
 from sktexture.tabular.harmonization import ComBat
+from sktexture.tabular.imputing import MiddleImputer
 from sktexture.tabular.normal_scores import NormalScores
 from sktexture.tabular.stat_test import StatTestSelector
 from sktexture.tabular.weighting import EvidenceWeighter
@@ -289,8 +289,8 @@ def make_denoising_pipeline(sigma: float | None = None, grouping: str = "nearest
     return Pipeline([("denoise", LPGPCADenoiser(sigma, method="paper", grouping=grouping))])
 
 
-def _imputer() -> SimpleImputer:
-    return SimpleImputer(keep_empty_features=True)  # a median would be one patient's value
+def _imputer() -> MiddleImputer:
+    return MiddleImputer(strategy="median", keep_empty_features=True)
 
 
 def _feature_steps(

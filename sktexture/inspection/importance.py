@@ -22,6 +22,7 @@ from sktexture.features.naming import describe_columns
 from sktexture.image import Array
 from sktexture.metrics.intervals import NORMAL_QUANTILE, WIDENING_OF_DIFFERENCES
 from sktexture.outcomes.base import Outcome, Tested
+from sktexture.tabular.imputing import MiddleImputer
 
 _SHUFFLED_CASES = 600  # per feature, so a small study is shuffled more often than a large one
 _MOST_SHUFFLES = 10
@@ -109,7 +110,10 @@ def _fold(held_out: HeldOutTable) -> _Fold:
 
 def _keeps_columns(step: Any) -> bool:
     """Whether shuffling before a step or after it comes to the same, so that it may run once."""
-    if not (tags_of(step).column_by_column or type(step) in (StandardScaler, SimpleImputer)):
+    if not (
+        tags_of(step).column_by_column
+        or type(step) in (StandardScaler, SimpleImputer, MiddleImputer)
+    ):
         return False
     before = getattr(step, "feature_names_in_", numbered(step.n_features_in_))
     return list(step.get_feature_names_out()) == list(before)

@@ -15,9 +15,10 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import all_estimators
 
 from sktexture.tabular.columns import ColumnEncoder
+from sktexture.tabular.imputing import MiddleImputer
 
 # Parts of our estimators that are not public. These names are in users' files, so they stay.
-_OWN_PARTS = {"ColumnEncoder": ColumnEncoder}
+_OWN_PARTS = {"ColumnEncoder": ColumnEncoder, "MiddleImputer": MiddleImputer}
 _ARITHMETIC = ("asarray", "clip", "max", "mean", "median", "min", "nan_to_num", "std", "sum")
 _SCORES = ("chi2", "f_classif", "f_regression", "mutual_info_classif", "mutual_info_regression")
 _IMBLEARN = ("pipeline", "over_sampling", "under_sampling", "combine", "ensemble")

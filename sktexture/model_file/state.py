@@ -10,6 +10,7 @@ from sklearn.impute import SimpleImputer
 from sktexture.base.declaring import fitted_attributes, is_of_the_library
 from sktexture.base.transformer import PerImageTransformer
 from sktexture.exceptions import ModelFileError
+from sktexture.tabular.imputing import MiddleImputer
 
 # How a model ran on one machine. A cache is also a folder of pickles, which no file may point to.
 _RUNNING = {"memory": None, "n_jobs": None, "verbose": False}
@@ -49,7 +50,10 @@ def build(kind: Any, state: dict[str, Any], is_exact: bool) -> Any:
             )
         if (lacking := fitted_attributes(kind) - set(state)) and lacking != fitted_attributes(kind):
             raise ModelFileError(f"its {kind.__name__} lacks {min(lacking)}. Save it again.")
-    if kind is SimpleImputer and np.asarray(state.get("statistics_")).dtype.kind == "f":
+    if (
+        kind in (SimpleImputer, MiddleImputer)
+        and np.asarray(state.get("statistics_")).dtype.kind == "f"
+    ):
         vars(item).update(vars(SimpleImputer().fit([[0.0]])))  # its private attributes vary
     vars(item).update({key: value for key, value in state.items() if key != "table_width"})
     if isinstance(item, PerImageTransformer) and "table_width" in state:

@@ -24,6 +24,7 @@ _IN_WORDS = {
     "NormalScores": "conversion of their ranks to normal scores",
     "EvidenceWeighter": "weighting by the evidence for each",
     "SimpleImputer": "filling of gaps",
+    "MiddleImputer": "filling of gaps with the median",
     "CorrelationFilter": "removal of correlated features",
     "StatTestSelector": "selection by a statistical test",
     "StandardScaler": "standardisation",

@@ -270,3 +270,19 @@ def test_only_a_standard_unit_is_stored(cohort):
         images = [image.replace(unit=unit) for image in cohort.images]
         settler = skt.ImageSettler().fit(images)
         assert (settler.settings()["Unit"], len(settler.transform(images))) == (stored, 40)
+
+
+def test_a_recipe_fills_gaps_with_the_middle_values_and_can_be_saved(tmp_path):
+    X = np.array(
+        [
+            [1, 1, 5],
+            [2, 2, 6],
+            [4, 4, np.nan],
+            [9, 8, np.nan],
+            [99, 16, np.nan],
+            [np.nan, 99, np.nan],
+        ]
+    )
+    imputer = skt.make_ibsi_pipeline()["impute"].fit(X)
+    loaded = skt.load_model(skt.save_model(imputer, tmp_path / "m.skops"))
+    assert loaded.transform([[np.nan] * 3]).tolist() == [[5, 7.5, 0]]
