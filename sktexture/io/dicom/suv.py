@@ -40,6 +40,7 @@ def in_pet_unit(
     """Return the real values of (file, frame) pairs and their unit. Only PET is converted."""
     if frames[0][0].get("Modality") != "PT":
         return pixels, None
+    frames = [(_as_before_conversion(*frame), frame[1]) for frame in frames]
     if not suv:
         units = {stored_unit(*frame) for frame in frames}
         if len(units) > 1:
@@ -59,6 +60,25 @@ def in_pet_unit(
     return pixels, SUV
 
 
+def _as_before_conversion(dataset: Dataset, frame: int) -> Dataset:
+    """Bring back the attributes that a legacy converted file keeps in its groups."""
+    groups = (
+        "UnassignedSharedConvertedAttributesSequence",
+        "UnassignedPerFrameConvertedAttributesSequence",
+    )
+    items = [
+        item for name in groups if (item := dicom.frame_item(dataset, frame, name)) is not dataset
+    ]
+    if not items:
+        return dataset
+    merged = Dataset()
+    for item in (dataset, *items):
+        for element in item.elements():
+            if element.tag not in dicom.PIXEL_TAGS:
+                merged[element.tag] = item[element.tag]
+    return merged
+
+
 def stored_unit(dataset: Dataset, frame: int) -> tuple[str, str]:
     """Return a frame's Units and, if it is normalised, its SUVType."""
     unit = dicom.text(dataset, "Units")
@@ -72,12 +92,17 @@ def stored_unit(dataset: Dataset, frame: int) -> tuple[str, str]:
 
 def _factor(dataset: Dataset, frame: int, earliest: float | None) -> float:
     unit, kind = stored_unit(dataset, frame)
-    if kind:
-        return 1.0 if kind == "BW" else _kilograms(dataset) / _body_size(dataset, kind)
     corrections = dicom.text(dataset, "CorrectedImage")
     if (corrections and "ATTN" not in corrections) or dataset.get("AttenuationCorrected") == "NO":
         raise SUVError("it is not corrected for attenuation (CorrectedImage).")
-    if unit == "CNTS" and (factor := positive(dataset, _PHILIPS_TO_SUV)):
+    if kind:
+        return 1.0 if kind == "BW" else _kilograms(dataset) / _body_size(dataset, kind)
+    # The SUV factor may rest on a weight or dose that was corrected since.
+    if (
+        unit == "CNTS"
+        and not positive(dataset, _PHILIPS_TO_BECQUERELS)
+        and (factor := positive(dataset, _PHILIPS_TO_SUV))
+    ):
         return factor
     to_becquerels = _to_becquerels(dataset, unit)
     grams = 1000 * _kilograms(dataset)
