@@ -29,7 +29,7 @@ def header(drug=None, **changes):
         "CorrectedImage": ["DECY", "ATTN"],
         "SeriesDate": "20200302",
         "SeriesTime": "100000",
-        "AcquisitionTime": "100500",
+        "AcquisitionTime": "100000",
         "PatientWeight": 80,
         "PatientSize": 2,
         "RadiopharmaceuticalInformationSequence": [item(**DRUG | (drug or {}))],
@@ -47,6 +47,7 @@ def pet(path, **changes):
 VOXEL = {"PixelSpacing": [10, 10], "SliceThickness": 5}
 FLUORINE = {"RadionuclideHalfLife": None, "RadionuclideCodeSequence": [item(CodeValue="C-111A1")]}
 ONE_HOUR = {"AcquisitionTime": "1000", "ActualFrameDuration": 3600000}
+IN_UTC = {"RadiopharmaceuticalStartDateTime": "20200302130000+0000"}
 LONG_LIVED = {"RadionuclideHalfLife": 49 * 3600}
 
 
@@ -56,13 +57,28 @@ LONG_LIVED = {"RadionuclideHalfLife": 49 * 3600}
         ({}, 0.5),
         ({"DecayCorrection": "ADMIN"}, 0.25),
         ({"PatientWeight": 80000, "drug": {"RadionuclideTotalDose": 320}}, 0.5),
-        ({"SeriesTime": "003000", "drug": {"RadiopharmaceuticalStartTime": "233000"}}, 0.5),
+        (
+            {
+                "SeriesTime": "003000",
+                "AcquisitionTime": "003000",
+                "drug": {"RadiopharmaceuticalStartTime": "233000"},
+            },
+            0.5,
+        ),
         ({"drug": {"RadiopharmaceuticalStartDateTime": "19990101080000+0100"}}, 1),
         ({"drug": LONG_LIVED | {"RadiopharmaceuticalStartDateTime": "20200229090000"}}, 0.5),
         ({"drug": FLUORINE | {"RadiopharmaceuticalStartTime": "081014"}}, 0.5),  # 109.77 minutes
-        ({"drug": {"RadiopharmaceuticalStartTime": "100500"}}, 0.25 / 2 ** (5 / 60)),
         (
-            {"SeriesTime": "2359", "AcquisitionTime": "0004"}
+            {"SeriesType": "DYNAMIC", "drug": {"RadiopharmaceuticalStartTime": "100500"}},
+            0.25 / 2 ** (5 / 60),
+        ),
+        (
+            {
+                "SeriesTime": "2359",
+                "AcquisitionTime": "0004",
+                "FrameReferenceTime": 3e5,
+                "Manufacturer": "GE",
+            }
             | {"drug": {"RadiopharmaceuticalStartTime": "2259"}},
             0.5,
         ),
@@ -75,7 +91,18 @@ LONG_LIVED = {"RadionuclideHalfLife": 49 * 3600}
             | frame_group(FrameContentSequence=[item(FrameReferenceDateTime="20200302110000")]),
             1,
         ),
-        ({"SeriesTime": "1800", "FrameReferenceTime": 3e5, "Manufacturer": "GE MEDICAL"}, 0.5),
+        (
+            {
+                "SeriesTime": "1800",
+                "AcquisitionTime": "1005",
+                "FrameReferenceTime": 3e5,
+                "Manufacturer": "GE MEDICAL",
+            },
+            0.5,
+        ),
+        ({"SeriesTime": "0930", "FrameReferenceTime": 0, "Manufacturer": "GE"}, 0.5),
+        ({"TimezoneOffsetFromUTC": "-0500", "drug": IN_UTC}, 1),
+        ({"drug": IN_UTC}, 0.5),
         ({"Units": "CPS", "CorrectedImage": ["ATTN", "DCAL"]} | VOXEL, 1),
         ({"Units": "CNTS", "DoseCalibrationFactor": 6, "ActualFrameDuration": 2000} | VOXEL, 3),
         ({"Units": "GML", "PatientWeight": None}, 1000),
@@ -108,6 +135,11 @@ def test_values_worked_by_hand(changes, expected, tmp_path):
         ({"drug": {"RadionuclideTotalDose": 320000}}, "implausible"),
         ({"drug": {"RadiopharmaceuticalStartTime": "110000"}}, "after the scan"),
         ({"drug": LONG_LIVED}, "date"),
+        ({"drug": {"RadiopharmaceuticalStartTime": "100500"}}, "after the scan"),
+        ({"drug": FLUORINE | {"RadiopharmaceuticalStartTime": "180000"}}, "after the scan"),
+        ({"drug": {"RadiopharmaceuticalStartTime": "000000"}}, "blanked"),
+        ({"SeriesTime": "093000"}, "first acquisition"),
+        ({"Units": "CM2ML", "SUVType": "", "CorrectedImage": ["DECY"]}, "attenuation"),
     ],
 )
 def test_a_header_that_gives_no_suv_is_refused_or_kept(changes, cause, tmp_path):
@@ -116,7 +148,10 @@ def test_a_header_that_gives_no_suv_is_refused_or_kept(changes, cause, tmp_path)
         read_image(path)
     assert not any(word in caught.value.reason for word in ("2020", "0000", "SECRET"))
     kept = read_image(path, suv=False)
-    assert (kept.pixels.mean(), kept.unit) == (1000, changes.get("Units", "BQML"))
+    assert (kept.pixels.mean(), kept.unit) == (
+        1000,
+        changes.get("Units", "BQML").replace("CM2ML", "CM2ML BSA"),
+    )
 
 
 @pytest.mark.parametrize(
@@ -125,6 +160,7 @@ def test_a_header_that_gives_no_suv_is_refused_or_kept(changes, cause, tmp_path)
         ("CNTS", "Philips PET Private Group", 0x70531000, "0.002", 2),
         ("CNTS", "Philips PET Private Group", 0x70531009, "3", 1.5),
         ("BQML", "GEMS_PETD_01", 0x0009100D, "20200302110000", 1),
+        ("BQML", "SIEMENS MED PT", 0x00711022, "20200302110000", 1),
         ("BQML", "ANOTHER MAKER", 0x0009100D, "20200302110000", 0.5),
     ],
 )
@@ -205,3 +241,19 @@ def test_a_table_of_features_names_mixed_units(tmp_path):
         words = ["extract", tmp_path / "cases.csv", "-o", tmp_path / name, "--recipe", "db4"]
         main([*map(str, words), *options])
         assert ("In BQML" in (tmp_path / name).read_text()) == bool(options)
+
+
+def test_philips_activity_factor_goes_before_its_suv_factor(tmp_path):
+    dataset = dicom(STORED, **header(Units="CNTS"))
+    block = dataset.private_block(0x7053, "Philips PET Private Group", create=True)
+    block.add_new(0x00, "DS", "0.002")
+    block.add_new(0x09, "DS", "3")
+    assert_allclose(read_image(save(dataset, tmp_path / "a.dcm")).pixels, 1.5)
+
+
+def test_a_legacy_converted_file_keeps_its_dose_in_a_group(tmp_path):
+    moved = header()
+    kept = {key: moved.pop(key) for key in ("SOPClassUID", "Modality", "PatientWeight")}
+    shared = item(UnassignedSharedConvertedAttributesSequence=[item(**moved)])
+    dataset = dicom(STORED, SharedFunctionalGroupsSequence=[shared], **kept)
+    assert_allclose(read_image(save(dataset, tmp_path / "a.dcm")).pixels, 0.5)
