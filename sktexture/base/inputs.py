@@ -14,7 +14,8 @@ from sklearn.utils.validation import validate_data
 from sktexture.exceptions import ArgumentError, ImageError, StudyError, TableInputWarning
 from sktexture.execution.recording import warn
 from sktexture.image import Array, Image, format_shape
-from sktexture.io import FileImage, ImageSource
+from sktexture.image.checks import knows_its_place
+from sktexture.io import FileImage, ImageSource, read_image
 from sktexture.io.formats.picture import looks_like_colour
 
 MAX_TABLE_COLUMNS = 10
@@ -191,6 +192,8 @@ def as_image(item: Any) -> Image:
         return item
     if isinstance(item, str | os.PathLike):
         return FileImage(ImageSource.of(item), str(item))
+    if knows_its_place(item):
+        return read_image(item)
     pixels = np.asanyarray(item)
     if looks_like_colour(pixels):
         raise ImageError(
@@ -210,9 +213,9 @@ _BARE_FIX = "for one image pass [X]; for flattened images pass X.reshape(-1, h, 
 
 def _image_items(X: Any) -> Collection[Any] | None:
     """Return the items of X, or None if X is (meant as) a table of numbers."""
-    if isinstance(X, Image | str | os.PathLike):
+    if isinstance(X, Image | str | os.PathLike) or knows_its_place(X):
         raise ImageError("X is a single image or path, not a batch: for one image pass [X].")
-    if isinstance(X, Mapping):
+    if isinstance(X, Mapping) and not sparse.issparse(X):
         raise ArgumentError("X must be images or a frame. Of a Study, pass its X and target.")
     if isinstance(X, list | tuple):
         return X if not X or any(_is_image(item) for item in X) else None
@@ -235,7 +238,9 @@ def _image_items(X: Any) -> Collection[Any] | None:
 
 
 def _is_image(item: Any) -> bool:
-    return isinstance(item, Image | str | os.PathLike) or np.ndim(item) >= 2
+    return (
+        isinstance(item, Image | str | os.PathLike) or knows_its_place(item) or np.ndim(item) >= 2
+    )
 
 
 def _to_images(items: Collection[Any]) -> list[Image]:

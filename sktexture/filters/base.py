@@ -11,8 +11,8 @@ from numpy.typing import ArrayLike
 
 from sktexture.base.image_step import NO_UNIT, ImageStep
 from sktexture.base.parameters import check_option
-from sktexture.exceptions import ImageError, SizeLimitError
-from sktexture.image import Array, Box, Image, LazyImage, as_volume, bounding_box
+from sktexture.exceptions import ImageError, SizeLimitError, SmallROIWarning, note
+from sktexture.image import SAME_SIZE, Array, Box, Image, LazyImage, as_volume, bounding_box
 from sktexture.image.lazy import MadeImage, PartlyMadeImage, Reach
 from sktexture.kernels.filters.gaps import GAP_REACH, fill_gaps
 from sktexture.kernels.filters.separable import BORDERS, Bank, convolve
@@ -21,6 +21,8 @@ from sktexture.kernels.region import Region
 MAX_RADIUS = 1000
 EVERYWHERE = 2**40  # a radius that covers any image
 VOTERS = 7  # images that `fit` looks at. Any that differs is refused by `transform`.
+
+_ROUNDING = 1e-10  # of the largest intensity; the wavelets' own coefficients are no more exact
 
 
 class Grid(NamedTuple):
@@ -117,10 +119,21 @@ class ImageFilter(ImageStep):
             volume = fill_gaps(volume, as_volume(image.to_slices_first(missing)), self.radii(grid))
         response = self.respond(volume, turned_box, grid)
         response = response[0] if len(shape) == 2 else image.from_slices_first(response)
+        _drop_rounding(response, None if image.mask is None else image.mask[box], volume)
+        if max(size or 0 for size in tuple(grid)[1:]) > self.coarsest_pixel() * (1 + SAME_SIZE):
+            note(
+                SmallROIWarning,
+                f"The filter {self.label()} is finer than the pixels, so it does not measure what "
+                "it is named for. Use a larger scale.",
+            )
         if missing is not None:
             response[missing[inner]] = 0
             response[~np.isfinite(image.pixels[box])] = np.nan
         return response
+
+    def coarsest_pixel(self) -> float:
+        """Return the largest pixel within a slice that can show the filter's scale."""
+        return np.inf
 
     def _grid(self, image: Image) -> Grid:
         spacing, ndim = image.spacing, image.pixels.ndim
@@ -255,3 +268,15 @@ def _slices_first(image: Image, pixels: Array, box: Box) -> tuple[Array, Box]:
         for size in [pixels.shape[axis]]
     ]
     return image.to_slices_first(pixels), tuple(sides)
+
+
+def _drop_rounding(response: Array, roi: Array | None, volume: Array) -> None:
+    """Zero a response that is only rounding in all the ROI, which binning would make texture."""
+    where = np.ones(response.shape, bool) if roi is None else roi
+    # One pixel rules out nearly every case at no cost.
+    first = abs(response[np.unravel_index(where.argmax(), where.shape)])
+    if not first <= 1e-3 * (np.abs(volume.flat[:: volume.size // 16 + 1]).max() + 1):
+        return
+    limit = _ROUNDING * np.abs(volume).max()
+    if np.abs(response).max(where=where, initial=0) <= limit:
+        response[np.abs(response) <= limit] = 0

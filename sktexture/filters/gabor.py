@@ -87,6 +87,9 @@ class GaborFilter(ImageFilter):
     def label(self) -> str:
         return f"gabor_{self.sigma:g}_{self.wavelength:g}_{self.pooling or format(self.angle, 'g')}"
 
+    def coarsest_pixel(self) -> float:
+        return self.wavelength / 2
+
     def radii(self, grid: Grid) -> Sequence[int]:
         length = _CUTOFF * self.sigma / min(self.gamma, 1)
         sizes = grid if self.three_planes else grid._replace(slices=None)

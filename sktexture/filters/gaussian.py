@@ -95,6 +95,9 @@ class LoGFilter(_GaussianDerivative):
     def label(self) -> str:
         return f"log_{self.sigma:g}" + riesz_label(self.riesz)
 
+    def coarsest_pixel(self) -> float:
+        return 2 * self.sigma
+
     def radii(self, grid: Grid) -> Sequence[int]:
         radii = super().radii(grid)
         if self.riesz is None:

@@ -9,8 +9,18 @@ from sktexture.exceptions import ImageError
 from sktexture.image.arrays import Array, check_size
 
 
+def knows_its_place(item: object) -> bool:
+    """Whether an object is another library's image: of ITK, nibabel, MONAI, TorchIO or pydicom."""
+    return any(hasattr(type(item), name) for name in ("GetSpacing", "affine", "pixel_array"))
+
+
 def checked_pixels(pixels: ArrayLike) -> Array:
     """Return a read-only view of a 2-D or 3-D array of numbers."""
+    if type(pixels) is not np.ndarray and knows_its_place(pixels):
+        raise ImageError(
+            f"a {type(pixels).__name__} has a spacing and a place, which an array would lose. Pass "
+            "it to read_image, or give Image its array and its spacing."
+        )
     array = np.asarray(pixels).view()
     if array.dtype.kind not in "buif":
         raise ImageError(

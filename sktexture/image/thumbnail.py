@@ -6,12 +6,17 @@ import numpy as np
 
 from sktexture.image.arrays import Array
 
-_SIDE = 256
 _OUTLINE = (255, 176, 0)
 
 
-def thumbnail(pixels: Array, mask: Array | None, spacing: tuple[float, ...] | None) -> bytes:
-    """Return a PNG file with the ROI's outline, and of a stack the slice with the most ROI."""
+def thumbnail(
+    pixels: Array,
+    mask: Array | None,
+    spacing: tuple[float, ...] | None,
+    side: int = 256,
+    kind: str = "PNG",
+) -> bytes:
+    """Return a file with the ROI's outline, and of a stack the slice with the most ROI."""
     import PIL.Image
     from scipy.ndimage import binary_erosion
 
@@ -23,7 +28,7 @@ def thumbnail(pixels: Array, mask: Array | None, spacing: tuple[float, ...] | No
     low, high = np.percentile(finite, [0.5, 99.5]) if finite.size else (0, 1)
     grey = np.nan_to_num((values - low) / ((high - low) or 1)).clip(0, 1) * 255
     extent = np.multiply(pixels.shape, spacing[-2:] if spacing else 1)
-    height, width = np.maximum(np.round(extent / extent.max() * _SIDE), 1).astype(int).tolist()
+    height, width = np.maximum(np.round(extent / extent.max() * side), 1).astype(int).tolist()
 
     def resized(plane: Array) -> Array:
         return np.array(
@@ -37,5 +42,5 @@ def thumbnail(pixels: Array, mask: Array | None, spacing: tuple[float, ...] | No
         inside = resized(mask * 255) > 0
         picture[inside & ~binary_erosion(inside)] = _OUTLINE
     file = io.BytesIO()
-    PIL.Image.fromarray(picture).save(file, "PNG")
+    PIL.Image.fromarray(picture).save(file, kind, quality=75, subsampling=0)
     return file.getvalue()

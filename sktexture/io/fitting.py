@@ -46,10 +46,17 @@ def _by_geometry(mask: Image, image: Image, resample: bool) -> Array:
 def _by_either_form(mask: Scan, scan: Scan, resample: bool) -> Array:
     """Settle a NIfTI file's two placements: nibabel draws by the sform, and ITK by the qform."""
     masks, images = (np.eye(4) if s.to_qform is None else s.to_qform for s in (mask, scan))
-    placements = [mask.image, _moved(mask.image, np.linalg.inv(images) @ masks)]
-    for placement in placements:
-        if _covers(placement, scan.image):
-            return _by_geometry(placement, scan.image, resample)
+    to_sform = np.linalg.inv(images) @ masks
+    placements = [mask.image, _moved(mask.image, to_sform)]
+    covering = [one for one in placements if _covers(one, scan.image)]
+    if len(covering) == 1:
+        return _by_geometry(covering[0], scan.image, resample)
+    if covering and mask.image.stored_steps and scan.image.stored_steps:
+        # The forms mirror each other. A mask is saved in the order of the image it was drawn on.
+        for placement, move in zip(placements, [np.eye(4), to_sform], strict=True):
+            steps = np.array(mask.image.stored_steps) @ move[:3, :3].T
+            if np.allclose(steps, scan.image.stored_steps, atol=1e-3):
+                return _by_geometry(placement, scan.image, resample)
     roi = _by_geometry(placements[0], scan.image, resample)
     other = roi
     with suppress(ReadError):
@@ -82,6 +89,8 @@ def _by_stored_order(mask: Scan, scan: Scan) -> Array:
     roi, shape = mask.image.pixels, scan.image.pixels.shape
     if scan.orientation_tag != mask.orientation_tag:
         roi = _by_orientation_tags(roi, mask.orientation_tag, scan.orientation_tag, shape)
+    if mask.plane is not None and scan.plane is not None:
+        roi = _turned_in_plane(roi, mask.plane, scan.plane, shape)
     if roi.shape != shape:
         raise ReadError("its shape is not the image's. Give the mask drawn on this image.")
     if any(one.reordered or one.numbered_backwards for one in (scan, mask)):
@@ -95,9 +104,23 @@ def _by_stored_order(mask: Scan, scan: Scan) -> Array:
             "reverse the order of the rows. Pass the NIfTI image that the mask was drawn on, or "
             + _ATTACH
         )
-    if scan.plane_axes and mask.plane_axes and scan.plane_axes != mask.plane_axes:
-        raise ReadError(f"its axes are not the image's. Save both alike, or {_ATTACH}")
     return roi
+
+
+def _turned_in_plane(roi: Array, of_mask: Array, of_image: Array, shape: tuple[int, ...]) -> Array:
+    """Flip and swap the axes of a 2-D mask, if it then covers the image."""
+    pointing = [p[:-1] / np.linalg.norm(p[:-1], axis=1)[:, None] for p in (of_mask, of_image)]
+    if of_mask.shape == of_image.shape and np.array_equal(*np.round(pointing)):
+        return roi
+    if of_mask.shape == of_image.shape == (3, 2):
+        to_image = np.linalg.inv(of_image[:2])
+        turn = of_mask[:2] @ to_image
+        middle = (np.array(roi.shape) - 1) / 2 @ turn + (of_mask[2] - of_image[2]) @ to_image
+        is_centred = np.abs(middle - (np.array(shape) - 1) / 2).max() <= ROUNDING
+        if is_centred and np.abs(turn - turn.round()).max() * max(shape) <= ROUNDING:
+            signs = turn.round().sum(axis=0).astype(int)
+            return roi.transpose(np.abs(turn).argmax(axis=0))[:: signs[0], :: signs[1]]
+    raise ReadError(f"its axes are not the image's. Save both alike, or {_ATTACH}")
 
 
 def _by_orientation_tags(roi: Array, of_mask: int, of_image: int, shape: tuple[int, ...]) -> Array:

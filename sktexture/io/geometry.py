@@ -2,7 +2,8 @@
 
 import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from types import MappingProxyType
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -27,6 +28,10 @@ if TYPE_CHECKING:
 LPS_AXES = ((0.0, 0.0, 1.0), (0.0, 1.0, 0.0), (1.0, 0.0, 0.0))
 # How far, in pixels, rounding in a header may move a pixel centre.
 ROUNDING = 0.1
+NOT_SQUARE = (
+    "A file states a pixel aspect ratio other than 1, but no size, so shapes are measured as if "
+    "its pixels were square. Give the spacing of the rows and columns."
+)
 _UNITS = {
     1e-7: "å angstrom",
     1e-6: "nm nanometer nanometre",
@@ -49,9 +54,11 @@ class Scan(NamedTuple):
     remark: str = ""  # to be mentioned if the mask does not fit
     to_qform: Array | None = None  # from LPS by a NIfTI sform to LPS by a qform that differs
     rows_in_doubt: bool = False  # NIfTI that a converter may have turned upside down
-    plane_axes: tuple[int, ...] = ()  # where the axes point, in a file with only two coordinates
+    plane: Array | None = None  # the two steps and the origin, in a file with only two coordinates
     header: "Dataset | None" = None  # of the first DICOM slice
     numbered_backwards: bool = False  # DICOM counts its files or frames in another order
+    # Each frame of a DICOM series by UID and number: how far its volume is from the one read.
+    sources: Mapping[tuple[str, int], int] = MappingProxyType({})
 
 
 def millimetres(unit: str) -> float | None:
@@ -86,8 +93,7 @@ def on_grid(pixels: Array, steps: Array | None, origin: Array | None, stated: in
     image = Image(pixels).replace(spacing=spacing and spacing[-pixels.ndim :], slice_axis=axis)
     if steps is None or origin is None:
         return Scan(image)
-    pointing = (steps / np.array(spacing)[:, None]).round().astype(int)
-    return Scan(image, plane_axes=tuple(pointing.ravel().tolist()))
+    return Scan(image, plane=np.vstack([steps, origin]))
 
 
 def as_stored(image: Image) -> tuple[Image, Array | None]:

@@ -3,6 +3,7 @@
 Each format's library is imported on first use: together they take a second to import.
 """
 
+import os
 import zipfile
 from contextlib import suppress
 from pathlib import Path
@@ -20,6 +21,7 @@ from sktexture.io.formats.colours import grey_from_colour
 from sktexture.io.formats.stored import VolumeChoice, array_from, chunks_of
 from sktexture.io.formats.suffixes import (
     DATA_ENDINGS,
+    OUTLINE_ENDINGS,
     SUFFIXES,
     ending_of,
     is_in_two_files,
@@ -27,6 +29,7 @@ from sktexture.io.formats.suffixes import (
 )
 from sktexture.io.geometry import Scan, both_grids
 from sktexture.io.labels import Label, roi_of
+from sktexture.io.objects import as_file
 
 _SIGNATURES = {
     "picture": (b"\x89PNG", b"\xff\xd8\xff", b"BM"),
@@ -39,8 +42,8 @@ _LOWEST_HOUNSFIELD = -1024
 
 
 def read_image(
-    path: PathLike,
-    mask: PathLike | None = None,
+    path: PathLike | object,
+    mask: PathLike | object | None = None,
     label: Label = None,
     *,
     series: int | str | None = None,
@@ -55,11 +58,12 @@ def read_image(
 
     Parameters
     ----------
-    path : path
+    path : path, or image of SimpleITK, nibabel or pydicom
         DICOM (a file, or a folder with one series), NIfTI, NRRD, MetaImage, NumPy, PNG, JPEG,
-        TIFF or BMP.
-    mask : path, optional
+        TIFF or BMP. A list of pydicom datasets is a series.
+    mask : path or image, optional
         Any of these, or a DICOM SEG or RTSTRUCT. It is aligned with the image by their geometries.
+        Also outlines from ImageJ (.roi, .zip), QuPath (GeoJSON) or LabelMe.
     label : int, str or a list of them, optional
         The number or name of the ROI, if the mask holds several. A list gives their union.
     series : int or str, optional
@@ -98,17 +102,21 @@ def read_image(
     """
     if mask is None and label is not None:
         raise ReadError(f"label={label!r} chooses among a mask's labels. Give the mask too.")
-    with naming(path):
+    name, mask_name = (
+        str(one) if isinstance(one, str | os.PathLike) else "" for one in (path, mask)
+    )
+    with naming(name or "image"), as_file(path, "path") as file:
         choice = VolumeChoice(volume)
-        scan = _read_scan(Path(path), choice, series=series, suv=suv)
+        scan = _read_scan(file, choice, series=series, suv=suv)
         choice.in_image = choice.in_image or 1
         padding = _padding(scan.image)
     roi = None
     if mask is not None:
-        with naming(f"mask {mask}"):
-            roi = _read_roi(Path(mask), label, scan, choice, resample_mask)
+        with naming(f"mask {mask_name}".strip()), as_file(mask, "mask") as file:
+            roi = _read_roi(file, label, scan, choice, resample_mask)
             roi.flags.writeable = False  # spares a copy
-    return scan.image.replace(name=str(path), mask=roi, padding=padding)
+    image = scan.image if name else scan.image.replace(source=None, source_files=())
+    return image.replace(name=name or None, mask=roi, padding=padding)
 
 
 def format_of(path: Path) -> str | None:
@@ -198,6 +206,8 @@ def _read_scan(
             from sktexture.io.dicom.series import read_dicom
 
             return read_dicom(path, series, None if as_mask else volume.wanted, suv)
+    if first_bytes(path).startswith(b"MATLAB"):
+        raise ReadError("it is a MATLAB file. Save its array with niftiwrite, or as a picture.")
     raise ReadError(
         "it is empty, damaged, or in none of the formats DICOM, NIfTI, NRRD, MetaImage, NumPy, "
         "PNG, JPEG, TIFF and BMP. Save it as one of them."
@@ -240,6 +250,10 @@ def _padding(image: Image) -> Array | None:
 
 def _read_roi(path: Path, label: Label, scan: Scan, volume: VolumeChoice, resample: bool) -> Array:
     kind = format_of(path)
+    if kind is None and ending_of(path) in OUTLINE_ENDINGS:
+        from sktexture.io.outlines.drawn import read_outlines
+
+        return read_outlines(path, label, scan)
     if kind == "dicom" and (roi := _read_dicom_roi(path, label, scan, resample)) is not None:
         return roi
     if kind == "nrrd":

@@ -12,7 +12,7 @@ from sktexture.image.padding import corner_plateau
 from sktexture.kernels.region import Region
 from sktexture.preprocessing.outlines import measured_in
 
-_DARK, _BRIGHT = 2, 98  # percentiles
+_DARK, _SPECKS, _BRIGHT = 2, 10, 98  # percentiles
 _AIR_LEVEL, _SKIN_LEVEL = 0.1, 0.3  # of the way from dark to bright
 _AIR_AT_EDGE = 1 / 3  # with less of its edge dark, an image is taken to be all tissue
 _IN_PLANE = (1, 3, 3)
@@ -86,10 +86,22 @@ def _body(slices: Array, measured: Array) -> Array:
     """Mark the measured pixels less the background, unless that would leave none."""
     filled = np.where(measured, slices, slices.min(where=measured, initial=np.inf))
     fill = corner_plateau(filled, connected=True)
+    if fill is None:  # among signed values, a fill of zeros is not the lowest
+        fill = corner_plateau(np.where(measured, slices != 0, False), below=1, connected=True)
     if fill is not None and (measured & ~fill).any():
         measured = measured & ~fill
-    body = measured & ~_air(slices, measured)
+    body = measured & ~_air(_without_specks(slices, measured), measured)
     return body if body.any() else measured
+
+
+def _without_specks(slices: Array, measured: Array) -> Array:
+    """Replace single values far below the rest, which would pass for the level of the air."""
+    low, high = np.percentile(slices[measured], [_SPECKS, _BRIGHT])
+    far_below = measured & (slices < low - (high - low) / 4)
+    if not far_below.any():
+        return slices
+    around = ndimage.uniform_filter(far_below.astype(float), _IN_PLANE)
+    return np.where(far_below & (around < 0.5), low, slices)
 
 
 def _air(slices: Array, measured: Array) -> Array:

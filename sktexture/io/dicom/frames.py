@@ -129,10 +129,23 @@ def decode(dataset: Dataset) -> Array:
     for tag in PIXEL_TAGS:
         dataset.pop(tag, None)
     if dataset.PhotometricInterpretation == "PALETTE COLOR":
-        stored = grey_from_colour(pixels.apply_color_lut(stored, dataset))
+        shown = pixels.apply_color_lut(stored, dataset)
+        table = pixels.apply_color_lut(np.arange(256, dtype=np.uint8), dataset)
+        if stored.itemsize == 1 and table.max() >= 2**15:  # its 16 bits add no grey levels
+            shown = (shown >> 8).astype(np.uint8)
+        stored = grey_from_colour(shown)
     elif dataset.SamplesPerPixel > 1:
+        if _is_luma_and_chroma(stored):
+            stored = pixels.convert_color_space(stored, "YBR_FULL", "RGB")
         stored = grey_from_colour(stored)
     return stored.reshape(shape)
+
+
+def _is_luma_and_chroma(colours: Array) -> bool:
+    """Whether "RGB" is really YBR, as after careless unpacking: grey then has two flat channels."""
+    sample = colours.reshape(-1, colours.shape[-1])[:: colours.size // 100_000 + 1].astype(int)
+    is_neutral = (np.abs(sample[:, 1:] - 128) <= 2).all(axis=1)
+    return colours.dtype == np.uint8 and is_neutral.mean() > 0.9 and sample[is_neutral, 0].std() > 3
 
 
 def frame_item(dataset: Dataset, frame: int, sequence: str) -> Dataset:

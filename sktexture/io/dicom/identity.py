@@ -9,7 +9,7 @@ import numpy as np
 from sktexture.io.dicom.frames import raw_text
 
 # isort: split
-from pydicom import Dataset
+from pydicom import Dataset, config
 
 # Matched against a value's letters and digits, in lower case. "Anon12" is somebody's pseudonym.
 _PLACEHOLDER = re.compile(
@@ -22,7 +22,7 @@ _NO_BIRTH_DATE = re.compile(r"0*|(0001|1800|1900|1901)0101|18581117|18991230|9+"
 def patient_keys(dataset: Dataset) -> tuple[str, ...]:
     """Hash the patient's id with its issuer, the name with the birth date, and the study's UID."""
     number, issuer, name, born, study = (
-        raw_text(dataset, keyword).lower()
+        decoded(dataset, keyword).lower()
         for keyword in (
             "PatientID",
             "IssuerOfPatientID",
@@ -41,6 +41,15 @@ def patient_keys(dataset: Dataset) -> tuple[str, ...]:
         for mark, counts in marks.items()
         if counts
     )
+
+
+def decoded(dataset: Dataset, keyword: str) -> str:
+    """Return an attribute's text, whatever the file's character set."""
+    text = raw_text(dataset, keyword)
+    if text.isascii() and "\x1b" not in text:
+        return text
+    with config.disable_value_validation():  # its warnings would quote the value
+        return str(dataset.get(keyword)).strip()
 
 
 def is_real(text: str) -> bool:

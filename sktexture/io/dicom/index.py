@@ -12,7 +12,7 @@ from tqdm.auto import tqdm
 from sktexture.exceptions import SktextureError
 from sktexture.io.dicom import frames as dicom
 from sktexture.io.dicom.headers import Header, read_header
-from sktexture.io.dicom.identity import is_real, patient_keys, unless_identifying
+from sktexture.io.dicom.identity import decoded, is_real, patient_keys, unless_identifying
 from sktexture.io.dicom.outlines import Outline, drawn_on, match_outlines
 from sktexture.io.dicom.planes import frames_of
 from sktexture.io.dicom.sorting import is_stack, sort_series
@@ -26,6 +26,8 @@ from sktexture.io.pseudonyms import Key
 from pydicom import config, uid
 
 Row = dict[str, Any]
+_ARCHIVES = (".zip", ".7z", ".rar", ".tar", ".tgz", ".iso")
+_FEWEST_SLICES = 3
 
 
 @config.disable_value_validation()  # its warnings would quote the patient's details
@@ -39,7 +41,9 @@ def index_tree(root: Path, key: Key, verbose: bool) -> tuple[list[Row], dict[Pat
         if header := read_header(path):
             headers.append(header)
         else:
-            aside[path] = "not DICOM"
+            aside[path] = (
+                "an archive, to be unpacked" if path.suffix.lower() in _ARCHIVES else "not DICOM"
+            )
     series = sort_series(headers)
     sorted_paths = {one.path for files in series.values() for one in files}
     for one in headers:
@@ -57,6 +61,7 @@ def index_tree(root: Path, key: Key, verbose: bool) -> tuple[list[Row], dict[Pat
             lost = [*files, *(outline.header for outline in outlines[name])]
             aside |= {one.path: f"its series is unreadable: {error}" for one in lost}
     _tell_issuers_apart(rows, key)
+    _point_out_split_series(rows, series)
     rows.sort(key=lambda row: (row["patient"], row["series_number"] or 0, row["series"]))
     seen: Counter[str] = Counter()
     for row in rows:
@@ -138,12 +143,14 @@ def _described(files: list[Header], key: Key) -> Row:
         kernel = dicom.frame_item(dataset, 0, "CTReconstructionSequence").get("ConvolutionKernel")
         maker = [dataset.get(tag) or "" for tag in ("Manufacturer", "ManufacturerModelName")]
         if is_real(first.patient_id):
-            patient = key.pseudonym(first.patient_id.strip())
+            patient = key.pseudonym(decoded(dataset, "PatientID"))
         else:
             patient = key.pseudonym((*patient_keys(dataset), first.series_uid)[0])
         faults = [f"{one.path.name}: {one.fault}" for one in files if one.fault]
         if len(gaps) and np.ptp(gaps) > ROUNDING * 2 * np.median(gaps):
             faults.append("A slice is missing, or the gaps are uneven.")
+        if len(set(map(len, slices))) > 1:
+            faults.append("Some positions have more images than others, so no volume is whole.")
         return {
             "patient": patient,
             "issuer": dicom.raw_text(dataset, "IssuerOfPatientID"),
@@ -158,6 +165,23 @@ def _described(files: list[Header], key: Key) -> Row:
             "volumes": max(map(len, slices)),
             "problem": " ".join(faults[:3]),
         }
+
+
+def _point_out_split_series(rows: list[Row], series: Mapping[str, list[Header]]) -> None:
+    """Some anonymisers give each slice a series of its own."""
+    alike = defaultdict(list)
+    for row in rows:
+        one, *others = series[row["series"]]
+        if one.position and not others and row["slices"] == 1:
+            alike[row["patient"], one.study_uid, one.number, one.modality].append(
+                (row, one.position)
+            )
+    for group in alike.values():
+        if len({position for _, position in group}) >= _FEWEST_SLICES:
+            for row, _ in group:
+                row["problem"] = (
+                    "Each slice of this scan seems to have a SeriesInstanceUID of its own."
+                )
 
 
 def _tell_issuers_apart(rows: list[Row], key: Key) -> None:

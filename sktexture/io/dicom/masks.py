@@ -1,7 +1,9 @@
 """Masks from DICOM segmentations (SEG) and radiotherapy structure sets (RTSTRUCT)."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Set
+from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 
@@ -9,7 +11,14 @@ from sktexture.exceptions import ReadError
 from sktexture.image import Array, Image, as_volume, check_size
 from sktexture.io.dicom import frames as dicom
 from sktexture.io.dicom.planes import Frame, frames_of
-from sktexture.io.dicom.references import below, named_series, originals
+from sktexture.io.dicom.references import (
+    below,
+    named_series,
+    originals,
+    segment_names,
+    source_frames,
+    uids,
+)
 from sktexture.io.geometry import (
     Scan,
     add_aligned,
@@ -26,6 +35,7 @@ from sktexture.io.outlines.contours import Contour, filled
 from pydicom import Dataset
 
 _FARTHEST_MM = 1e6
+Part = TypeVar("Part")
 
 
 def segmentation_roi(
@@ -34,8 +44,8 @@ def segmentation_roi(
     """Place the chosen segments' frames on the image. Empty frames need not be in the file."""
     image = scan.image
     is_label_map = dataset.get("SegmentationType") == "LABELMAP"
-    names = {int(s.SegmentNumber): s.get("SegmentLabel", "") for s in dataset.SegmentSequence}
-    chosen = choose({number: name for number, name in names.items() if number}, label)
+    names: dict[float, str] = dict(segment_names(dataset).items())
+    chosen = choose(names, label)
     if not resample:
         _refuse_another_scan(dataset, dicom.raw_text(dataset, "FrameOfReferenceUID"), scan)
     dataset.PhotometricInterpretation = "MONOCHROME2"  # a palette is only for display
@@ -43,16 +53,25 @@ def segmentation_roi(
     half = dataset.get("MaximumFractionalValue", 1) / 2
 
     def marked() -> Iterator[tuple[Frame, Array]]:
-        for frame, plane in zip(frames, planes, strict=True):
-            segment = dicom.frame_item(dataset, frame.number, "SegmentIdentificationSequence")
-            if is_label_map:
-                yield frame, np.isin(plane, chosen)
-            elif segment.ReferencedSegmentNumber in chosen:
-                yield frame, plane >= half
+        group = partial(dicom.frame_item, dataset)
+        own = [
+            frame
+            for frame in frames
+            if is_label_map
+            or group(frame.number, "SegmentIdentificationSequence").ReferencedSegmentNumber
+            in chosen
+        ]
+        for frame in _of_this_volume(
+            own, lambda f: below(group(f.number, "DerivationImageSequence"), "SourceImage"), scan
+        ):
+            plane = planes[frame.number]
+            yield frame, np.isin(plane, chosen) if is_label_map else plane >= half
 
     roi = np.zeros(image.pixels.shape, bool)
     if image.geometry is None or not all(frame.is_placed for frame in frames):
-        if planes.shape[1:] != roi.shape or len(frames) > len(names):  # else as on a radiograph
+        if planes.shape[1:] != roi.shape or len(frames) > len(
+            dataset.SegmentSequence
+        ):  # else as on a radiograph
             raise ReadError(
                 "it or the image has no position. Pass the DICOM image it was drawn on."
             )
@@ -115,14 +134,37 @@ def structure_roi(dataset: Dataset, label: Label, scan: Scan, resample: bool) ->
     for number in map(int, choose(names, label)):
         if not resample:
             frame = dicom.raw_text(items[number], "ReferencedFrameOfReferenceUID")
-            _refuse_another_scan(
-                dataset, frame or dicom.raw_text(dataset, "FrameOfReferenceUID"), scan
-            )
-        structure, axis = filled(list(map(_contour, closed[number])), scan.image, resample)
+            frame = frame or dicom.raw_text(dataset, "FrameOfReferenceUID")
+            _refuse_another_scan(dataset, frame, scan, images_of(closed[number]))
+        contours = _of_this_volume(closed[number], lambda one: below(one, "ContourImage"), scan)
+        structure, axis = filled(list(map(_contour, contours)), scan.image, resample)
         if not resample:
             _refuse_stripes(structure, axis, dataset, scan)
         roi |= structure
     return roi
+
+
+def _of_this_volume(
+    parts: list[Part], references: Callable[[Part], list[Dataset]], scan: Scan
+) -> list[Part]:
+    """Of an outline for each phase, keep this phase's. One for a single phase serves for all."""
+    if not any(scan.sources.values()):
+        return parts
+    volumes = [
+        {scan.sources[key] for key in source_frames(references(part)) if key in scan.sources}
+        for part in parts
+    ]
+    named = set().union(*volumes)
+    if len(named) > 1 and 0 not in named:
+        raise ReadError("it outlines several volumes, but not this one. Choose another volume=.")
+    pairs = zip(parts, volumes, strict=True)
+    return [part for part, own in pairs if len(named) < 2 or not own or 0 in own]
+
+
+def images_of(contours: list[Dataset]) -> set[str]:
+    """Return the UIDs of the images that some contours were drawn on."""
+    images = [image for contour in contours for image in below(contour, "ContourImage")]
+    return uids(images, "ReferencedSOPInstanceUID")
 
 
 def closed_contours(dataset: Dataset) -> dict[int, list[Dataset]]:
@@ -151,11 +193,19 @@ def _was_drawn_on(dataset: Dataset, scan: Scan) -> bool:
     )
 
 
-def _refuse_another_scan(dataset: Dataset, frame: str, scan: Scan) -> None:
+def _refuse_another_scan(
+    dataset: Dataset, frame: str, scan: Scan, images: Set[str] = frozenset()
+) -> None:
     """Coordinates mean the same only within a frame of reference, or on the series named."""
-    if scan.header is None or _was_drawn_on(dataset, scan):
+    if scan.header is None:
         return
-    if originals(scan.header) & named_series(dataset):
+    if len(named_series(dataset)) > 1:  # then only the ROI's own `images` tell
+        is_named = bool(images & {*originals(scan.header), *(uid for uid, _ in scan.sources)})
+    else:
+        is_named = _was_drawn_on(dataset, scan) or bool(
+            originals(scan.header) & named_series(dataset)
+        )
+    if is_named:
         return
     image_space = dicom.raw_text(scan.header, "FrameOfReferenceUID")
     is_another = image_space != frame if image_space and frame else bool(named_series(dataset))

@@ -10,8 +10,8 @@ from sktexture.exceptions import ReadError, reason_of
 from sktexture.io.dicom import frames as dicom
 from sktexture.io.dicom.headers import Header, read_header
 from sktexture.io.dicom.identity import unless_identifying
-from sktexture.io.dicom.masks import closed_contours
-from sktexture.io.dicom.references import below, named_images, named_series, uids
+from sktexture.io.dicom.masks import closed_contours, images_of
+from sktexture.io.dicom.references import below, named_images, named_series, segment_names, uids
 from sktexture.io.dicom.sorting import files_of_series, sort_series
 from sktexture.io.disk.files import naming
 from sktexture.io.disk.tree import files_below
@@ -46,50 +46,57 @@ def match_outlines(
                 named[uid].add(name)
             for original in one.originals:
                 derived[original].add(name)
-    matched, seen = defaultdict(list), set()
-    for header in (one for one in headers if one.is_outline):
-        try:
-            with naming(header.path):
-                outline = _read_outline(header)
-                content = hashlib.sha256(header.path.read_bytes()).digest()
-        except ReadError as error:
-            aside[header.path] = f"unreadable: {reason_of(error, header.path)}"
-            continue
+    matched: dict[str, list[Outline]] = defaultdict(list)
+    seen = set()
+
+    def match(outline: Outline) -> str:
+        """Give an outline to its series, or say why it has none."""
         # A frame of reference is shared by all series of a visit, so it decides only by default.
         wanted = outline.series | outline.instances or outline.spaces
         fits, copies = ({n for uid in wanted for n in by.get(uid, ())} for by in (named, derived))
         if len(fits | copies) > 1:
-            alike = {n for n in fits | copies if series[n][0].patient_id == header.patient_id}
+            patient = outline.header.patient_id
+            alike = {n for n in fits | copies if series[n][0].patient_id == patient}
             if alike or len(fits) > 1:
                 fits, copies = fits & alike, copies & alike
-        if content in seen:
-            aside[header.path] = "a copy of another file"
-        elif not outline.rois:
-            aside[header.path] = "outlines that enclose nothing"
-        elif len(fits) > 1:
-            aside[header.path] = "outlines that fit several series"
-        elif not fits | copies:
-            aside[header.path] = "outlines whose images are not there"
-        else:
-            for name in fits | copies:
-                matched[name].append(outline)
+        if not outline.rois:
+            return "outlines that enclose nothing"
+        if len(fits) > 1:
+            return "outlines that fit several series"
+        for name in fits | copies:
+            matched[name].append(outline)
+        return "" if fits | copies else "outlines whose images are not there"
+
+    for header in (one for one in headers if one.is_outline):
+        try:
+            with naming(header.path):
+                outlines = _read_outlines(header)
+                content = hashlib.sha256(header.path.read_bytes()).digest()
+        except ReadError as error:
+            aside[header.path] = f"unreadable: {reason_of(error, header.path)}"
+            continue
+        faults = ["a copy of another file"] if content in seen else list(map(match, outlines))
+        if all(faults):
+            aside[header.path] = faults[0]
         seen.add(content)
     return matched
 
 
-def _read_outline(header: Header) -> Outline:
+def _read_outlines(header: Header) -> list[Outline]:
+    """Return a file's ROIs: together or, if it is of several series, each by itself."""
     dataset = dicom.open_dicom(header.path)
-    names = {int(s.SegmentNumber): s.get("SegmentLabel") for s in below(dataset, "Segment")}
-    names.pop(0, None)  # the background of a label map
-    structures, closed = below(dataset, "StructureSetROI"), closed_contours(dataset)
-    names |= {int(s.ROINumber): s.get("ROIName") for s in structures if closed.get(s.ROINumber)}
-    return Outline(
-        header,
-        {number: unless_identifying(name, dataset) for number, name in names.items()},
-        named_series(dataset),
-        named_images(dataset),
-        uids(structures, "ReferencedFrameOfReferenceUID") | uids([dataset], "FrameOfReferenceUID"),
-    )
+    closed = closed_contours(dataset)
+    structures = {int(one.ROINumber): one for one in below(dataset, "StructureSetROI")}
+    names = segment_names(dataset)
+    names |= {
+        number: one.get("ROIName") for number, one in structures.items() if closed.get(number)
+    }
+    rois = {number: unless_identifying(name, dataset) for number, name in names.items()}
+    spaces = {n: uids([one], "ReferencedFrameOfReferenceUID") for n, one in structures.items()}
+    if structures and rois and len(named_series(dataset)) > 1:
+        return [Outline(header, {n: rois[n]}, set(), images_of(closed[n]), spaces[n]) for n in rois]
+    everywhere = uids([dataset], "FrameOfReferenceUID").union(*spaces.values())
+    return [Outline(header, rois, named_series(dataset), named_images(dataset), everywhere)]
 
 
 def drawn_on(files: list[Header], outlines: list[Outline]) -> list[Outline]:
@@ -103,4 +110,4 @@ def outlines_of_series(root: Path, series: str | int) -> list[Path]:
     headers = [header for path in files_below(root) if (header := read_header(path))]
     first, found = files_of_series(root, series)[0], sort_series(headers)
     name = next(name for name, files in found.items() if files[0].path.absolute() == first)
-    return [outline.header.path for outline in match_outlines(headers, found, {})[name]]
+    return list(dict.fromkeys(one.header.path for one in match_outlines(headers, found, {})[name]))

@@ -6,6 +6,7 @@ from sktexture.io.dicom.frames import raw_text
 from pydicom import Dataset
 
 OUR_DESCRIPTION = "Derived by sktexture"
+_BACKGROUND = "125040"  # its code in DICOM PS3.16
 
 
 def below(dataset: Dataset, *sequences: str) -> list[Dataset]:
@@ -37,6 +38,28 @@ def named_images(dataset: Dataset) -> set[str]:
         *below(dataset, "SourceImage"),
     ]
     return uids(items, "ReferencedSOPInstanceUID")
+
+
+def source_frames(items: list[Dataset]) -> set[tuple[str, int]]:
+    """Return the UID and number of each frame that some references to images name."""
+    return {
+        (raw_text(item, "ReferencedSOPInstanceUID"), int(number))
+        for item in items
+        for number in (raw_text(item, "ReferencedFrameNumber") or "1").split("\\")
+    }
+
+
+def segment_names(dataset: Dataset) -> dict[int, str]:
+    """Return a SEG's segments by number, without the background of a label map."""
+    segments = {int(one.SegmentNumber): one for one in below(dataset, "Segment")}
+    coded = {
+        number
+        for number, one in segments.items()
+        if _BACKGROUND in uids(below(one, "SegmentedPropertyTypeCode"), "CodeValue")
+    }
+    is_label_map = dataset.get("SegmentationType") == "LABELMAP"
+    background = (coded or {dataset.get("PixelPaddingValue") or 0}) if is_label_map else {0}
+    return {n: one.get("SegmentLabel") or "" for n, one in segments.items() if n not in background}
 
 
 def is_ours(dataset: Dataset) -> bool:

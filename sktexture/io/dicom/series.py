@@ -14,17 +14,15 @@ from sktexture.io.dicom.identity import patient_keys
 from sktexture.io.dicom.planes import Frame, frames_of
 from sktexture.io.dicom.sorting import files_of_series, is_of_series, sort_series
 from sktexture.io.dicom.suv import in_pet_unit
-from sktexture.io.dicom.volumes import one_volume
+from sktexture.io.dicom.volumes import volumes_of
 from sktexture.io.disk.files import first_bytes, naming, visible_files
 from sktexture.io.disk.tree import files_below
-from sktexture.io.geometry import ROUNDING, Scan, placed
+from sktexture.io.geometry import NOT_SQUARE, ROUNDING, Scan, placed
 
 # isort: split
 
 
-def list_frames(
-    path: Path, series: int | str | None = None, volume: int | None = None
-) -> list[Frame]:
+def list_frames(path: Path, series: int | str | None = None) -> list[Frame]:
     """List the frames of a file, or of one series in a folder, without decoding them."""
     if not path.is_dir():
         frames = frames_of(path, dicom.open_dicom(path))
@@ -41,7 +39,7 @@ def list_frames(
         raise ReadError(
             "it is a mosaic, with many slices tiled in one picture. Convert it with dcm2niix."
         )
-    return frames if volume is None else one_volume(frames, volume)
+    return frames
 
 
 def _is_typed(frame: Frame, kind: str) -> bool:
@@ -101,7 +99,11 @@ def read_dicom(
     path: Path, series: int | str | None = None, volume: int | None = None, suv: bool = True
 ) -> Scan:
     """Read a file or a series in real values, with the frames ordered by position."""
-    frames = list_frames(path, series, volume)
+    frames = list_frames(path, series)
+    volumes = [frames] if volume is None else volumes_of(frames)
+    if not 0 <= (volume or 0) < len(volumes):
+        raise ReadError(f"it has no volume {volume}. Give volume= from 0 to {len(volumes) - 1}.")
+    frames = volumes[volume or 0]
     first, one_file = frames[0].dataset, frames[0].dataset is frames[-1].dataset
     shape = (len(frames), first.Rows, first.Columns)
     check_size(shape)
@@ -133,6 +135,13 @@ def read_dicom(
     }
     numbers = [(frame.dataset.get("InstanceNumber") or 0, frame.number) for frame in frames]
     of_dicom: Any = {"header": frames[0].dataset, "numbered_backwards": numbers != sorted(numbers)}
+    of_dicom["sources"] = {
+        (dicom.raw_text(frame.dataset, "SOPInstanceUID"), frame.number + 1): k - (volume or 0)
+        for k, some in enumerate(volumes)
+        for frame in some
+    }
+    if spacing is None and len(set(dicom.numbers(first, "PixelAspectRatio", 2) or [1])) > 1:
+        note(ReadWarning, NOT_SQUARE)
     if steps is not None:
         scan = placed(pixels, np.array(frames[0].position), steps, padding=padding, **fields)
         return scan._replace(**of_dicom)

@@ -9,8 +9,12 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from sktexture.exceptions import ReadError, ReadWarning, note
+import numpy as np
+
+from sktexture.exceptions import ReadError, ReadWarning, SktextureError, hold_notes, note
+from sktexture.io.dicom import frames as dicom
 from sktexture.io.dicom.headers import Header, read_header
+from sktexture.io.disk.files import naming
 from sktexture.io.disk.tree import walk
 from sktexture.io.pseudonyms import code
 
@@ -25,9 +29,23 @@ def sort_series(headers: Iterable[Header], by_patient: bool = True) -> dict[str,
     for one in headers:
         if one.is_image:
             twin = first_seen.setdefault((one.series_uid, one.instance_uid, one.position), one.path)
-            if twin is one.path or not filecmp.cmp(twin, one.path, shallow=False):
+            if twin is one.path or not _are_copies(twin, one.path):
                 series[one.series_uid, one.patient_id * by_patient].append(one)
     return {code("S", *key): files for key, files in series.items()}
+
+
+def _are_copies(first: Path, second: Path) -> bool:
+    """Whether two files differ at most in who sent them, and how their pixels are packed."""
+    if filecmp.cmp(first, second, shallow=False):
+        return True
+    try:
+        with naming(first), hold_notes():
+            one, two = dicom.open_dicom(first), dicom.open_dicom(second)
+            tags = {*one.keys(), *two.keys()} - set(dicom.PIXEL_TAGS)
+            are_alike = all(one.get(tag) == two.get(tag) for tag in tags if tag & 0xFFFF)
+            return are_alike and np.array_equal(dicom.decode(one), dicom.decode(two))
+    except SktextureError:
+        return False
 
 
 def is_stack(files: list[Header]) -> bool:

@@ -20,6 +20,14 @@ _ORDERED_BY = [
     ("MRDiffusionSequence", "DiffusionBValue"),
     ("FrameContentSequence", "DimensionIndexValues"),
 ]
+# What tells volumes apart without giving them an order.
+_TOLD_APART_BY = {
+    "MRDiffusionSequence": ("DiffusionGradientOrientation", "DiffusionDirectionality"),
+    "MRTimingAndRelatedParametersSequence": ("RepetitionTime", "FlipAngle"),
+    "MRImageFrameTypeSequence": ("ComplexImageComponent",),
+    "CTXRayDetailsSequence": ("KVP",),
+    "": ("InversionTime", "EchoNumbers", "ImageType", "ConvolutionKernel", "ContrastBolusAgent"),
+}
 
 
 def by_position(frames: list[Frame]) -> list[list[Frame]]:
@@ -31,8 +39,8 @@ def by_position(frames: list[Frame]) -> list[list[Frame]]:
     return [[frames[k] for k in group] for group in np.split(order, starts)]
 
 
-def one_volume(frames: list[Frame], volume: int) -> list[Frame]:
-    """Keep the frames of one phase, echo or time point, counted from 0."""
+def volumes_of(frames: list[Frame]) -> list[list[Frame]]:
+    """Divide the frames into their phases, echoes or time points."""
     first = frames[0].dataset
     is_enhanced = "PerFrameFunctionalGroupsSequence" in first
     if first is frames[-1].dataset and not is_enhanced:
@@ -48,9 +56,25 @@ def one_volume(frames: list[Frame], volume: int) -> list[Frame]:
             f"there are {len(fullest)} images at the position of {fullest[0].name}, but "
             f"{len(barest)} at that of {barest[0].name}. Restore the missing files."
         )
-    if not 0 <= volume < len(fullest):
-        raise ReadError(f"it has no volume {volume}. Give volume= from 0 to {len(fullest) - 1}.")
-    return frames if len(fullest) == 1 else [_in_order(place)[volume] for place in places]
+    if len(fullest) == 1:
+        return [frames]
+    places = [_in_order(place) for place in places]
+    kinds = [list(map(_kind, place)) for place in places]
+    if all(sorted(one) == sorted(kinds[0]) for one in kinds):  # numbers and times may be jumbled
+        wanted = np.argsort(kinds[0], kind="stable").argsort()
+        orders = (np.argsort(one, kind="stable")[wanted] for one in kinds)
+        places = [[place[k] for k in order] for place, order in zip(places, orders, strict=True)]
+    return [list(volume) for volume in zip(*places, strict=True)]
+
+
+def _kind(frame: Frame) -> str:
+    """Return the settings that a frame shares with the rest of its volume."""
+    found = []
+    for group, keys in _TOLD_APART_BY.items():
+        item = dicom.frame_item(frame.dataset, frame.number, group)
+        item = (item.get("DiffusionGradientDirectionSequence") or [item])[0]
+        found += [item.get(key) for key in keys]
+    return str(found)
 
 
 def _in_order(frames: list[Frame]) -> list[Frame]:

@@ -64,7 +64,15 @@ def read_nrrd_mask(path: Path, label: Label, volume: stored.VolumeChoice) -> Sca
     )
     names = [header[f"Segment{key}_Name"].encode(errors="replace").decode() for key in keys]
     roi = np.zeros(layers.shape[1:], bool)
-    for number in choose(dict(zip(numbers, names, strict=True)), label):
+    chosen = choose(dict(zip(numbers, names, strict=True)), label)
+    for number in set(chosen) & set(values):
+        is_by_number = f"{number:g}" in map(str, np.ravel(np.array(label, object)))
+        if is_by_number and values[numbers.index(number)] != number:
+            raise ReadError(
+                f"{number:g} is one segment's place in the list, and another's label value. Give "
+                f"the name, one of {names}."
+            )
+    for number in chosen:
         roi |= layers[in_layer[numbers.index(number)]] == values[numbers.index(number)]
     return _scan(header, roi)
 

@@ -9,7 +9,7 @@ import PIL.Image
 from sktexture.exceptions import ReadError, ReadWarning, SizeLimitError, note
 from sktexture.image import Array, Image, check_size
 from sktexture.io.formats import colours
-from sktexture.io.geometry import Scan
+from sktexture.io.geometry import NOT_SQUARE, Scan
 
 _ORIENTATION = 274
 
@@ -25,6 +25,9 @@ def read_picture(path: Path, as_mask: bool = False) -> Scan:
         _refuse_deep_colour(picture, file)
         pixels = _pixels(picture, as_mask)
         orientation = picture.getexif().get(_ORIENTATION, 1)
+    density = picture.info.get("aspect") or picture.info.get("dpi") or (1, 1)
+    if not as_mask and min(density) > 0 and max(density) > 1.02 * min(density):
+        note(ReadWarning, NOT_SQUARE)
     if as_mask and picture.format in ("JPEG", "MPO") and np.unique(pixels).size > 2:
         pixels = colours.roi_from_jpeg(pixels)
         note(
@@ -36,12 +39,19 @@ def read_picture(path: Path, as_mask: bool = False) -> Scan:
 
 
 def picture_image(pixels: Array, has_channels: bool, as_mask: bool) -> Image:
-    """Make an image of a picture's pixels. Coloured marks hide the tissue, so they are padding."""
+    """Make an image of a picture's pixels. Coloured marks, and what is transparent, are padding."""
     marks = None
     if has_channels and as_mask:
         pixels = colours.labels_from_channels(pixels)
     elif has_channels:
-        pixels, marks = colours.grey_and_marks(colours.without_alpha(pixels))
+        alpha = pixels[..., -1] if pixels.shape[-1] in (2, 4) else None
+        channels = colours.without_alpha(pixels)
+        hidden = alpha <= alpha.max() / 2 if alpha is not None and np.ptp(alpha) else None
+        if hidden is not None and hidden.any():
+            pixels, marks = colours.grey_and_marks(channels * ~hidden[..., None])
+            marks = hidden if marks is None else hidden | marks
+        else:
+            pixels, marks = colours.grey_and_marks(channels)
     return Image(pixels, padding=marks, hounsfield=False if pixels.dtype.kind in "bu" else None)
 
 
@@ -68,7 +78,9 @@ def _pixels(picture: PIL.Image.Image, as_mask: bool) -> Array:
         if as_mask:
             palette = np.array(picture.getpalette("RGBA"), np.uint8).reshape(-1, 4)
             return colours.labels_from_palette(np.asarray(picture), palette)
-    if picture.mode in ("CMYK", "YCbCr", "P"):
+    if not as_mask and picture.mode in ("P", "L", "RGB") and picture.has_transparency_data:
+        picture = picture.convert("RGBA")
+    elif picture.mode in ("CMYK", "YCbCr", "P"):
         picture = picture.convert("RGB")
     pixels = np.asarray(picture)
     if pixels.dtype == bool:

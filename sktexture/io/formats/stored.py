@@ -1,6 +1,7 @@
 """The block of numbers behind a header: reading it within the limits, and choosing a volume."""
 
 import math
+import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import IO, Protocol
@@ -17,6 +18,8 @@ MAX_BYTES = 8 * MAX_PIXELS
 MAX_HEADER_BYTES = 4_000_000
 MAX_PAGES = 100_000
 CHUNK = 1 << 22
+_BYTES_PER_NUMBER = 64  # as text, at most
+_ANYWHERE = "SKTEXTURE_DATA_FILES_ANYWHERE"
 # NRRD and MetaImage have no field for it. They count from the fastest axis.
 SLICE_AXIS = "sktexture_slice_axis"
 
@@ -120,7 +123,10 @@ def array_from(
 def array_from_text(file: IO[bytes], shape: Sequence[int], dtype: DTypeLike) -> Array:
     """Read numbers that are written out, with white space between them."""
     check_bytes(shape, dtype)
-    values = np.array(file.read().split(), object).astype(np.dtype(dtype).newbyteorder("="))
+    count = math.prod(shape)
+    words = file.read(_BYTES_PER_NUMBER * (count + 1)).split(maxsplit=count)
+    words[count:] = [b"0"] * len(words[count:])  # one too many, which is refused below
+    values = np.array(words, object).astype(np.dtype(dtype).newbyteorder("="))
     return array_from([values.tobytes()], shape, values.dtype)
 
 
@@ -140,6 +146,13 @@ def stated_slice_axis(header: Mapping[str, str]) -> int | None:
 def data_file(header: Path, name: str) -> Path:
     """Return the file that a header names for its pixels. It cannot be a device or a pipe."""
     path = header.parent / name
+    if not os.environ.get(_ANYWHERE) and not Path(os.path.abspath(path)).is_relative_to(
+        os.path.abspath(header.parent)
+    ):
+        raise ReadError(
+            f"its data file {name[:200]!r} is outside its folder. Keep the two together or, if you "
+            f"trust the header, set the variable {_ANYWHERE}=1."
+        )
     if not path.is_file():
         raise ReadError(f"its data file {name[:200]!r} is missing. Keep the two together.")
     return path

@@ -39,6 +39,7 @@ SUFFIXES = {
     ".mhd": Suffix("metaimage", ".mha", in_two_files=True),
 }
 WRITTEN = tuple(ending for ending, suffix in SUFFIXES.items() if suffix.written_as == ending)
+OUTLINE_ENDINGS = (".roi", ".zip", ".geojson", ".json")
 # The pixels of a header that is in another file. Their first bytes can look like any format's.
 DATA_ENDINGS = (".raw", ".zraw")
 _NAMES_A_DATA_FILE = re.compile(rb"^(data ?file:|ElementDataFile *=(?! *LOCAL\s))", re.I | re.M)

@@ -4,11 +4,12 @@ from collections import defaultdict
 from typing import NamedTuple
 
 import numpy as np
-from skimage.measure import grid_points_in_poly, points_in_poly
+from skimage.measure import points_in_poly
 
 from sktexture.exceptions import ReadError, SizeLimitError
 from sktexture.image import Array, Image, as_volume
 from sktexture.io.geometry import describe, to_indices, volume_steps
+from sktexture.io.outlines.polygons import INSIDE, pixels_in
 
 MAX_CONTOURS_IN_A_SLICE = 10_000
 # In pixels:
@@ -16,7 +17,6 @@ _OFF_SLICE = 0.25
 _OVERHANG = 2
 _ON_CENTRE = 1e-6  # arithmetic moves a point by less than this
 _TRACED = 0.03  # and two decimals in a file by less than this
-_INSIDE = 1  # grid_points_in_poly gives 2 on a vertex and 3 on an edge
 
 
 class Contour(NamedTuple):
@@ -51,7 +51,7 @@ def filled(contours: list[Contour], image: Image, resample: bool) -> tuple[Array
     is_xor = any(contour.is_xor for contour in contours)
     for height, slices in _slices_of(sorted(by_height), len(planes), resample).items():
         if slices.size:
-            planes[slices] = _filled_plane(by_height[height], planes.shape[1:], is_xor)
+            planes[slices] = filled_plane(by_height[height], planes.shape[1:], is_xor)
     return roi, axis
 
 
@@ -82,7 +82,8 @@ def _snapped(outline: Array) -> Array:
     return np.where((errors < _ON_CENTRE) | (errors.max() < _TRACED), outline.round(), outline)
 
 
-def _filled_plane(outlines: list[Array], shape: tuple[int, ...], is_xor: bool) -> Array:
+def filled_plane(outlines: list[Array], shape: tuple[int, ...], is_xor: bool) -> Array:
+    """Fill outlines given as (row, column), in which each pixel's centre is a whole number."""
     if len(outlines) > MAX_CONTOURS_IN_A_SLICE:
         raise SizeLimitError(
             f"a slice has over {MAX_CONTOURS_IN_A_SLICE:,} contours, which is the limit. "
@@ -94,12 +95,12 @@ def _filled_plane(outlines: list[Array], shape: tuple[int, ...], is_xor: bool) -
         low = np.floor(outlines[k].min(axis=0)).clip(0, shape).astype(int)
         high = (np.ceil(outlines[k].max(axis=0)) + 1).clip(0, shape).astype(int)
         part = plane[low[0] : high[0], low[1] : high[1]]
-        where = grid_points_in_poly(part.shape, outlines[k] - low, binarize=False)
+        where = pixels_in(part.shape, outlines[k] - low)
         if is_xor:
-            part ^= where == _INSIDE
-            part |= where > _INSIDE
+            part ^= where == INSIDE
+            part |= where > INSIDE
         elif depths[k] % 2:
-            part &= where != _INSIDE  # the edge of a hole belongs to the structure
+            part &= where != INSIDE  # the edge of a hole belongs to the structure
         else:
             part |= where > 0
     return plane
