@@ -4,6 +4,7 @@ from .base.extractor import Extractor
 from .base.functions import FunctionExtractor, FunctionStep
 from .base.image_step import ImageStep
 from .base.inputs import as_images
+from .datasets.checks import check_study
 from .datasets.indexing import index_dicom
 from .datasets.loading import load_study
 from .datasets.samples import load_head_ct, simulate_study
@@ -134,6 +135,7 @@ __all__ = [
     "WaveletFilter",
     "__version__",
     "as_images",
+    "check_study",
     "compare",
     "decision_curve",
     "denoise_lpgpca",

@@ -144,6 +144,7 @@ def make_texture_pipeline(
     *,
     harmonize: bool = False,
     outcome: str = "classes",
+    delta: Sequence[str] | None = None,
 ) -> Pipeline:
     """Build the default model for images or volumes, which ``sktexture study`` fits.
 
@@ -153,6 +154,8 @@ def make_texture_pipeline(
     Parameters
     ----------
     %(recipe)s
+    delta : pair of str, optional
+        Two columns of images, such as ``("pre", "post")``. Each feature's change is added.
 
     Returns
     -------
@@ -170,7 +173,7 @@ def make_texture_pipeline(
     ['settle', 'features', 'rank', 'weigh', 'logistic']
     """
     steps = _feature_steps(spacing, MultiscaleExtractor(intensity_range=intensity_range), harmonize)
-    return Pipeline([*steps, *make_table_pipeline(outcome).steps])
+    return Pipeline([*steps, *make_table_pipeline(outcome).steps]).set_params(features__delta=delta)
 
 
 def make_table_pipeline(outcome: str = "classes") -> Pipeline:

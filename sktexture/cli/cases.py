@@ -36,18 +36,21 @@ READING = (
 )
 
 
-def load_table(table: Path, options: Namespace, **settings: Any) -> Study:
-    """Load a study as the options describe it, and keep the outputs off its files."""
-    described: dict[str, Any] = {
+def described(options: Namespace) -> dict[str, Any]:
+    """Return the arguments of `load_study` that say where the images are, and how to read them."""
+    return {name: getattr(options, name) for name in READING} | {
         "image": options.image or "path",
-        "mask": None if options.no_mask else options.mask,
+        "mask": None if options.no_mask else options.mask or "mask",
         "site": None if options.no_site else options.site,
         "suv": not options.stored_unit,
     }
-    described |= {name: getattr(options, name) for name in READING}
+
+
+def load_table(table: Path, options: Namespace, **settings: Any) -> Study:
+    """Load a study as the options describe it, and keep the outputs off its files."""
     if "schema" not in settings:
-        described |= {name: getattr(options, name) for name in (*OUTCOME_ROLES, "censored")}
-    load = partial(load_study, table, **described, **settings)
+        settings |= {name: getattr(options, name) for name in (*OUTCOME_ROLES, "censored")}
+    load = partial(load_study, table, **described(options), **settings)
     try:
         cases = load(group=options.patient)
     except StudyError:

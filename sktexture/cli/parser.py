@@ -13,8 +13,8 @@ _RECIPE_HELP = (
     "sym4, db4, glcm: the bone paper"
 )
 _KEY_HELP = "the secret of an index's pseudonyms; default: SKTEXTURE_KEY, or else your own"
+_MASK_HELP = "the files that outline the ROI; default: mask; repeat it to give each image its own"
 _ROLES = {
-    "mask": "the files that outline the ROI",
     "label": "the class to predict",
     "patient": "whose image it is",
     "site": "the hospital or scanner",
@@ -47,7 +47,9 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
     options = parser.parse_args(argv)
     given = vars(options).pop("given", {})
     for name, contrary in _CONTRARIES.items():
-        if name in given and getattr(options, contrary, False):
+        if (name in given or isinstance(vars(options).get(name), list)) and getattr(
+            options, contrary, False
+        ):
             both = f"--{name} and --{contrary.replace('_', '-')}"
             parser.exit(2, f"Error: {both} contradict each other. Keep one.\n")
     if options.command == "denoise":
@@ -78,8 +80,12 @@ def make_parser() -> argparse.ArgumentParser:
         general.add_argument("-q", "--quiet", action="store_true", help="show no progress bars")
         return command_parser
 
+    check = command("check", "Show every case with its outline, and name the doubtful ones.")
+    _add_table_options(check, "folder for check.html and check.csv")
+
     study = command("study", "Cross-validate a model, write a report, and save the model.")
     _add_table_options(study, "folder for the report, its tables and the model")
+    _add_measuring_options(study)
     study.add_argument(
         "--recipe",
         nargs="+",
@@ -91,6 +97,12 @@ def make_parser() -> argparse.ArgumentParser:
         "--positive",
         metavar="CLASS",
         help="the class to detect; default: the last that is not named like 'normal'",
+    )
+    study.add_argument(
+        "--delta",
+        nargs=2,
+        metavar=("PRE", "POST"),
+        help="add each feature's change between two images",
     )
     study.add_argument("--test", type=Path, metavar="TABLE", help="an external test set")
     study.add_argument(
@@ -143,6 +155,7 @@ def make_parser() -> argparse.ArgumentParser:
 
     extract = command("extract", "Write a CSV file of features, one row per case.")
     _add_table_options(extract, "the CSV file")
+    _add_measuring_options(extract)
     extract.add_argument("--recipe", choices=_RECIPES, default="auto", help=_RECIPE_HELP)
 
     denoise = command("denoise", "Denoise a file, a DICOM series or a folder of images.")
@@ -211,7 +224,8 @@ def _add_predict_options(parser: argparse.ArgumentParser) -> None:
     table.add_argument(
         "--image", action="append", metavar="COLUMN", help="the image files; repeat it for several"
     )
-    for role in ("mask", "site", "patient"):
+    table.add_argument("--mask", action="append", metavar="COLUMN", help=_MASK_HELP)
+    for role in ("site", "patient"):
         table.add_argument(f"--{role}", metavar="COLUMN", help=_ROLES[role])
     _add_reading_options(table.add_argument)
 
@@ -219,14 +233,6 @@ def _add_predict_options(parser: argparse.ArgumentParser) -> None:
 def _add_table_options(parser: argparse.ArgumentParser, output_help: str) -> None:
     parser.add_argument("table", type=Path, help="a CSV, TSV or xlsx table, or class folders")
     parser.add_argument("-o", "--output", type=Path, required=True, help=output_help)
-    scale = parser.add_argument_group("large studies")
-    scale.add_argument(
-        "--cache",
-        type=Path,
-        metavar="FOLDER",
-        help="keep each image's results there, so that an interrupted run resumes",
-    )
-    scale.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
     table = parser.add_argument_group("the table")
     table.add_argument(
         "--image",
@@ -234,6 +240,7 @@ def _add_table_options(parser: argparse.ArgumentParser, output_help: str) -> Non
         metavar="COLUMN",
         help="the image files; default: path; repeat it for several",
     )
+    table.add_argument("--mask", action="append", metavar="COLUMN", help=_MASK_HELP)
     for role, meaning in _ROLES.items():
         table.add_argument(
             f"--{role}", default=role, metavar="COLUMN", help=f"{meaning}; default: {role}"
@@ -255,6 +262,9 @@ def _add_table_options(parser: argparse.ArgumentParser, output_help: str) -> Non
     )
     _add_reading_options(table.add_argument)
     table.add_argument("--stored-unit", action="store_true", help="do not convert PET to SUV")
+
+
+def _add_measuring_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--resample",
         type=float,
@@ -262,6 +272,14 @@ def _add_table_options(parser: argparse.ArgumentParser, output_help: str) -> Non
         help="bring the images to pixels of this size, or with 0 leave them as they are; "
         "by default study chooses a size, and extract leaves them",
     )
+    scale = parser.add_argument_group("large studies")
+    scale.add_argument(
+        "--cache",
+        type=Path,
+        metavar="FOLDER",
+        help="keep each image's results there, so that an interrupted run resumes",
+    )
+    scale.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
 
 
 def _add_reading_options(add: Callable[..., argparse.Action]) -> None:

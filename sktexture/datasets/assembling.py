@@ -1,5 +1,6 @@
 """From a table's cells to a study, and to what is wrong with each row."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
@@ -39,7 +40,20 @@ class Draft(NamedTuple):
     @property
     def files(self) -> pd.DataFrame:
         """The paths of the images and masks."""
-        return self.cases.filter(regex=r"^(path( \d+)?|mask)$")
+        return self.cases.filter(regex="^(path|mask)( |$)")
+
+
+def faults_by_case(draft: Draft, options: Options, needed: Iterable[str] = ()) -> dict[int, str]:
+    """Return what is wrong with each row by itself, by position. `needed` roles must be filled."""
+    faults: dict[int, list[str]] = {}
+    for problem in [
+        *draft.problems,
+        *empty_cells(draft.cases, options.image_roles, needed, options.keys),
+        *own_masks(draft.files, draft.folder),
+        *missing_files(draft.files, draft.folder),
+    ]:
+        faults.setdefault(draft.cases.index.get_loc(problem.row), []).append(problem.text)
+    return {position: " ".join(found) for position, found in faults.items()}
 
 
 def draft_study(table: Table, options: Options, known: Schema | None) -> Draft:
@@ -61,7 +75,9 @@ def draft_study(table: Table, options: Options, known: Schema | None) -> Draft:
 
     measured = measured_columns(table, options, keys, known)
     columns = [
-        Column(options.keys.get(role, header), header, "image" if role in images else role)
+        Column(
+            options.keys.get(role, header), header, "image" if role in images else role.split()[0]
+        )
         for role, header in (keys | choosing).items()
     ]
     as_text = {header for role, header in keys.items() if role != "site"}

@@ -6,6 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from sktexture.datasets.choices import reading_options
+from sktexture.datasets.rows import mask_role
 from sktexture.datasets.spacing import Sizes
 from sktexture.datasets.tables import locate, texts
 from sktexture.image import Image
@@ -22,7 +23,7 @@ def key_texts(frame: pd.DataFrame, columns: Mapping[str, str]) -> pd.DataFrame:
     for role in cases.columns.intersection(["label", "patient", "site"]):
         cases[role] = cases[role].map(readable).str.normalize("NFC")  # accents have two spellings
     if "path 1" in cases:
-        for role in cases.filter(like="path"):
+        for role in cases.filter(regex="^(path|mask)( |$)"):
             cases[role] = cases[role].mask(cases[role].map(is_gap), "")
     return cases
 
@@ -48,10 +49,11 @@ def case_images(
     """Return the columns of images. `names` gives that of each role."""
     images: dict[str, list[Image | None]] = {name: [] for name in names.values()}
     for case, spacing in zip(cases.to_dict("records"), sizes, strict=True):
-        mask = locate(case["mask"], folder) if case.get("mask") else None
         label = (case["mask_label"] or None) if "mask_label" in case else mask_label
         is_named_by_path = case["id"] in [case[role] for role in names]
         for role, name in names.items():
+            drawn = case.get(mask_role(role, cases))
+            mask = locate(drawn, folder) if drawn else None
             files = case[role] and ImageSource.of(
                 locate(case[role], folder),
                 mask,

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import pandas as pd
 
 from sktexture.datasets.indexing import reasons
-from sktexture.datasets.mask_names import pair_masks
+from sktexture.datasets.mask_names import outlines_beside, pair_masks
 from sktexture.exceptions import ReadWarning, StudyError, note
 from sktexture.io.disk.tree import Listing, walk
 from sktexture.io.formats.suffixes import named_format
@@ -139,7 +139,7 @@ def _dicom_cases(headers: list[Header], aside: dict[Path, str]) -> list[Case]:
     cases = []
     for name, whole in series.items():
         for files in index.separate_images(whole):
-            drawn = tuple(outline.header.path for outline in drawn_on(files, outlines[name]))
+            drawn = tuple(dict.fromkeys(one.header.path for one in drawn_on(files, outlines[name])))
             folder = files[0].path.parent
             if len(files) == 1:
                 cases.append(Case(files[0].path, "", drawn))
@@ -162,7 +162,7 @@ def _rows(folder: Path, cases: list[Case]) -> list[dict[str, str]]:
     for case in sorted(case for case in cases if case.path in masks):
         parts = case.path.relative_to(folder).parts
         patient = parts[0] if len(parts) > 1 or (parts and case.path.is_dir()) else ""
-        its_masks = [*masks[case.path], *case.outlines]
+        its_masks = [*masks[case.path], *case.outlines] or outlines_beside(case.path)
         rows += [
             {
                 "path": case.path.relative_to(folder.parent).as_posix(),

@@ -84,7 +84,7 @@ def index_dicom(
     index = pd.DataFrame(rows, columns=[*_FIRST_COLUMNS, *_DESCRIPTIONS])
     index = index.astype({"series_number": "Int64", "slice_spacing": float})
     index.attrs["set_aside"] = {str(path): why for path, why in sorted(aside.items())}
-    losses = ("unreadable", "outlines", "its series", "a folder")
+    losses = ("unreadable", "outlines", "its series", "a folder", "an archive")
     if lost := {path: why for path, why in aside.items() if why.startswith(losses)}:
         warnings.warn(as_one_warning(reasons(lost, root)), stacklevel=2)
     return index

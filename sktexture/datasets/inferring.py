@@ -56,7 +56,7 @@ def infer_schema(
 
 
 def _identity(column: Column) -> tuple[str, str]:
-    return column.role, column.name if column.role in ("clinical", "image") else ""
+    return column.role, column.name if column.role in ("clinical", "image", "mask") else ""
 
 
 def _coding(column: Column, words: set[str], options: Options) -> Coding:

@@ -19,7 +19,7 @@ from sktexture.schema import Schema
 def load_study(
     path: PathLike | pd.DataFrame,
     image: str | Sequence[str] = "path",
-    mask: str | None = "mask",
+    mask: str | Sequence[str] | None = "mask",
     label: str | None = "label",
     group: str | None = "patient",
     *,
@@ -56,10 +56,10 @@ def load_study(
     path : path or DataFrame
         A CSV, TSV or xlsx table, a pandas or polars frame, or a folder with one folder per class.
     image : str or list of str, default="path"
-        The column of image paths, in any case. With several, a case may lack some of its images,
-        and its mask applies to each.
-    mask : str or None, default="mask"
-        The column of mask paths. It may be absent under its default name; None ignores it.
+        The column of image paths, in any case. With several, a case may lack some of its images.
+    mask : str, list of str or None, default="mask"
+        The column of mask paths, for all images or one for each. It may be absent under its default
+        name; None ignores it.
     label : str or None, default="label"
         The column of classes, likewise.
     group : str or None, default="patient"

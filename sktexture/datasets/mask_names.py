@@ -1,6 +1,8 @@
 """Pairing the masks in a class folder with their images, by their names."""
 
+import os
 import re
+import zipfile
 from collections import defaultdict
 from pathlib import Path
 
@@ -8,7 +10,7 @@ import numpy as np
 
 from sktexture.exceptions import ReadError, StudyError, hold_notes
 from sktexture.io import read_image
-from sktexture.io.formats.suffixes import stem_of
+from sktexture.io.formats.suffixes import OUTLINE_ENDINGS, stem_of
 
 _SURE = r"masks?|segs?|segm|segmentations?|labelmaps?"
 # These also name crops and classes, so they count only beside an image of the same name.
@@ -79,3 +81,26 @@ def _has_few_values(path: Path) -> bool:
             return len(np.unique(read_image(path).pixels)) <= _MOST_LABELS
     except ReadError:
         return False  # it stays a case, and is named when it is read
+
+
+def outlines_beside(image: Path) -> list[Path]:
+    """Find the file of ImageJ, QuPath or LabelMe that is named like an image."""
+    names = [
+        stem + word + ending
+        for stem in dict.fromkeys([stem_of(image), image.name])
+        for word in ("", "_roi", "_RoiSet")
+        for ending in OUTLINE_ENDINGS
+    ]
+    found = [path for name in names if os.path.isfile(path := image.with_name(name))]
+    return [path for path in found if _holds_outlines(path)]
+
+
+def _holds_outlines(path: Path) -> bool:
+    """Tell them from other archives, and from the JSON that converters leave beside an image."""
+    if path.suffix == ".json":
+        with path.open("rb") as file:
+            return bool(re.search(rb'"(shapes|coordinates)"\s*:', file.read(1 << 16)))
+    if path.suffix == ".zip" and zipfile.is_zipfile(path):
+        with zipfile.ZipFile(path) as archive:
+            return any(name.lower().endswith(".roi") for name in archive.namelist())
+    return True

@@ -16,7 +16,7 @@ from sktexture.io.labels import Label
 from sktexture.schema import Schema
 
 OUTCOME_ROLES = ("label", "value", "time", "event")
-_TEXTS = ("mask", "group", "site", *OUTCOME_ROLES, "join_on", "decimal", "sheet", "encoding")
+_TEXTS = ("group", "site", *OUTCOME_ROLES, "join_on", "decimal", "sheet", "encoding")
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class Options:
     """How to read a table. `load_study` describes each field."""
 
     image: str | Sequence[str] = "path"
-    mask: str | None = "mask"
+    mask: str | Sequence[str] | None = "mask"
     label: str | None = "label"
     group: str | None = "patient"
     value: str | None = None
@@ -53,15 +53,22 @@ class Options:
             check_kind(getattr(self, name), name, str | None, "a name, as text")
         for name in ("root", "key_file"):
             check_kind(getattr(self, name), name, str | os.PathLike | None, "a path")
-        for name in ("image", "clinical"):
+        for name in ("image", "mask", "clinical"):
             for one in listed(getattr(self, name)):
                 check_kind(one, name, str, "a column's name, or a list of them")
         for one in listed(self.mask_label):
             check_kind(one, "mask_label", str | Real, "a number, a name, or a list of them")
         if self.join is not None and not is_frame(self.join):
             check_kind(self.join, "join", str | os.PathLike, "a path or a DataFrame")
+        if len(listed(self.mask)) == 1:
+            object.__setattr__(self, "mask", listed(self.mask)[0])
         if not self.images:
             raise StudyError("image= names no column. Give at least one.")
+        if len(listed(self.mask)) not in (0, 1, len(self.images)):
+            raise StudyError(
+                f"There are {len(listed(self.mask))} columns of masks for {len(self.images)} of "
+                "images. Give one for all, or one for each, in the same order."
+            )
         if self.decimal not in (None, ".", ","):
             raise StudyError(f"decimal must be '.' or ',', not {self.decimal!r}.")
         if bool(self.time) != bool(self.event):
@@ -116,8 +123,11 @@ class Options:
     def keys(self) -> dict[str, str]:
         """The name that was given for each role whose cells stay text, the images first."""
         label = None if self.value or self.time else self.label
-        others = {"mask": self.mask, "label": label, "patient": self.group, "site": self.site}
+        others = {"label": label, "patient": self.group, "site": self.site}
         paths = dict(zip(self.image_roles, self.images, strict=True))
+        paths |= {
+            "mask" + f" {k}" * (k > 0): name for k, name in enumerate(listed(self.mask)) if name
+        }
         return paths | {role: name for role, name in others.items() if name} | {"id": "id"}
 
     @property

@@ -13,7 +13,7 @@ from sktexture.datasets.tables import locate, without_gaps
 from sktexture.exceptions import SktextureError, StudyError, hold_notes
 from sktexture.image import Image
 from sktexture.io.disk.files import visible_files
-from sktexture.io.formats.suffixes import SUFFIXES, ending_of
+from sktexture.io.formats.suffixes import OUTLINE_ENDINGS, SUFFIXES, ending_of
 from sktexture.io.reading import is_image_file
 from sktexture.io.tables.rows import cell_text
 
@@ -45,7 +45,10 @@ def ask_about_masks(unused: pd.DataFrame, images: pd.DataFrame, folder: Path, so
         cells = [text for text in unused[column].map(cell_text).unique() if text][:_CELLS_TRIED]
         paths = {folder / text.replace("\\", "/") for text in cells} - in_use
         is_named_so = _MASK_WORD.search(plain_name(column))
-        if any((is_named_so and ending_of(p) in SUFFIXES) or _holds_an_image(p) for p in paths):
+        if any(
+            (is_named_so and ending_of(p) in (*SUFFIXES, *OUTLINE_ENDINGS)) or _holds_an_image(p)
+            for p in paths
+        ):
             found.append(column)
     if found:
         raise StudyError(

@@ -56,7 +56,10 @@ def clashes(cases: pd.DataFrame, images: list[str], names: Mapping[str, str]) ->
                 f"{listed} in {names[role]!r} differ only in case, punctuation or leading zeros. "
                 "Spell them alike or, if they are not the same, clearly apart."
             )
-    for keys in [["id"], *([image, "series", "volume", "mask", "mask_label"] for image in images)]:
+    for keys in [
+        ["id"],
+        *([image, "series", "volume", mask_role(image, cases), "mask_label"] for image in images),
+    ]:
         if (first := keys[0]) not in cases:
             continue
         key = cases[[role for role in keys if role in cases]]
@@ -90,10 +93,17 @@ def missing_files(paths: pd.DataFrame, folder: Path) -> Iterator[Problem]:
                 yield Problem(f"{path} does not exist.{hint}", row)
 
 
+def mask_role(image: str, cases: pd.DataFrame) -> str:
+    """Return the role of the masks for one role of images: their own, or those of all."""
+    own = image.replace("path", "mask")
+    return own if own in cases else "mask"
+
+
 def own_masks(paths: pd.DataFrame, folder: Path) -> Iterator[Problem]:
     """Find the files that are their own masks. A folder may hold a series and its outlines."""
-    for role in paths.columns.drop("mask") if "mask" in paths else []:
-        for row, image, mask in zip(paths.index, paths[role], paths["mask"], strict=True):
+    for role in paths.filter(like="path") if "mask" in paths else []:
+        masks = paths[mask_role(role, paths)]
+        for row, image, mask in zip(paths.index, paths[role], masks, strict=True):
             path = os.path.abspath(locate(mask, folder))
             if mask and path == os.path.abspath(locate(image, folder)) and not os.path.isdir(path):
                 yield Problem(_OWN_MASK, row)
@@ -101,8 +111,13 @@ def own_masks(paths: pd.DataFrame, folder: Path) -> Iterator[Problem]:
 
 def mixed_masks(cases: pd.DataFrame) -> Remark | None:
     """Name the cases without a mask, if others have one."""
-    bare = cases[cases["mask"] == ""] if "mask" in cases else cases
-    if len(bare) in (0, len(cases)):
+    if "mask" not in cases:
+        return None
+    is_bare = pd.Series(False, cases.index)
+    for role in cases.filter(like="path"):
+        has_none = cases[mask_role(role, cases)][cases[role] != ""] == ""
+        is_bare |= (has_none & ~has_none.all()).reindex(cases.index, fill_value=False)
+    if (bare := cases[is_bare]).empty:
         return None
     listed = ", ".join(f"{name!r} (row {row})" for row, name in bare["id"].head(10).items())
     share, more = f"{len(bare)} of {len(cases)} cases have no mask", ", ..." * (len(bare) > 10)

@@ -12,6 +12,8 @@ from sktexture.base.categories import FEWEST_PATIENTS, as_texts
 from sktexture.base.inputs import ImageColumns, count_cases, image_columns, place_of
 from sktexture.base.survey import summarise
 from sktexture.base.wrappers import columns_read, site_columns
+from sktexture.datasets.checks import Findings, judged
+from sktexture.datasets.inspecting import Inspection, inspect_image
 from sktexture.evaluation.patients import Links, find_links
 from sktexture.exceptions import StudyError, StudyWarning, as_one_warning, without_names
 from sktexture.execution.cache import all_at_once, per_image
@@ -56,6 +58,7 @@ class Survey(NamedTuple):
 
     summary: Summary
     outline: dict[str, float] | None = None
+    inspection: Inspection | None = None
 
 
 @dataclass(frozen=True)
@@ -162,17 +165,38 @@ def _names(images: ImageColumns, n_cases: int) -> Any:
 
 
 def survey_images(
-    images: ImageColumns, outline: Callable[[Image], dict[str, float]] | None, verbose: bool = False
+    images: ImageColumns,
+    outline: Callable[[Image], dict[str, float]] | None,
+    verbose: bool = False,
+    check: bool = False,
 ) -> dict[str, list[Survey | None]]:
     """Read every image once, for its summary and, if there is a function for that, its outline."""
     memory, n_jobs = current_config().memory, current_config().n_jobs
-    calls = [per_image(function, memory) for function in (summarise, outline) if function]
+    wanted = {"summary": summarise, "outline": outline, "inspection": check and inspect_image}
+    calls = {field: per_image(function, memory) for field, function in wanted.items() if function}
     surveys: dict[str, list[Survey | None]] = {}
     for name, column in images.items():
         present = [image for image in column if image is not None]
         progress = "Checking" if verbose else None
         found = iter(
-            map_images(partial(all_at_once, calls), present, n_jobs=n_jobs, progress=progress)
+            map_images(
+                partial(all_at_once, [*calls.values()]), present, n_jobs=n_jobs, progress=progress
+            )
         )
-        surveys[name] = [None if image is None else Survey(*next(found)) for image in column]
+        surveys[name] = [
+            None if image is None else Survey(**dict(zip(calls, next(found), strict=True)))
+            for image in column
+        ]
     return surveys
+
+
+def findings_of(cohort: Cohort) -> Findings:
+    """Check the cases: from the study's own reading if that looked, or else by another."""
+    if not all(survey.inspection for survey in cohort.all_surveys):
+        surveys = survey_images(cohort.images, None, check=True)
+        cohort = replace(cohort, surveys=surveys)
+    seen = {
+        name: {k: one.inspection for k, one in enumerate(column) if one and one.inspection}
+        for name, column in cohort.surveys.items()
+    }
+    return judged(seen, cohort.patients, cohort.rows)

@@ -146,6 +146,7 @@ def compare(
     n_jobs: int | None = None,
     memory: Any = "auto",
     verbose: bool = False,
+    check: bool = False,
 ) -> Comparison:
     """Evaluate several models on the same folds and the same resamples of patients.
 
@@ -160,6 +161,8 @@ def compare(
     param_grids : dict of str to grid, optional
         A grid for any of the models, searched within each training set.
     %(design)s
+    check : bool, default=False
+        Do the work of `check_study` while the images are read, which spares the report one.
 
     Returns
     -------
@@ -199,7 +202,10 @@ def compare(
         is_costly = any(getattr(part, "is_costly", False) for part, _ in walk([estimators, grids]))
         with running(images, memory, n_jobs, is_costly, verbose):
             survey = partial(
-                survey_images, outline=measure_outline if baseline else None, verbose=verbose
+                survey_images,
+                outline=measure_outline if baseline else None,
+                verbose=verbose,
+                check=check,
             )
             cohort, external = make_cohort(cases, outcome, seen, survey), None
             check_groups_are_patients(cohort.units)

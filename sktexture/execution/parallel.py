@@ -151,6 +151,16 @@ def attempt(function: Callable[[Image], Any], image: Image) -> Attempt:
     return Attempt(result, None, notes)
 
 
+def attempt_anything(function: Callable[[Image], object], image: Image) -> Attempt:
+    """Charge any failure to its own row: decoders raise errors of every type on a bad file."""
+    try:
+        return attempt(function, image)
+    except CacheError:
+        raise
+    except Exception as error:
+        return Attempt(None, f"it could not be read or measured ({error!r}).", [])
+
+
 def _workers(n_jobs: int | None, cases: list[Case]) -> int:
     """Return the number of workers, or 0 to do the work in this thread."""
     if n_jobs != 1 and on_a_cluster():

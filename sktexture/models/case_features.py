@@ -14,6 +14,7 @@ from sktexture.base.columns import CLINICAL_PREFIX
 from sktexture.base.declaring import declare, learned
 from sktexture.base.extractor import Extractor, Feature, feature_table
 from sktexture.base.inputs import CaseFrame
+from sktexture.exceptions import StudyError
 from sktexture.features.histogram import HistogramStats
 from sktexture.features.titles import CLINICAL
 from sktexture.image import Array, Image
@@ -39,6 +40,9 @@ class CaseFeatures(CaseTransformer):
         ``glcm__levels``.
     passthrough : sequence of str, default=()
         Columns that are handed on as they are, such as the site for `ComBat`.
+    delta : pair of str, optional
+        Two columns of images. Each feature that both have is also given as the second's value less
+        the first's, named ``delta__<feature>``.
     %(running)s
 
     Attributes
@@ -68,6 +72,7 @@ class CaseFeatures(CaseTransformer):
     extractor: Any = None
     _: KW_ONLY
     passthrough: Sequence[str] = ()
+    delta: Sequence[str] | None = None
     extractors_: dict[Any, list[Extractor]] = learned()
     encoder_: ColumnEncoder | None = learned()
 
@@ -102,6 +107,14 @@ class CaseFeatures(CaseTransformer):
         return reduce(np.maximum, (np.asarray(part.reach(image)) for part in self._parts()))
 
     def learn_cases(self, cases: CaseFrame) -> None:
+        if (
+            self.delta is not None
+            and not len(self.delta) == len({*self.delta} & {*cases.images}) == 2
+        ):
+            raise StudyError(
+                f"delta must name two of the columns of images, {list(cases.images)}, not "
+                f"{self.delta!r}."
+            )
         self.extractors_ = {
             name: [self._fit_part(part, list(images.values())) for part in self._parts()]
             for name, images in cases.images.items()
@@ -138,6 +151,10 @@ class CaseFeatures(CaseTransformer):
             rows = self.map_column(partial(_features_of, parts), name, cases.images[name])
             for row, values in rows.items():
                 block[row] = values
+        if self.delta is not None:
+            before, after = self._compared()
+            found = np.hstack(blocks)
+            blocks.append(found[:, after] - found[:, before])
         if self.encoder_ is not None:
             blocks.append(self.encoder_.transform(cases.frame))
         values = np.hstack(blocks)
@@ -155,20 +172,36 @@ class CaseFeatures(CaseTransformer):
         """Say what each column measures, as `Extractor.feature_info` does."""
         check_is_fitted(self)
         tables = [part.feature_info() for parts in self.extractors_.values() for part in parts]
+        if self.delta is not None:
+            tables.append(pd.concat(tables).iloc[self._compared()[0]])
         names, passed = self._names(), self._passed()
         others = names[sum(map(len, tables)) :]
         rest = feature_table({n: Feature() if n in passed else Feature(CLINICAL) for n in others})
         return pd.concat([*tables, rest]).set_axis(pd.Index(names, name="feature"))
 
     def _names(self) -> list[str]:
-        names = [
-            f"{column}__" * (len(self.extractors_) > 1) + name
+        measured = self._measured()
+        names = [f"{column}__" * (len(self.extractors_) > 1) + name for column, name in measured]
+        names += [f"delta__{measured[k][1]}" for k in self._compared()[0]]
+        clinical = () if self.encoder_ is None else self.encoder_.get_feature_names_out()
+        return [*names, *(CLINICAL_PREFIX + name for name in clinical), *self._passed()]
+
+    def _measured(self) -> list[tuple[Any, str]]:
+        return [
+            (column, name)
             for column, parts in self.extractors_.items()
             for part in parts
             for name in part.feature_names()
         ]
-        clinical = () if self.encoder_ is None else self.encoder_.get_feature_names_out()
-        return [*names, *(CLINICAL_PREFIX + name for name in clinical), *self._passed()]
+
+    def _compared(self) -> tuple[list[int], list[int]]:
+        """Return where the features that both images of `delta` have stand, for each of them."""
+        if self.delta is None:
+            return [], []
+        before, after = self.delta
+        places = {key: k for k, key in enumerate(self._measured())}
+        names = [name for column, name in places if column == before and (after, name) in places]
+        return [places[before, name] for name in names], [places[after, name] for name in names]
 
     def _passed(self) -> list[str]:
         asked = [self.passthrough] if isinstance(self.passthrough, str) else self.passthrough

@@ -6,6 +6,7 @@ from sktexture.io.outputs import check_file
 
 PREDICTIONS, METRICS, PAGE = "predictions.csv", "metrics.csv", "report.html"
 MODEL, FEATURES, COEFFICIENTS = "model.skops", "features.csv", "coefficients.csv"
+CHECK_FILES = CHECK_PAGE, CHECK_TABLE = "check.html", "check.csv"
 REPORT_FILES = (PREDICTIONS, METRICS, PAGE)
 FILES = (*REPORT_FILES, MODEL, FEATURES, COEFFICIENTS)
 

@@ -1,12 +1,10 @@
 """The report's self-contained HTML page, put together from its parts."""
 
-import math
-
-import jinja2
-import numpy as np
+from typing import Any
 
 from sktexture.evaluation.characteristics import describe_cases
-from sktexture.evaluation.results import Comparison
+from sktexture.evaluation.cohort import findings_of
+from sktexture.evaluation.results import Comparison, Performance
 from sktexture.exceptions import without_names
 from sktexture.metrics import intervals
 from sktexture.model_selection.fitting import INNER_FOLDS
@@ -17,6 +15,7 @@ from sktexture.report.extras import Extras
 from sktexture.report.flow import flow_of
 from sktexture.report.methods import model_in_words, outcome_in_words
 from sktexture.report.tables import SPECIFICITY, Tables
+from sktexture.report.templating import template
 from sktexture.report.wording import WORDING
 
 
@@ -35,7 +34,7 @@ def render_page(
     plots = figures.of_results(comparison, extras)
     shows_calibration = not plots.keys().isdisjoint(figures.CALIBRATING)
     surveys = main.cohort.all_surveys
-    return _template().render(
+    return template("page.html.jinja").render(
         title=title,
         main=main,
         words=WORDING[main.outcome.kind],
@@ -69,29 +68,18 @@ def render_page(
         versions=settings.versions(),
         missing=extras.missing,
         left_out=left_out,
+        checks=extras.of_each(sets, "The check of the cases", _checks),
         intervals=intervals,
         inner_folds=INNER_FOLDS,
     )
 
 
-def _template() -> jinja2.Template:
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("sktexture.report"),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters |= {"interval": intervals.format_interval, "number": _number}
-    environment.tests["nan"] = math.isnan
-    return environment.get_template("page.html.jinja")
-
-
-def _number(value: float, form: str = "z.2f") -> str:
-    """Write a number. One in the user's unit may be of any size, so it keeps three digits."""
-    if form == "unit":
-        return np.format_float_positional(value, 3, fractional=False, trim="-")
-    return format(value, form).replace("inf", "∞")
+def _checks(result: Performance) -> dict[str, Any] | None:
+    if not result.cohort.images:
+        return None
+    problems, remarks = findings_of(result.cohort)
+    listed = [(result.cohort.place(k).capitalize(), text) for k, text in problems.items()]
+    return {"problems": listed, "remarks": remarks}
 
 
 def _notes(comparison: Comparison) -> dict[str, list[str]]:

@@ -1,6 +1,5 @@
 """A table of features, in which each row depends on its own case alone."""
 
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -12,9 +11,9 @@ from sklearn.pipeline import Pipeline
 
 from sktexture.base.inputs import ImageColumns, first_images, image_columns
 from sktexture.datasets.study import Study
-from sktexture.exceptions import CacheError, ImageError, StudyError
+from sktexture.exceptions import ImageError, StudyError
 from sktexture.execution.cache import per_image
-from sktexture.execution.parallel import Attempt, attempt, map_images
+from sktexture.execution.parallel import Attempt, attempt_anything, map_images
 from sktexture.image import Array, Image
 from sktexture.outcomes.choosing import kind_of_study
 from sktexture.workflows.odd_cases import Measured, odd_cases
@@ -34,7 +33,7 @@ def extract_table(
     The images are resampled to `size` mm, if it is given.
     """
     columns, steps = image_columns(study.X), feature_steps(recipe, size)
-    features_of = partial(_attempt_anything, per_image(partial(_features, steps, size), memory))
+    features_of = partial(attempt_anything, per_image(partial(_features, steps, size), memory))
     tables, attempts = [], {}
     for name, column in columns.items():
         rows = [row for row, image in enumerate(column) if image is not None]
@@ -48,16 +47,6 @@ def extract_table(
     if not any(len(table) for table in tables):
         raise StudyError(f"No case can be used. The first, {cases['id'][0]}: {cases['error'][0]}")
     return pd.concat([cases, *(table.reindex(cases.index) for table in tables)], axis=1)
-
-
-def _attempt_anything(function: Callable[[Image], object], image: Image) -> Attempt:
-    """Charge any failure to its own row: decoders raise errors of every type on a bad file."""
-    try:
-        return attempt(function, image)
-    except CacheError:
-        raise
-    except Exception as error:
-        return Attempt(None, f"it could not be read or measured ({error!r}).", [])
 
 
 def _features(

@@ -12,11 +12,10 @@ from tqdm.auto import tqdm
 from sktexture.base.inputs import image_columns, places_by_name
 from sktexture.base.transformer import PerImageTransformer
 from sktexture.base.wrappers import site_columns, walk
-from sktexture.datasets.assembling import draft_study
+from sktexture.datasets.assembling import draft_study, faults_by_case
 from sktexture.datasets.columns import candidates, find
 from sktexture.datasets.options import Options, listed
 from sktexture.datasets.roles import key_columns
-from sktexture.datasets.rows import empty_cells, missing_files, own_masks
 from sktexture.datasets.spacing import sizes_in
 from sktexture.datasets.study import Study
 from sktexture.datasets.study_table import read_study_table
@@ -76,15 +75,7 @@ def load_cases(model: Any, path: PathLike, **given: Any) -> tuple[Study, dict[in
     cases.X = cases.X.assign(**dict.fromkeys(sited - set(clinical), cases.sites))
     if table.notes:
         warnings.warn(as_one_warning(table.notes), stacklevel=2)
-    errors: dict[int, list[str]] = {}
-    for problem in [
-        *draft.problems,
-        *empty_cells(draft.cases, options.image_roles, ["site"] * bool(sited), options.keys),
-        *own_masks(draft.files, draft.folder),
-        *missing_files(draft.files, draft.folder),
-    ]:
-        errors.setdefault(header.index.get_loc(problem.row), []).append(problem.text)
-    return cases, {row: " ".join(found) for row, found in errors.items()}
+    return cases, faults_by_case(draft, options, ["site"] * bool(sited))
 
 
 def predict_table(

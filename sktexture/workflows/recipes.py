@@ -1,6 +1,6 @@
 """The pipelines that the command line offers by name."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import pandas as pd
@@ -64,6 +64,7 @@ def make_recipe(
     spacing: Spacing = "auto",
     harmonize: bool = False,
     outcome: str = Classes.kind,
+    delta: Sequence[str] | None = None,
 ) -> Pipeline:
     """Build a recipe's pipeline, or refuse a study whose `X` it cannot take.
 
@@ -71,14 +72,15 @@ def make_recipe(
     rule for the spacing, unless a size is given.
     """
     if name in _FOR_WHOLE_CASES:
-        return _FOR_WHOLE_CASES[name](spacing, harmonize=harmonize, outcome=outcome)
+        pipeline = _FOR_WHOLE_CASES[name](spacing, harmonize=harmonize, outcome=outcome)
+        return pipeline.set_params(features__delta=delta)
     fix = "Use the recipe 'auto' or 'ibsi'."
     pipeline = make_lung_density_pipeline() if name == "lung" else make_osteosarcoma_pipeline(name)
     if kind_of_model(pipeline) is not KINDS[outcome]:
         raise StudyError(f"The recipe {name!r} follows a paper, which predicts classes. {fix}")
     if harmonize:
         raise StudyError(f"The recipe {name!r} follows a paper, which harmonizes nothing. {fix}")
-    if X is not None and X.shape[1] > 1:
+    if X is not None and (delta or X.shape[1] > 1):
         raise StudyError(
             f"The recipe {name!r} follows a paper, which takes one image per case and no clinical "
             f"data, but the study has the columns {list(X)}. {fix}"

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from sktexture.datasets.study import Study
+from sktexture.evaluation.cohort import findings_of
 from sktexture.evaluation.evaluate import compare
 from sktexture.metrics.intervals import format_interval
 from sktexture.report.files import MODEL, PAGE
@@ -22,7 +23,7 @@ def run_study(
     **design: Any,
 ) -> Iterator[str]:
     """Evaluate the models, write the report, and yield the lines to print."""
-    comparison = compare(models, study, **design)
+    comparison = compare(models, study, check=True, **design)
     first = next(iter(comparison.results.values()))
     outcome = " or ".join(map(str, first.classes)) or outcome_in_words(first)
     title = f"Texture study: {outcome or first.outcome.kind}"
@@ -34,6 +35,13 @@ def run_study(
             if scored is not None:
                 yield f"{name}{where}: {scored.outcome.main.title} {format_interval(scored.main)}"
                 yield f"  {scored.verdict}"
+    problems, remarks = findings_of(first.cohort)
+    yield from remarks
+    if problems:
+        places = ", ".join(map(first.cohort.place, list(problems)[:10])) + ", ..." * (
+            len(problems) > 10
+        )
+        yield f"Doubtful images or masks: {places}. To see them, run: sktexture check"
     yield from left_out
     yield f"Saved {folder / PAGE}"
     if (folder / MODEL).exists():

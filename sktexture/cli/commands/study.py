@@ -24,6 +24,7 @@ def run(options: Namespace) -> int:
             cases.X,
             spacing=spacing,
             harmonize=options.harmonize,
+            delta=options.delta,
             outcome=kind_of_study(cases).kind,
         )
         for name in options.recipe or ["auto"]
