@@ -104,7 +104,8 @@ def check_images(
     for name, column in columns.items():
         present = {k: image for k, image in enumerate(column) if image is not None}
         progress = "Checking" if verbose else None
-        tried = map_images(look, list(present.values()), n_jobs=n_jobs, progress=progress)
+        images = list(present.values())
+        tried = map_images(look, images, n_jobs=n_jobs, progress=progress) if images else []
         for k, one in zip(present, tried, strict=True):
             if one.error:
                 errors[k].append(f"It cannot be read: {' '.join(one.error.split())}")
@@ -135,6 +136,9 @@ def judged(columns: Mapping[str, Seen], patients: Array | None, rows: Array | No
         # A mask that has such a fault fits no edge either, and need not be named twice.
         sound = {k: one for k, one in seen.items() if set(one.faults) <= set(usual)}
         found += _repeats(seen, patients, rows)
+        if any(one.mask_key for one in seen.values()):
+            bare = [k for k, one in sound.items() if not one.mask_key]
+            found += [(k, "It has no mask, though other cases have one.") for k in bare]
         if len(seen) >= _FEWEST_TO_COMPARE:
             found += [*_unlike_the_rest(sound), *_misplaced(sound, remarks, where)]
         for k, text in found:
@@ -175,7 +179,6 @@ def _unlike_the_rest(seen: Seen) -> Found:
     shift = (low + high - (low + high).median()).abs() / 2
     doubts = {
         "It has other dimensions than most images.": table["ndim"] != table["ndim"].mode()[0],
-        "It has no mask, unlike most images.": ~has_mask & (has_mask.mean() > 0.5),
         "It states no pixel size, unlike most images.": sizes.isna() & (sizes.notna().mean() > 0.5),
         "Its pixel size is far from the others'.": _is_far(sizes, _FAR_OFF, 0),
         "Its intensities are far from the others'.": _is_far(

@@ -55,6 +55,7 @@ class Scan(NamedTuple):
     to_qform: Array | None = None  # from LPS by a NIfTI sform to LPS by a qform that differs
     rows_in_doubt: bool = False  # NIfTI that a converter may have turned upside down
     plane: Array | None = None  # the two steps and the origin, in a file with only two coordinates
+    is_film: bool = False  # its first axis is time
     header: "Dataset | None" = None  # of the first DICOM slice
     numbered_backwards: bool = False  # DICOM counts its files or frames in another order
     # Each frame of a DICOM series by UID and number: how far its volume is from the one read.

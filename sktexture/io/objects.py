@@ -13,15 +13,17 @@ from sktexture.exceptions import ArgumentError, ReadError
 from sktexture.image.checks import knows_its_place
 from sktexture.io.disk.scratch import scratch_folder
 
+_MODALITY = "0008|0060"
+
 
 @contextmanager
-def as_file(item: Any, role: str) -> Iterator[Path]:
+def as_file(item: Any, role: str, suv: bool = False) -> Iterator[Path]:
     """Provide the path that was given, or a private file that holds the object."""
     if isinstance(item, str | os.PathLike):
         yield Path(item)
         return
     with scratch_folder(Path(gettempdir())) as folder:
-        yield _written(item, folder, role)
+        yield _written(item, folder, role, suv)
 
 
 def _is(item: Any, module: str, name: str) -> bool:
@@ -29,9 +31,14 @@ def _is(item: Any, module: str, name: str) -> bool:
     return module in sys.modules and isinstance(item, getattr(sys.modules[module], name))
 
 
-def _written(item: Any, folder: Path, role: str) -> Path:
+def _written(item: Any, folder: Path, role: str, suv: bool) -> Path:
     if _is(item, "SimpleITK", "Image"):
-        sys.modules["SimpleITK"].WriteImage(item, str(folder / "image.nrrd"))
+        itk = sys.modules["SimpleITK"]
+        if suv and item.HasMetaDataKey(_MODALITY) and item.GetMetaData(_MODALITY).strip() == "PT":
+            raise ReadError("it is PET in its stored unit. For SUV pass its files; else suv=False.")
+        if item.GetPixelIDTypeAsString().startswith("label"):
+            item = itk.LabelMapToLabel(item)
+        itk.WriteImage(item, str(folder / "image.nrrd"))
         return folder / "image.nrrd"
     if _is(item, "nibabel.spatialimages", "SpatialImage"):
         return _written_nifti(item, folder / "image.nii")

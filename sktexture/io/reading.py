@@ -105,7 +105,7 @@ def read_image(
     name, mask_name = (
         str(one) if isinstance(one, str | os.PathLike) else "" for one in (path, mask)
     )
-    with naming(name or "image"), as_file(path, "path") as file:
+    with naming(name or "image"), as_file(path, "path", suv) as file:
         choice = VolumeChoice(volume)
         scan = _read_scan(file, choice, series=series, suv=suv)
         choice.in_image = choice.in_image or 1
@@ -253,7 +253,7 @@ def _read_roi(path: Path, label: Label, scan: Scan, volume: VolumeChoice, resamp
     if kind is None and ending_of(path) in OUTLINE_ENDINGS:
         from sktexture.io.outlines.drawn import read_outlines
 
-        return read_outlines(path, label, scan)
+        return read_outlines(path, label, scan, volume.in_image or 1)
     if kind == "dicom" and (roi := _read_dicom_roi(path, label, scan, resample)) is not None:
         return roi
     if kind == "nrrd":

@@ -192,3 +192,12 @@ def test_a_change_worked_by_hand():
     assert step.feature_info().loc["delta__hist_mean", "family"] == "Statistics"
     with pytest.raises(StudyError, match="two of the columns"):
         step.set_params(delta=("pre", "pre")).fit(X)
+
+
+@pytest.mark.parametrize(
+    ("masks", "doubted"), [(["0m.nrrd", "", ""], [1, 2]), (["x", "y", "z"], [0, 1, 2])]
+)
+def test_a_few_cases_with_masks_that_are_missing(masks, doubted, table, tmp_path):
+    pd.read_csv(table)[:3].assign(mask=masks).to_csv(table, index=False)
+    assert main(["check", str(table), "-o", str(tmp_path / "out"), "-q"]) == 1
+    assert pd.read_csv(tmp_path / "out/check.csv").dropna().index.tolist() == doubted

@@ -260,3 +260,8 @@ def test_one_id_in_two_character_sets_is_one_patient(tmp_path):
     assert (
         skt.read_image(tmp_path / "0").patient_keys == skt.read_image(tmp_path / "1").patient_keys
     )
+
+
+def test_a_transparent_value_of_sixteen_bits_is_padding(tmp_path):
+    PIL.Image.fromarray(GREY * np.uint16(9) * (GREY > 100)).save(tmp_path / "a.png", transparency=0)
+    np.testing.assert_array_equal(skt.read_image(tmp_path / "a.png").roi, GREY > 100)

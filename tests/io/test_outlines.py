@@ -10,6 +10,7 @@ import pydicom
 import pytest
 import roifile
 import SimpleITK as sitk
+import tifffile
 from dicom_files import series, structure_set
 from hypothesis import given
 from hypothesis import strategies as st
@@ -192,3 +193,25 @@ def test_an_array_that_carries_a_place_is_not_stripped_of_it():
 
     with pytest.raises(ReadError, match="spacing would be lost"):
         skt.as_images([np.zeros((5, 5, 5)).view(MetaTensor)])
+
+
+def test_an_outline_marks_its_frame_of_a_film(tmp_path):
+    film = tmp_path / "film.tif"
+    tifffile.imwrite(film, np.zeros((5, 12, 12), np.uint16), imagej=True, metadata={"axes": "TYX"})
+    rois = [
+        roifile.ImagejRoi.frompoints(SQUARE, name=f"000{t}-0004-0006", z=0, t=t) for t in (1, 3)
+    ]
+    roifile.roiwrite(tmp_path / "a.zip", rois)
+    features = [feature([SQUARE], plane={"z": 0, "t": t}) for t in (1, 3)]
+    for file in (tmp_path / "a.zip", saved(tmp_path, features)):
+        assert skt.read_image(film, file).mask.any(axis=(1, 2)).tolist() == [0, 1, 0, 1, 0]
+        with pytest.raises(ReadError, match="several frames"):
+            skt.read_image(film, file, volume=1)
+
+
+def test_pet_that_simpleitk_has_read_is_not_taken_for_suv():
+    image = sitk.Image(4, 4, sitk.sitkUInt8) + 9
+    image.SetMetaData("0008|0060", "PT")
+    with pytest.raises(ReadError, match="stored unit"):
+        skt.read_image(image)
+    assert skt.read_image(image, sitk.LabelImageToLabelMap(image), suv=False).mask.all()

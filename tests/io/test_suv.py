@@ -103,6 +103,13 @@ LONG_LIVED = {"RadionuclideHalfLife": 49 * 3600}
         ({"SeriesTime": "0930", "FrameReferenceTime": 0, "Manufacturer": "GE"}, 0.5),
         ({"TimezoneOffsetFromUTC": "-0500", "drug": IN_UTC}, 1),
         ({"drug": IN_UTC}, 0.5),
+        (
+            {
+                "TimezoneOffsetFromUTC": "+0900",
+                "drug": {"RadiopharmaceuticalStartDateTime": "20200302000000+0000"},
+            },
+            0.5,
+        ),
         ({"Units": "CPS", "CorrectedImage": ["ATTN", "DCAL"]} | VOXEL, 1),
         ({"Units": "CNTS", "DoseCalibrationFactor": 6, "ActualFrameDuration": 2000} | VOXEL, 3),
         ({"Units": "GML", "PatientWeight": None}, 1000),

@@ -143,7 +143,7 @@ def _since_injection(dataset: Dataset, drug: Dataset, moment: Moment, half_life:
     if injection.zone == 0 and moment.zone is None:  # UTC says nothing of the scanner's clock
         on_the_clock = _parsed("", dicom.text(drug, "RadiopharmaceuticalStartTime"))
         injection = injection._replace(seconds=(on_the_clock or injection).seconds)
-    if injection.seconds == 0:
+    if injection.seconds == 0 and moment.zone in (None, injection.zone):
         raise SUVError("its injection time (RadiopharmaceuticalStartTime) is blanked, as midnight.")
     lead = _DYNAMIC_LEAD if "DYNAMIC" in dicom.text(dataset, "SeriesType") else _LEAD
     if half_life < _SHORT_LIVED:  # anonymisers often shift only some of the dates

@@ -35,7 +35,10 @@ def read_picture(path: Path, as_mask: bool = False) -> Scan:
             "JPEG blurs a mask, so it was cut at half its brightness. Save masks as PNG.",
             path.name,
         )
-    return Scan(picture_image(pixels, pixels.ndim == 3, as_mask), orientation_tag=orientation)
+    image = picture_image(pixels, pixels.ndim == 3, as_mask)
+    if not as_mask and pixels.dtype == np.uint16 and "transparency" in picture.info:
+        image = image.replace(padding=pixels == picture.info["transparency"])
+    return Scan(image, orientation_tag=orientation)
 
 
 def picture_image(pixels: Array, has_channels: bool, as_mask: bool) -> Image:

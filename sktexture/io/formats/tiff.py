@@ -54,7 +54,7 @@ def read_tiff(path: Path, volume: VolumeChoice, as_mask: bool = False) -> Scan:
     sizes = sizes[-image.pixels.ndim :]
     if not is_time and all(size is not None and 0 < size < math.inf for size in sizes):
         image = image.replace(spacing=sizes)
-    return Scan(image, orientation_tag=orientation)
+    return Scan(image, orientation_tag=orientation, is_film=is_time)
 
 
 def _check_pages(tiff: tifffile.TiffFile) -> None:

@@ -31,15 +31,14 @@ def json_shapes(path: Path, size: Size) -> list[Shape]:
     return list(_of_geojson(content))
 
 
-def _of_geojson(item: Any, name: str = "", page: int | None = None) -> Iterator[Shape]:
+def _of_geojson(item: Any, name: str = "") -> Iterator[Shape]:
     if isinstance(item, list):
         for part in item:
-            yield from _of_geojson(part, name, page)
+            yield from _of_geojson(part, name)
         return
     kind = item.get("type")
-    page = item["plane"].get("z", 0) if "plane" in item else page
     if kind in ("FeatureCollection", "GeometryCollection"):
-        yield from _of_geojson(item.get("features") or item.get("geometries") or [], name, page)
+        yield from _of_geojson(item.get("features") or item.get("geometries") or [], name)
     elif kind == "Feature":
         about = item.get("properties") or {}
         of_class = about.get("classification")
@@ -48,7 +47,8 @@ def _of_geojson(item: Any, name: str = "", page: int | None = None) -> Iterator[
             yield from _of_geojson(item["geometry"], str(of_class or about.get("name") or ""))
     elif kind in ("Polygon", "MultiPolygon"):
         for rings in [item["coordinates"]] if kind == "Polygon" else item["coordinates"]:
-            yield polygons(name, rings, page)
+            plane = item.get("plane") or {}  # QuPath leaves out the first
+            yield polygons(name, rings)._replace(page=plane.get("z", 0), time=plane.get("t", 0))
     elif kind not in ("Point", "MultiPoint", "LineString", "MultiLineString"):
         raise ReadError("it is neither GeoJSON nor a file of LabelMe.")
 

@@ -21,10 +21,16 @@ MAX_POINTS = 1_000_000
 _UNNAMED = re.compile(r"(\d{4,5}-){1,2}\d{4,5}(-\d+)?")
 
 
-def read_outlines(path: Path, label: Label, scan: Scan) -> Array:
+def read_outlines(path: Path, label: Label, scan: Scan, n_volumes: int) -> Array:
     """Return the union of the shapes that have the chosen name."""
     if path.stat().st_size > MAX_BYTES:
         raise SizeLimitError(f"it is over the limit of {MAX_BYTES:,} bytes for outlines.")
+    if scan.reordered or scan.numbered_backwards:
+        raise ReadError(
+            "it was drawn on pixels, but the volume had to be turned on reading, and programs "
+            "differ in the order that they show. Save the outlines as a mask beside a copy of the "
+            "volume, both from the program that you drew in."
+        )
     roi = np.zeros(scan.image.pixels.shape, bool)
     pages, size = as_volume(roi), roi.shape[-2:]
     is_json = ending_of(path).endswith("json")
@@ -38,9 +44,12 @@ def read_outlines(path: Path, label: Label, scan: Scan) -> Array:
     n_points = sum(len(shape.points) for shape in shapes)
     if n_points > MAX_POINTS or len(shapes) * max(pages[0].size, 400_000) > MAX_PIXELS_DRAWN:
         raise SizeLimitError("it has too many outlines or points. Export it as a mask.")
+    frames = {(shape.time, shape.page if roi.ndim == 2 else 0) for shape in shapes}
+    if n_volumes > 1 and len(frames) > 1:
+        raise ReadError("its outlines are on several frames or channels. Choose one by its name.")
     for shape in shapes:
-        page = shape.page if roi.ndim == 3 else 0
-        page = 0 if page is None and is_json else page  # QuPath leaves out the first plane
+        page = (shape.time or shape.page) if scan.is_film else shape.page
+        page = page if roi.ndim == 3 else 0
         if page is None:
             raise ReadError("an outline names no slice of the stack. Add it to the ROI Manager.")
         if not (shape.lies_on(size) and 0 <= page < len(pages)):

@@ -24,20 +24,26 @@ def imagej_shapes(path: Path, most_bytes: int) -> list[Shape]:
                 raise SizeLimitError(f"unpacked, it is over the limit of {most_bytes:,} bytes.")
             named = {Path(member.filename).stem: member for member in members}
             files = {name: archive.read(m) for name, m in named.items() if name[:1] != "."}
-    shapes = (_shape(ImagejRoi.frombytes(data), name) for name, data in files.items())
-    return [shape for shape in shapes if shape]
+    rois = {name: ImagejRoi.frombytes(data) for name, data in files.items()}
+    return [
+        shape._replace(page=_from_0(roi.z_position or roi.position), time=_from_0(roi.t_position))
+        for name, roi in rois.items()
+        if (shape := _shape(roi, name or roi.name))
+    ]
+
+
+def _from_0(position: int) -> int | None:
+    return position - 1 if position > 0 else None
 
 
 def _shape(roi: ImagejRoi, name: str) -> Shape | None:
-    name, position = name or roi.name, roi.z_position or roi.position
-    page = position - 1 if position > 0 else None
     if roi.options & roi.options.SPLINE_FIT or roi.rounded_rect_arc_size:
         raise ReadError(
             "it holds a spline or a rounded rectangle, whose curve is not stored. In ImageJ, use "
             "Edit > Selection > Create Mask."
         )
     if roi.composite or roi.roitype in _POLYGONS:
-        return polygons(name, list(roi.coordinates(multi=True)), page)
+        return polygons(name, list(roi.coordinates(multi=True)))
     if roi.roitype not in (ROI_TYPE.RECT, ROI_TYPE.OVAL) or roi.subtype:  # such as a text
         return None
     # ImageJ measures both within their box of whole pixels.
@@ -52,4 +58,4 @@ def _shape(roi: ImagejRoi, name: str) -> Shape | None:
             return x**2 + y[:, None] ** 2 <= 1
         return (np.abs(x) < 1) & (np.abs(y) < 1)[:, None]
 
-    return Shape(name, fill, corners, page)
+    return Shape(name, fill, corners)

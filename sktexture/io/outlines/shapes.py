@@ -17,12 +17,13 @@ _TIE_BREAK = np.array([1e-11, 1e-7])
 
 
 class Shape(NamedTuple):
-    """One drawn area: its name, how it is filled, its points as (x, y), and its slice from 0."""
+    """One drawn area: its name, how it is filled, its (x, y), and its slice and time from 0."""
 
     name: str
     fill: Callable[[Size], Array]
     points: Array
     page: int | None = None
+    time: int | None = None
 
     def lies_on(self, size: Size) -> bool:
         """Whether it is on a picture of this size, give or take a slip of the hand."""
@@ -38,8 +39,8 @@ def as_points(numbers: Any, fewest: int = 3) -> Array:
     return points[:, [0, 1]]
 
 
-def polygons(name: str, rings: list[Any], page: int | None = None) -> Shape:
+def polygons(name: str, rings: list[Any]) -> Shape:
     """Make a shape by the even-odd rule, where (0, 0) is the first pixel's top left corner."""
     points = [as_points(ring) for ring in rings]
     outlines = [ring[:, ::-1] - 0.5 + _TIE_BREAK for ring in points]
-    return Shape(name, lambda size: filled_plane(outlines, size, True), np.vstack(points), page)
+    return Shape(name, lambda size: filled_plane(outlines, size, True), np.vstack(points))
