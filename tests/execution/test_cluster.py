@@ -2,6 +2,8 @@
 
 import os
 import signal
+from contextlib import ExitStack
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -19,10 +21,27 @@ from sktexture.io import FileImage
 
 
 @pytest.fixture(scope="module")
-def client():
+def clusters():
+    """Provide a function that gives one cluster's client, until its cache is cleared."""
     options = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
-    with LocalCluster(n_workers=2, **options) as cluster, Client(cluster) as client:
-        yield client
+    with ExitStack() as stack:
+
+        @cache
+        def running():
+            stack.close()
+            cluster = stack.enter_context(LocalCluster(n_workers=2, **options))
+            return stack.enter_context(Client(cluster))
+
+        yield running
+
+
+@pytest.fixture
+def client(clusters):
+    try:
+        clusters().wait_for_workers(2, timeout=15)
+    except TimeoutError:  # now and then Dask does not replace a worker that a test has killed
+        clusters.cache_clear()
+    return clusters()
 
 
 @pytest.fixture(scope="module")
@@ -54,7 +73,6 @@ def test_features_equal_one_process_and_only_workers_read(
         )
 
     images = skt.load_study(table).images
-    client.wait_for_workers(2)
     with parallel_config(backend="dask"):
         found = steps(tmp_path_factory.mktemp("cache")).fit_transform(
             spied(images, tmp_path, fatal)
@@ -75,7 +93,6 @@ def test_a_search_equals_one_process(fatal, client, table, tmp_path):
     folds, y = [(train.tolist(), test.tolist()) for train, test in splits], study.target.tolist()
     search = GridSearchCV(model, grid, cv=folds, scoring="roc_auc", refit=False)
     expected = search.fit(study.images, y).cv_results_["mean_test_score"]
-    client.wait_for_workers(2)
     with parallel_config(backend="dask"):
         search.fit(spied(study.images, tmp_path, fatal), y)
     np.testing.assert_array_equal(search.cv_results_["mean_test_score"], expected)
@@ -96,7 +113,6 @@ def test_evaluate_survives_a_killed_worker(client, table, tmp_path):
         model = skt.make_texture_pipeline().set_params(logistic=classifier)
         return skt.evaluate(model, study.images, study.target, study.groups, cv=2).predictions
 
-    client.wait_for_workers(2)
     with parallel_config(backend="dask"):
         found = predictions(Fatal())
     pd.testing.assert_frame_equal(found, predictions(SVC()))
@@ -123,7 +139,6 @@ def test_no_process_measures_an_image_twice(client, table, tmp_path):
         def extract(self, image):
             return mean(image)
 
-    client.wait_for_workers(2)
     with parallel_config(backend="dask"):
         skt.evaluate(make_pipeline(Mean(), SVC()), skt.load_study(table), baseline=False)
     measured = {path.name: path.read_text().split() for path in tmp_path.iterdir()}
