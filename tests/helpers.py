@@ -1,8 +1,10 @@
 import numpy as np
+import skops.io
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as hnp
 
 import sktexture as skt
+from sktexture.model_file import archive
 
 
 def ball(*shape):
@@ -48,3 +50,11 @@ def write_study(folder, seed=0, n_patients=12):
     )
     table.to_csv(folder / "labels.csv", index=False)
     return folder / "labels.csv"
+
+
+def rewritten(model, path, change):
+    """Save a model, and then change the stored state of its outermost object."""
+    content = skops.io.load(skt.save_model(model, path), trusted=["sklearn.tree._tree.Tree"])
+    change(content["model"])
+    archive.write_archive(content, path)
+    return path

@@ -147,25 +147,30 @@ def judged(columns: Mapping[str, Seen], patients: Array | None, rows: Array | No
 
 
 def _repeats(seen: Seen, patients: Array | None, rows: Array | None) -> Found:
-    by_image, by_mask = defaultdict(list), defaultdict(list)
-    for k, one in seen.items():
-        by_image[one.pixels_key].append(k)
-        by_mask[one.mask_key].append(k)
-    for same in by_image.values():
-        for k in same:
-            other = same[k == same[0]] if same[1:] else k
-            is_of_another = patients is not None and patients[k] != patients[other]
-            if other != k and (is_of_another or seen[k].mask_key == seen[other].mask_key):
-                yield k, f"The image is a copy of that of {place_of(rows, other)}."
-    by_mask.pop(None, None)
-    if sum(len(same) for same in by_mask.values() if same[1:]) > len(seen) / 2:
+    for k, other in _twins({k: one.pixels_key for k, one in seen.items()}):
+        is_of_another = patients is not None and patients[k] != patients[other]
+        if is_of_another or seen[k].mask_key == seen[other].mask_key:
+            yield k, f"The image is a copy of that of {place_of(rows, other)}."
+    masks = _twins({k: one.mask_key for k, one in seen.items() if one.mask_key})
+    if len(masks) > len(seen) / 2:
         return  # boxes of one size, or a mask that a patient's views share
-    for same in by_mask.values():
-        for k in same:
-            other = same[k == same[0]] if same[1:] else k
-            is_of_another = patients is None or patients[k] != patients[other]
-            if is_of_another and seen[k].pixels_key != seen[other].pixels_key:
-                yield k, f"The mask is the same as that of {place_of(rows, other)}."
+    for k, other in masks:
+        is_of_another = patients is None or patients[k] != patients[other]
+        if is_of_another and seen[k].pixels_key != seen[other].pixels_key:
+            yield k, f"The mask is the same as that of {place_of(rows, other)}."
+
+
+def _twins(keys: Mapping[int, str]) -> list[tuple[int, int]]:
+    """Pair each case whose key is repeated with the first other case that has it."""
+    groups = defaultdict(list)
+    for k, key in keys.items():
+        groups[key].append(k)
+    return [
+        (k, first if k != first else others[0])
+        for first, *others in groups.values()
+        if others
+        for k in (first, *others)
+    ]
 
 
 def _unlike_the_rest(seen: Seen) -> Found:

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-import skops.io
+from helpers import rewritten
 from sklearn.compose import make_column_transformer
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
@@ -66,13 +66,6 @@ def with_members(path, change, *, sealed, comment=None):
         if sealed:
             new.writestr("checksum", archive._checksum(new))
         new.comment = comment
-    return path
-
-
-def with_content(model, path, change):
-    content = skops.io.load(skt.save_model(model, path), trusted=["sklearn.tree._tree.Tree"])
-    change(content["model"])
-    archive.write_archive(content, path)
     return path
 
 
@@ -163,7 +156,7 @@ def test_sizes_are_checked_before_anything_is_allocated(change, message, path):
     ],
 )
 def test_only_known_state_is_taken_back(change, message, path):
-    with_content(skt.NormalScores().fit(X), path, lambda packed: change(packed["state"]))
+    rewritten(skt.NormalScores().fit(X), path, lambda packed: change(packed["state"]))
     with pytest.raises(ModelFileError, match=message):
         skt.load_model(path)
 
@@ -179,7 +172,7 @@ def test_a_damaged_tree_is_refused_inside_a_frozen_model_too(path):
     def change(packed):
         packed["state"]["estimator"]["state"]["tree_"].children_left[0] = 0
 
-    with_content(FrozenEstimator(DecisionTreeClassifier().fit(X, Y)), path, change)
+    rewritten(FrozenEstimator(DecisionTreeClassifier().fit(X, Y)), path, change)
     with pytest.raises(ModelFileError, match="trees is damaged"):
         skt.load_model(path)
 
@@ -269,7 +262,7 @@ def test_a_tree_that_reads_beyond_its_columns_is_refused(path):
         packed["state"]["tree_"].feature[0] = X.shape[1]
 
     with pytest.raises(ModelFileError, match="trees is damaged"):
-        skt.load_model(with_content(DecisionTreeClassifier().fit(X, Y), path, change))
+        skt.load_model(rewritten(DecisionTreeClassifier().fit(X, Y), path, change))
 
 
 def test_the_number_of_cores_is_not_stored(study, path):

@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 import sklearn
 import skops.io
+from helpers import rewritten
 from imblearn.over_sampling import SMOTE
 from imblearn.pipeline import make_pipeline as with_sampler
 from sklearn.base import BaseEstimator
@@ -33,7 +34,7 @@ import sktexture as skt
 from sktexture.base.transformer import PerImageTransformer
 from sktexture.cli import main
 from sktexture.exceptions import ModelFileError, ModelFileWarning
-from sktexture.model_file import archive, sizes
+from sktexture.model_file import sizes
 from sktexture.model_file.packing import Packer
 from sktexture.model_file.unpacking import Unpacker
 from sktexture.workflows.recipes import make_recipe
@@ -73,14 +74,6 @@ def path(tmp_path):
 def contents(path):
     with zipfile.ZipFile(path) as file:
         return b"".join(map(file.read, file.namelist()))
-
-
-def rewritten(model, path, change):
-    """Save a model, and then change the stored state of its outermost object."""
-    content = skops.io.load(skt.save_model(model, path), trusted=["sklearn.tree._tree.Tree"])
-    change(content["model"])
-    archive.write_archive(content, path)
-    return path
 
 
 def test_the_first_format_still_gives_its_scores(tmp_path):
