@@ -1,46 +1,14 @@
-"""Values and survival: whether the intervals hold on meaningless outcomes, and a real cohort.
-
-Each simulated patient has three near-copies of one row of features, which a leak would recognise.
-"""
-
-import sys
+"""The survival of a real cohort, from a thousand features and from the volume alone."""
 
 from common import data_folder, show
 
 # isort: split
-import numpy as np
 import pandas as pd
 from sklearn.compose import ColumnTransformer
 from sklearn.pipeline import make_pipeline
 
 import sktexture as skt
 from sktexture.outcomes.survival import survival_target
-
-RUNS = 200
-PATIENTS, COPIES, FEATURES = 60, 3, 40
-
-
-def meaningless(outcome, seed):
-    rng = np.random.default_rng(seed)
-    patient = np.arange(PATIENTS).repeat(COPIES)
-    shared = rng.normal(size=(PATIENTS, 5)) @ rng.normal(size=(5, FEATURES))
-    X = (shared + rng.normal(size=shared.shape))[patient]
-    X += 0.05 * rng.normal(size=X.shape)
-    time, last_contact = rng.exponential(size=PATIENTS), rng.exponential(2, PATIENTS)
-    y = survival_target(time <= last_contact, np.minimum(time, last_contact))
-    y = rng.normal(size=PATIENTS) if outcome == "value" else y
-    return skt.evaluate(skt.make_table_pipeline(outcome), X, y[patient], patient, random_state=seed)
-
-
-def coverage(outcome):
-    results = [meaningless(outcome, seed) for seed in range(RUNS)]
-    main, chance = pd.DataFrame([own.main for own in results]), results[0].outcome.chance
-    return {
-        "outcome": outcome,
-        "mean": main["estimate"].mean(),
-        "covers chance": ((main["low"] <= chance) & (chance <= main["high"])).mean(),
-        "above chance": (main["low"] > chance).mean(),
-    }
 
 
 def maastro():
@@ -61,6 +29,4 @@ def maastro():
     show(comparison.differences, 3)
 
 
-if "maastro" not in sys.argv:
-    show([coverage("value"), coverage("survival")], 3)
 maastro()

@@ -1,6 +1,6 @@
-"""How often the interval covers the truth, and how often a confound passes for texture.
+"""How often a confound, or a leak, passes for texture.
 
-python benchmarks/verdicts.py [coverage | confounds | leak] [number of simulations]
+python benchmarks/verdicts.py [confounds | leak] [number of simulations]
 """
 
 import sys
@@ -11,22 +11,9 @@ import pandas as pd
 from joblib import Parallel, delayed
 from scipy import ndimage
 from sklearn.ensemble import RandomForestClassifier
-from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
-from sklearn.svm import SVC
 
 import sktexture as skt
-
-LOGISTIC = make_pipeline(StandardScaler(), LogisticRegression())
-MODELS = {
-    "logistic": (LOGISTIC, None),
-    "searched SVM": (make_pipeline(StandardScaler(), SVC()), {"svc__C": [0.1, 3]}),
-}
-# Patients, images of each, features, and the distance between the classes.
-DESIGNS = [(60, 1, 5, 0), (40, 3, 20, 0), (60, 1, 5, 1.35), (40, 3, 20, 1.8), (150, 1, 20, 1.45)]
 
 
 def table(rng, n_patients, n_images, n_features, distance):
@@ -35,31 +22,6 @@ def table(rng, n_patients, n_images, n_features, distance):
     X = rng.normal(size=(n_patients, n_features))[patients]
     X[:, :3] += (patients % 2)[:, None] * distance / min(n_features, 3) ** 0.5
     return X + rng.normal(0, 0.1, X.shape), patients % 2, patients
-
-
-def interval_and_truth(design, model, grid, seed):
-    """The truth is the AUC, on 4,000 new patients, of the model fitted on the whole study."""
-    rng = np.random.default_rng(seed)
-    result = skt.evaluate(model, *table(rng, *design), grid, random_state=seed)
-    X, y, _ = table(rng, 4000, 1, *design[2:])
-    return *result.main, roc_auc_score(y, result.estimator.decision_function(X))
-
-
-def coverage(n_runs):
-    print("patients x images, features | model        | truth | covered | too high | too low")
-    for design in DESIGNS:
-        for name, (model, grid) in MODELS.items():
-            runs = Parallel(-1)(
-                delayed(interval_and_truth)(design, model, grid, seed) for seed in range(n_runs)
-            )
-            _, low, high, truth = np.transpose(runs)
-            covered = (low <= truth) & (truth <= high)
-            print(
-                "{:8} x {}, {:13} |".format(*design),
-                f"{name:12} | {truth.mean():5.2f} | {covered.mean():7.1%}",
-                f"| {np.mean(low > truth):8.1%} | {np.mean(high < truth):7.1%}",
-                flush=True,
-            )
 
 
 def confounded_study(confound, rng, n_cases=60):
@@ -112,6 +74,6 @@ def leak(n_runs):
 
 
 if __name__ == "__main__":
-    parts = {"coverage": coverage, "confounds": confounds, "leak": leak}
+    parts = {"confounds": confounds, "leak": leak}
     for name in sys.argv[1:2] or parts:
         parts[name](int(sys.argv[2]) if len(sys.argv) > 2 else 200)

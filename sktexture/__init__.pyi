@@ -12,8 +12,11 @@ from .datasets.study import Study
 from .evaluation.characteristics import describe_cases
 from .evaluation.decision_curve import decision_curve
 from .evaluation.evaluate import compare, evaluate
-from .evaluation.further_metrics import further_metrics, metrics_by_site
+from .evaluation.formula import signature_table
+from .evaluation.further_metrics import further_metrics
+from .evaluation.groups import metrics_by_group, metrics_by_site
 from .evaluation.results import Comparison, Evaluation, Performance
+from .evaluation.risk_groups import hazard_ratio
 from .features.agreement import icc
 from .features.catalogue import ibsi_features
 from .features.families.dzm import GLDZMExtractor
@@ -48,16 +51,20 @@ from .models.case_features import CaseFeatures
 from .models.cox import RidgeCox
 from .models.logistic import EvenLogisticRegression
 from .models.ridge import TunedRidge
+from .models.signature import SignatureClassifier, SignatureCox, SignatureRegressor
+from .models.table import make_table_pipeline
 from .pipelines import (
     make_denoising_pipeline,
     make_ibsi_pipeline,
     make_lung_density_pipeline,
     make_osteosarcoma_pipeline,
-    make_table_pipeline,
+    make_signature_pipeline,
     make_texture_pipeline,
 )
 from .plots.explaining import plot_evidence, plot_importance
+from .plots.groups import plot_forest
 from .plots.images import plot_denoising, plot_glcm_maps, plot_noise, plot_roi, plot_wavelet_bands
+from .plots.nomogram import plot_nomogram
 from .plots.predictions import plot_decision_curve, plot_kaplan_meier, plot_predicted
 from .plots.results import plot_calibration, plot_confusion_matrix, plot_features, plot_roc
 from .preprocessing.cropper import InscribedRectangleCropper
@@ -126,6 +133,9 @@ __all__ = [
     "RingMasker",
     "Schema",
     "ShapeExtractor",
+    "SignatureClassifier",
+    "SignatureCox",
+    "SignatureRegressor",
     "SimoncelliFilter",
     "StableFeatures",
     "StatTestSelector",
@@ -148,6 +158,7 @@ __all__ = [
     "feature_filter",
     "further_metrics",
     "glcm_maps",
+    "hazard_ratio",
     "ibsi_features",
     "icc",
     "index_dicom",
@@ -158,8 +169,10 @@ __all__ = [
     "make_ibsi_pipeline",
     "make_lung_density_pipeline",
     "make_osteosarcoma_pipeline",
+    "make_signature_pipeline",
     "make_table_pipeline",
     "make_texture_pipeline",
+    "metrics_by_group",
     "metrics_by_site",
     "plot_calibration",
     "plot_confusion_matrix",
@@ -167,10 +180,12 @@ __all__ = [
     "plot_denoising",
     "plot_evidence",
     "plot_features",
+    "plot_forest",
     "plot_glcm_maps",
     "plot_importance",
     "plot_kaplan_meier",
     "plot_noise",
+    "plot_nomogram",
     "plot_predicted",
     "plot_roc",
     "plot_roi",
@@ -179,6 +194,7 @@ __all__ = [
     "read_image",
     "save_model",
     "sensitivity_scorer",
+    "signature_table",
     "simulate_study",
     "specificity_scorer",
     "ssim_scorer",

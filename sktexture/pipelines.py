@@ -21,8 +21,9 @@ from sktexture.features.wavelet import WaveletEnergyExtractor
 from sktexture.image import Image
 from sktexture.models.case_features import CaseFeatures
 from sktexture.models.cox import RidgeCox
-from sktexture.models.logistic import EvenLogisticRegression
 from sktexture.models.ridge import TunedRidge
+from sktexture.models.signature import SignatureClassifier, SignatureCox, SignatureRegressor
+from sktexture.models.table import make_table_pipeline
 from sktexture.outcomes.choosing import model_for
 from sktexture.preprocessing.cropper import InscribedRectangleCropper
 from sktexture.preprocessing.denoiser import LPGPCADenoiser
@@ -32,9 +33,7 @@ from sktexture.preprocessing.settler import ImageSettler
 from sktexture.tabular.correlation import CorrelationFilter
 from sktexture.tabular.harmonization import ComBat
 from sktexture.tabular.imputing import MiddleImputer
-from sktexture.tabular.normal_scores import NormalScores
 from sktexture.tabular.stat_test import StatTestSelector
-from sktexture.tabular.weighting import EvidenceWeighter
 
 _Spacing = str | float | Sequence[float] | None
 _Range = str | tuple[float, float]
@@ -176,39 +175,44 @@ def make_texture_pipeline(
     return Pipeline([*steps, *make_table_pipeline(outcome).steps]).set_params(features__delta=delta)
 
 
-def make_table_pipeline(outcome: str = "classes") -> Pipeline:
-    """Build the default model for a table of features, which may have gaps and categories.
+@documented
+def make_signature_pipeline(
+    n_features: int = 10,
+    outcome: str = "classes",
+    *,
+    spacing: _Spacing = "auto",
+    intensity_range: _Range = "roi",
+    harmonize: bool = False,
+) -> Pipeline:
+    """Build a model of a few of the default's features, which can be written down as a formula.
 
-    Features become normal scores, and are weighted by their evidence for a ridge logistic
-    regression. Nothing is searched. The probabilities match the prevalence, and the threshold
-    favours neither class. For survival the last step is a ridge Cox model. For a value it is a
-    ridge regression, which does the weighting itself and chooses its penalty in inner folds.
+    The features are chosen in `fit`, and so anew in each fold.
 
     Parameters
     ----------
-    outcome : "classes", "value" or "survival", default="classes"
+    n_features : int, default=10
+        The number of image features. Clinical columns come on top.
+    %(recipe)s
 
     Returns
     -------
     Pipeline
+        It takes images, or a frame such as `Study.X`.
 
     See Also
     --------
-    NormalScores, EvidenceWeighter, EvenLogisticRegression, TunedRidge, RidgeCox : The steps.
+    SignatureClassifier, SignatureRegressor, SignatureCox : Its last step, with the method.
+    signature_table, plot_nomogram : The formula as a table, and as scales of points.
 
     Examples
     --------
-    >>> list(make_table_pipeline().named_steps)
-    ['rank', 'weigh', 'logistic']
+    >>> list(make_signature_pipeline().named_steps)
+    ['settle', 'features', 'signature']
     """
-    rank = ("rank", NormalScores().set_output(transform="pandas"))
-    weigh = ("weigh", EvidenceWeighter(outcome=outcome))
-    return model_for(
-        outcome,
-        Pipeline([rank, weigh, ("logistic", EvenLogisticRegression(C=15, max_iter=2000))]),
-        Pipeline([rank, ("ridge", TunedRidge(weigh=True))]),
-        Pipeline([rank, weigh, ("cox", RidgeCox())]),
-    )
+    last = model_for(outcome, SignatureClassifier(), SignatureRegressor(), SignatureCox())
+    last.set_params(n_features=n_features, teacher=make_table_pipeline(outcome))
+    steps = _feature_steps(spacing, MultiscaleExtractor(intensity_range=intensity_range), harmonize)
+    return Pipeline([*steps, ("signature", last)])
 
 
 @documented

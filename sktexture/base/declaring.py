@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import MISSING, dataclass, field
 from typing import Any, Literal, TypeVar, dataclass_transform
 
 from sktexture._version import __version__
@@ -42,9 +42,9 @@ def is_of_the_library(kind: type) -> bool:
     return "step_tags" in vars(kind)
 
 
-def learned(*, init: Literal[False] = False) -> Any:
-    """Declare an attribute that `fit` sets."""
-    return field(init=init)
+def learned(*, init: Literal[False] = False, default: Any = MISSING) -> Any:
+    """Declare an attribute that `fit` sets. A model file that lacks it gets the `default`."""
+    return field(init=init, default=default)
 
 
 @dataclass_transform(eq_default=False, field_specifiers=(learned,))

@@ -80,6 +80,8 @@ pos_label : label, optional
     "normal" and "-ve".
 test : study, (X, y) or (X, y, groups), optional
     An external test set, scored by the model fitted on all of X. Overlap with X is refused.
+horizon : float, optional
+    For survival, a time at which each case gets its chance of being free of the event.
 baseline : bool, default=True
     Run the controls, and compare with the strongest.
 n_permutations : int, default=0
@@ -96,6 +98,12 @@ memory : "auto", path, joblib.Memory or None, default="auto"
     each process keeps the features in its memory.
 verbose : bool, default=False
     Show progress bars.
+""",
+    "signature": """
+n_features : int, default=10
+    The most features to choose. The `clinical` columns come on top, and are all kept.
+teacher : estimator, optional
+    The model to imitate; by default that of `make_table_pipeline`.
 """,
     "ibsi_family": """
 See Also

@@ -12,9 +12,13 @@ from sktexture.io import FileImage
 from sktexture.io.disk.scratch import remove_leftovers
 from sktexture.io.formats.suffixes import written_files, written_format, written_name
 from sktexture.io.outputs import check_csv_file, check_file, check_folder, refuse_inputs
-from sktexture.report.files import CHECK_FILES, FILES
+from sktexture.report.files import CHECK_FILES, POSSIBLE_FILES
 
-_IN_FOLDER = {"study": FILES, "check": CHECK_FILES, "demo": (*FILES, "denoising.png")}
+_IN_FOLDER = {
+    "study": POSSIBLE_FILES,
+    "check": CHECK_FILES,
+    "demo": (*POSSIBLE_FILES, "denoising.png"),
+}
 _NOT_INPUTS = ("output", "cache")
 
 

@@ -6,11 +6,11 @@ from pathlib import Path
 
 from sktexture._version import __version__
 
-_RECIPES = ("auto", "ibsi", "radiomics", "lung", "sym4", "db4", "glcm")
+_RECIPES = ("auto", "signature", "ibsi", "radiomics", "lung", "sym4", "db4", "glcm")
 _RECIPE_HELP = (
-    "auto (the default): shape, intensity, and texture at three scales; ibsi: all IBSI "
-    "features; radiomics: those, and the same of LoG and wavelet images; lung: the lung paper; "
-    "sym4, db4, glcm: the bone paper"
+    "auto (the default): shape, intensity, and texture at three scales; signature: a formula of "
+    "ten of those; ibsi: all IBSI features; radiomics: those, and the same of LoG and wavelet "
+    "images; lung: the lung paper; sym4, db4, glcm: the bone paper"
 )
 _KEY_HELP = "the secret of an index's pseudonyms; default: SKTEXTURE_KEY, or else your own"
 _MASK_HELP = "the files that outline the ROI; default: mask; repeat it to give each image its own"
@@ -110,6 +110,18 @@ def make_parser() -> argparse.ArgumentParser:
         action="append",
         metavar="COLUMN",
         help="a column for the model, and for a control, to use; repeat it for several",
+    )
+    study.add_argument(
+        "--subgroup",
+        action="append",
+        metavar="COLUMN",
+        help="also give the result within each group of a column; repeat it for several",
+    )
+    study.add_argument(
+        "--horizon",
+        type=float,
+        metavar="TIME",
+        help="for survival: give each case's chance of being free of the event at this time",
     )
     folds = study.add_mutually_exclusive_group()
     folds.add_argument(

@@ -36,6 +36,7 @@ class Cases:
     sites: Any = None
     declared: bool = False
     rows: Any = None
+    frame: Any = None
 
     @classmethod
     def of(cls, given: Any) -> "Cases":
@@ -47,7 +48,9 @@ class Cases:
             told = as_one_warning(notes)
             warn(StudyWarning.of(str(told)).naming((), without_names(told)))
         groups, ids, sites = (given.get(key) for key in ("groups", "ids", "sites"))
-        return cls(X, given.get("target"), groups, ids, sites, True, given.get("rows"))
+        return cls(
+            X, given.get("target"), groups, ids, sites, True, given.get("rows"), given.get("frame")
+        )
 
     def __len__(self) -> int:
         return count_cases(self.X)
@@ -75,6 +78,7 @@ class Cohort:
     clinical: list[Any]
     links: Links
     rows: Array | None = None  # of the table's file
+    frame: pd.DataFrame | None = None  # the columns by which the cases can be grouped
 
     def place(self, position: int) -> str:
         """Say where a case is, without its id."""
@@ -156,7 +160,9 @@ def make_cohort(
     summaries = [[survey and survey.summary for survey in column] for column in surveys.values()]
     links = find_links(patients, ids, summaries)
     rows = cases.rows if cases.rows is not None and len(cases.rows) == n_cases else None
-    return Cohort(cases.X, y, patients, sites, ids, images, surveys, clinical, links, rows)
+    tables = (one for one in (cases.frame, cases.X) if isinstance(one, pd.DataFrame))
+    frame = next((table for table in tables if len(table) == n_cases), None)
+    return Cohort(cases.X, y, patients, sites, ids, images, surveys, clinical, links, rows, frame)
 
 
 def _names(images: ImageColumns, n_cases: int) -> Any:

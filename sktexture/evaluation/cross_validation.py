@@ -8,7 +8,6 @@ from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
-import pandas as pd
 from tqdm.auto import tqdm
 
 from sktexture.base.extraction import Extracted
@@ -23,9 +22,10 @@ from sktexture.execution.recording import Recorded, silenced
 from sktexture.image import Array
 from sktexture.inspection.importance import HeldOutTable, Importance
 from sktexture.inspection.selection import selection_frequency
-from sktexture.metrics import intervals
+from sktexture.inspection.signatures import signature_inputs
 from sktexture.model_selection.fitting import Fit, Trainer
 from sktexture.model_selection.folds import Round, make_rounds, permuted_target
+from sktexture.models.signature import without_signature
 from sktexture.outcomes.base import Outcome
 
 Result = TypeVar("Result")
@@ -97,6 +97,9 @@ def run_plan(
             external=plan.external and with_sites(plan.external, parts, is_training=False),
         )
         results[name], arisen[name] = _cross_validate(name, trainer, own_plan)
+        if (full := without_signature(estimator)) is not None:
+            whole = replace(trainer, estimator=full, grid=None)
+            results[name].full_model, _ = _cross_validate("full model", whole, own_plan)
         if n_permutations:
             _test_by_permutation(results[name], trainer, own_plan, n_permutations)
     found = _controls(plan) if with_controls else {}
@@ -107,11 +110,7 @@ def run_plan(
                 name: control.external for name, control in found.items() if control.external
             }
             _set_controls(result.external, outside)
-    differences = {
-        (a, b): intervals.difference(plan.outcome, results[a].resampled, results[b].resampled, True)
-        for a, b in itertools.combinations(results, 2)
-    }
-    return Comparison(results, pd.DataFrame(differences).T), arisen
+    return Comparison(results), arisen
 
 
 def _cross_validate(name: str, trainer: Trainer, plan: Plan) -> tuple[Evaluation, list[Recorded]]:
@@ -123,7 +122,7 @@ def _cross_validate(name: str, trainer: Trainer, plan: Plan) -> tuple[Evaluation
     if external is not None:
         whole = [[(np.arange(len(cohort.y)), np.arange(len(external.y)))]]
         cases = plan.scored([final], whole, external, external.y)
-        outside = performance(cases, external, outcome, [final.model], plan.seed, False)
+        outside = performance(cases, external, outcome, [final.model], False)
     cases = plan.scored(fits, plan.rounds, cohort, cohort.y)
     models = [fit.model for fit in fits]
     pooled_by = cohort.links.people if plan.per_patient else np.arange(len(cohort.y))
@@ -132,7 +131,7 @@ def _cross_validate(name: str, trainer: Trainer, plan: Plan) -> tuple[Evaluation
         for fit, (_, test) in zip(fits, plan.rounds[0], strict=False)
     ]
     result = Evaluation(
-        **vars(performance(cases, cohort, outcome, models, plan.seed, True)),
+        **vars(performance(cases, cohort, outcome, models, True)),
         name=name,
         estimator=final.model,
         best_params=[fit.chosen for fit in fits] if any(fit.chosen for fit in fits) else [],
@@ -146,6 +145,7 @@ def _cross_validate(name: str, trainer: Trainer, plan: Plan) -> tuple[Evaluation
             "param_grid": trainer.grid,
         },
         features=final.extracted.numbers(),
+        signature_inputs=signature_inputs(final.extracted),
         shuffling=Importance(tables, outcome, plan.seed),
         target=cohort.y,
         external=outside,
@@ -189,13 +189,8 @@ def _set_controls(result: Performance, found: Mapping[str, Performance]) -> None
     if not found:
         return
     result.controls = dict(found)
-    result.baseline_name = max(found, key=lambda name: found[name].resampled[0])
-    result.control_differences = {
-        name: intervals.difference(
-            result.outcome, result.resampled, control.resampled, result.is_cross_validated
-        )
-        for name, control in found.items()
-    }
+    result.baseline_name = max(found, key=lambda name: found[name].jackknifed.estimate)
+    result.control_differences = {name: result.less(control) for name, control in found.items()}
 
 
 def _test_by_permutation(result: Evaluation, trainer: Trainer, plan: Plan, count: int) -> None:
@@ -204,7 +199,7 @@ def _test_by_permutation(result: Evaluation, trainer: Trainer, plan: Plan, count
     values = list(plan.run(tasks, "Permutations"))
     result.permutation_aucs = np.array(values)
     # A permutation that gave no value counts against the model.
-    as_high = np.sum(~(result.permutation_aucs < result.resampled[0] - 1e-12))
+    as_high = np.sum(~(result.permutation_aucs < result.jackknifed.estimate - 1e-12))
     result.permutation_pvalue = float((as_high + 1) / (count + 1))
 
 

@@ -7,9 +7,10 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from sklearn.base import clone
 
 from sktexture.base.docstrings import documented
-from sktexture.base.parameters import check_count, check_estimator_given, check_kind
+from sktexture.base.parameters import check_count, check_estimator_given, check_kind, check_positive
 from sktexture.base.wrappers import walk
 from sktexture.evaluation.clinical import check_categories, without_rare_values
 from sktexture.evaluation.cohort import Cases, Cohort, make_cohort, seen_columns, survey_images
@@ -41,6 +42,7 @@ def evaluate(
     per_patient: bool = False,
     pos_label: Any = None,
     test: Any = None,
+    horizon: float | None = None,
     baseline: bool = True,
     n_permutations: int = 0,
     ids: Any = None,
@@ -57,11 +59,10 @@ def evaluate(
     the C-index takes its place, and for a value R²; their folds are stratified by event and time,
     or by value.
 
-    For an estimate :math:`e`, and the 2.5% and 97.5% quantiles :math:`q` of 2000 resamples of the
-    patients, the interval's ends are :math:`e + w (q - e)`. The factor :math:`w` allows for the
-    overlap of the training folds. It is 1.25 for an end at chance and falls to 1.07 far above it.
-    It is :math:`\sqrt{2}` for differences and for a value at chance, and 1 for an external test
-    set.
+    The intervals count patients. A proportion gets Wilson's. Any other metric gets the standard
+    error of leaving out each patient in turn, which for an AUC is DeLong's, on the logit or log
+    scale. Under cross-validation every variance is doubled, for the overlap of the training folds:
+    that is the bound of Nadeau and Bengio's correction. A difference is tested by the same error.
 
     Parameters
     ----------
@@ -87,8 +88,10 @@ def evaluate(
 
     References
     ----------
-    Hanley and McNeil, The meaning and use of the area under a receiver operating characteristic
-    (ROC) curve, Radiology 143 (1982) 29.
+    DeLong, DeLong and Clarke-Pearson, Comparing the areas under two or more correlated receiver
+    operating characteristic curves, Biometrics 44 (1988) 837.
+
+    Nadeau and Bengio, Inference for the generalization error, Machine Learning 52 (2003) 239.
 
     Harrell et al., Evaluating the yield of medical tests, JAMA 247 (1982) 2543.
 
@@ -115,6 +118,7 @@ def evaluate(
         per_patient=per_patient,
         pos_label=pos_label,
         test=test,
+        horizon=horizon,
         baseline=baseline,
         n_permutations=n_permutations,
         ids=ids,
@@ -139,6 +143,7 @@ def compare(
     per_patient: bool = False,
     pos_label: Any = None,
     test: Any = None,
+    horizon: float | None = None,
     baseline: bool = True,
     n_permutations: int = 0,
     ids: Any = None,
@@ -148,7 +153,7 @@ def compare(
     verbose: bool = False,
     check: bool = False,
 ) -> Comparison:
-    """Evaluate several models on the same folds and the same resamples of patients.
+    """Evaluate several models on the same folds and patients.
 
     The best of several surveys better than it is, so name your main model first: the report leads
     with it.
@@ -189,6 +194,8 @@ def compare(
         raise ArgumentError("X must be a Study, images or a table. For a file, pass load_study(X).")
     check_count(n_permutations, "n_permutations", 0)
     check_count(n_repeats, "n_repeats")
+    if horizon is not None:
+        check_positive(horizon, "horizon")
     check_count(random_state, "random_state", 0, 2**32 - 1)
     grids = dict(param_grids or {})
     if not estimators or set(grids) - set(estimators):
@@ -196,7 +203,9 @@ def compare(
     cv = 5 if cv is None else cv if np.isscalar(cv) or hasattr(cv, "split") else list(cv)
     with recorded_warnings() as shared:
         cases = _training_cases(X, y=y, groups=groups, ids=ids, sites=sites)
-        outcome = choose_outcome(cases.y, len(cases), estimators.values(), pos_label)
+        outcome = choose_outcome(cases.y, len(cases), estimators.values(), pos_label, horizon)
+        for model in estimators.values() if horizon else ():
+            outcome.prepare(clone(model))  # which may refuse it, before the work
         seen = seen_columns(cases, estimators.values())
         images = [image for column in seen[0].values() for image in column if image is not None]
         is_costly = any(getattr(part, "is_costly", False) for part, _ in walk([estimators, grids]))

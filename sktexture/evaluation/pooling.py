@@ -1,5 +1,6 @@
 """From the predictions of the folds to one table, and its metrics."""
 
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,7 +11,7 @@ from sktexture.evaluation.cohort import Cohort
 from sktexture.evaluation.results import Performance
 from sktexture.exceptions import StudyError
 from sktexture.image import Array
-from sktexture.metrics import intervals
+from sktexture.metrics.intervals import Sample
 from sktexture.model_selection.folds import Round
 from sktexture.outcomes.base import Outcome, Output, Tested
 
@@ -38,9 +39,7 @@ def held_out(outputs: list[Output], rounds: list[Round], y: Array) -> HeldOut:
     if not np.isfinite(scores).all():
         row = rows[~np.isfinite(scores).all(axis=1)][0]
         raise StudyError(f"The model's score for case {row} is NaN or infinite. Check its steps.")
-    tested = Tested(
-        y[rows], predicted, scores, np.repeat(np.arange(len(tests)), sizes), len(rounds)
-    )
+    tested = Tested(y[rows], predicted, scores, np.repeat(np.arange(len(tests)), sizes))
     return HeldOut(rows, repeat, fold, tested).take(np.lexsort((rows, repeat)))
 
 
@@ -72,32 +71,31 @@ def performance(
     cohort: Cohort,
     outcome: Outcome,
     models: list[Any],
-    seed: int,
     cross_validated: bool,
 ) -> Performance:
     """Work out the metrics of held-out predictions."""
     rows, tested, units = cases.rows, cases.tested, cohort.units[cases.rows]
-    resampled = intervals.resampled_metrics(outcome, tested, units, seed)
+    sample = Sample.of(outcome, tested.y, units, cross_validated)
     columns = {
         "id": cohort.ids[rows],
         "patient": None if cohort.patients is None else cohort.patients[rows],
         **({} if cohort.sites is None else {"site": cohort.sites[rows]}),
-        **({"repeat": cases.repeat} if tested.n_repeats > 1 else {}),
+        **({"repeat": cases.repeat} if cases.repeat.max() > 1 else {}),
         "fold": cases.fold if cross_validated else None,
     }
     return Performance(
-        metrics=intervals.metrics_table(outcome, resampled, tested.y, units, cross_validated),
+        metrics=sample.table(outcome.measures(tested, units)),
         predictions=pd.DataFrame(
             columns
             | outcome.target_columns(tested.y)
             | outcome.columns(Output(tested.predicted, tested.scores), tested.fit)
         ),
         is_cross_validated=cross_validated,
-        seed=seed,
         outcome=outcome,
         cohort=cohort,
         tested=tested,
-        resampled=resampled[:, 0],
+        sample=sample,
+        jackknifed=sample.jackknife(partial(outcome.main_metric, tested)),
         rows=rows,
         people=cohort.links.people,
         patients_known=cohort.patients is not None,

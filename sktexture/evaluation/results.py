@@ -1,8 +1,9 @@
 """What `evaluate` and `compare` return."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from html import escape
+from itertools import combinations
 from typing import Any
 
 import pandas as pd
@@ -12,6 +13,7 @@ from sktexture.evaluation.cohort import Cohort
 from sktexture.evaluation.verdict import NO_PIXEL_SIZE, Control, against_controls, confounds
 from sktexture.image import Array, Image
 from sktexture.inspection.importance import Importance
+from sktexture.metrics.intervals import Jackknifed, Sample, format_interval
 from sktexture.outcomes.base import Outcome, Tested
 from sktexture.schema import Schema
 
@@ -26,14 +28,16 @@ class Performance:
         Rows ``auc``, ``accuracy``, ``balanced_accuracy``, ``sensitivity`` and ``specificity``;
         columns ``estimate``, ``low`` and ``high`` (95%). With more than two classes the AUC is the
         mean of one against the rest, and the last two are the positive class's against the rest.
-        A value has ``r2``, ``mae``, ``rmse`` and ``spearman``, and survival has ``c_index``. The
-        first row is the main metric, which stands for the AUC in all that follows.
+        A value has ``r2``, ``mae``, ``rmse`` and ``spearman``, and survival has ``c_index``, and
+        with a horizon ``auc_at_horizon``. The first row is the main metric, which stands for the
+        AUC in all that follows.
     predictions : DataFrame
         Per case, in the order of X: ``id``, ``patient``, ``fold``, ``label``, ``predicted``, the
         positive class's ``score`` and, with more than two classes, a ``score_<class>`` for each.
         Sites add ``site``, and repeats add ``repeat`` and the cases again. Compare scores only
         within a fold. After ``fold``, a value has ``value``, ``predicted`` and the same as
-        ``score``; survival has ``time``, ``event``, the risk as ``score``, and ``risk_group``.
+        ``score``; survival has ``time``, ``event``, the risk as ``score``, ``risk_group``
+        and, with a horizon, the chance of being ``event_free`` then.
     classes : list
     positive_class : label
     target_columns : list of str
@@ -42,7 +46,7 @@ class Performance:
         True classes in rows, predicted classes in columns.
     calibration : DataFrame or None
         The mean ``predicted`` probability and ``observed`` share of the positive class, in bins of
-        equal size. None if the model gives no probabilities.
+        equal size; for survival, of being free of the event. None if there are no probabilities.
     roc : DataFrame
         The mean of the folds' ROC curves for the positive class.
     controls : dict of str to Performance
@@ -51,9 +55,10 @@ class Performance:
     baseline : Performance or None
         The strongest control, whose name is `baseline_name`.
     control_differences : dict of str to Series
-        What the model adds to each control's AUC: ``estimate``, ``low`` and ``high``.
+        What the model adds to each control's AUC: ``estimate``, ``low``, ``high`` and the
+        two-sided ``pvalue``.
     baseline_difference : Series or None
-        The AUC less the baseline's: ``estimate``, ``low`` and ``high``.
+        The same for the baseline.
     beats_baseline : bool or None
         Whether that interval lies above 0, and the model `beats_chance`.
     beats_chance : bool
@@ -64,7 +69,7 @@ class Performance:
     See Also
     --------
     Evaluation : What `evaluate` returns, which adds the fitted model.
-    further_metrics, metrics_by_site : More figures from the same predictions.
+    further_metrics, metrics_by_group : More figures from the same predictions.
 
     Examples
     --------
@@ -78,11 +83,11 @@ class Performance:
     metrics: pd.DataFrame
     predictions: pd.DataFrame
     is_cross_validated: bool  # or else scored by one model, fitted on other cases
-    seed: int
     outcome: Outcome
     cohort: Cohort
     tested: Tested
-    resampled: Array  # the main metric, then its value in each resample of the patients
+    sample: Sample
+    jackknifed: Jackknifed  # the main metric
     rows: Array  # the row in X of each prediction
     people: Array  # the number of each case's patient, with what DICOM headers add
     patients_known: bool
@@ -101,6 +106,10 @@ class Performance:
     def main(self) -> pd.Series:
         """The main metric, such as the AUC: ``estimate``, ``low`` and ``high``."""
         return self.metrics.loc[self.outcome.main.key]
+
+    def less(self, other: "Performance") -> pd.Series:
+        """Return the main metric less that of another model on the same cases and folds."""
+        return self.sample.difference(self.outcome.main, self.jackknifed, other.jackknifed)
 
     @property
     def baseline(self) -> "Performance | None":
@@ -178,6 +187,9 @@ class Evaluation(Performance):
         The same by family, each shuffled as a whole, with ``n_features`` in place of ``family``.
     external : Performance or None
         That of `estimator` on the external test set.
+    full_model : Evaluation or None
+        For a signature, the model that it imitates, on the same folds.
+        ``result.full_model.less(result)`` is what the signature loses.
     permutation_pvalue : float or None
     permutation_aucs : array or None
     duplicates : list of list
@@ -212,10 +224,12 @@ class Evaluation(Performance):
     notes: list[str] = field(default_factory=list)
     settings: dict[str, Any]
     features: pd.DataFrame | None
+    signature_inputs: pd.DataFrame | None = None
     target: Array
     reading: dict[str, Any] = field(default_factory=dict)
     schema: Schema = field(default_factory=Schema)
     external: Performance | None = None
+    full_model: "Evaluation | None" = None
     permutation_pvalue: float | None = None
     permutation_aucs: Array | None = None
     shuffling: Importance | None = None
@@ -240,7 +254,8 @@ class Evaluation(Performance):
         return super().beats_chance and self.permutation_pvalue <= max(0.05, least)
 
     def __repr__(self) -> str:
-        return "\n".join([super().__repr__(), *(f"Note: {note}" for note in self.notes)])
+        text = "\n".join([super().__repr__(), *(f"Note: {note}" for note in self.notes)])
+        return text if self.external is None else f"{text}\n\nExternal test set\n{self.external}"
 
     def _repr_html_(self) -> str:
         html = super()._repr_html_() + _paragraphs(f"Note: {note}" for note in self.notes)
@@ -257,8 +272,9 @@ class Comparison:
     ----------
     results : dict of str to Evaluation
         Also reached as ``comparison[name]``.
-    differences : DataFrame
-        For each pair of models, the first's AUC less the second's: ``estimate``, ``low``, ``high``.
+    differences, external_differences : DataFrame
+        For each pair of models, the first's AUC less the second's: ``estimate``, ``low``, ``high``
+        and the two-sided ``pvalue``.
     metrics : DataFrame
         All models' metrics, indexed by model and metric.
 
@@ -276,7 +292,16 @@ class Comparison:
     """
 
     results: dict[str, Evaluation]
-    differences: pd.DataFrame = field(default_factory=pd.DataFrame)
+
+    @property
+    def differences(self) -> pd.DataFrame:
+        """Each model's main metric less each later one's."""
+        return _differences(self.results)
+
+    @property
+    def external_differences(self) -> pd.DataFrame:
+        """The same on the external test set."""
+        return _differences({name: r.external for name, r in self.results.items() if r.external})
 
     @property
     def metrics(self) -> pd.DataFrame:
@@ -284,15 +309,33 @@ class Comparison:
         tables = {name: result.metrics for name, result in self.results.items()}
         return pd.concat(tables, names=["model", "metric"])
 
+    @property
+    def findings(self) -> list[str]:
+        """The differences in words."""
+        tables = {"": self.differences, ", external test set": self.external_differences}
+        return [
+            f"{first} less {second}{where}: {format_interval(row, '+.3f')}"
+            for where, table in tables.items()
+            for (first, second), row in table.iterrows()
+        ]
+
     def __getitem__(self, name: str) -> Evaluation:
         return self.results[name]
 
     def __repr__(self) -> str:
-        return "\n\n".join(f"{name}\n{result}" for name, result in self.results.items())
+        parts = [f"{name}\n{result}" for name, result in self.results.items()]
+        return "\n\n".join([*parts, "\n".join(self.findings)]).rstrip()
 
     def _repr_html_(self) -> str:
         shown = self.results.items()
-        return "".join(f"<h3>{escape(str(name))}</h3>{one._repr_html_()}" for name, one in shown)
+        parts = [f"<h3>{escape(str(name))}</h3>{one._repr_html_()}" for name, one in shown]
+        return "".join(parts) + _paragraphs(self.findings)
+
+
+def _differences(results: Mapping[str, Performance]) -> pd.DataFrame:
+    return pd.DataFrame(
+        {(a, b): results[a].less(results[b]) for a, b in combinations(results, 2)}
+    ).T
 
 
 def _paragraphs(texts: Iterable[str]) -> str:

@@ -9,6 +9,7 @@ from sklearn.preprocessing import StandardScaler
 from sktexture.base.extraction import named_stages, numbered
 from sktexture.base.wrappers import is_average
 from sktexture.features.naming import describe_columns
+from sktexture.models.signature import Signature
 
 
 def coefficients(model: Any, positive: Any = None) -> pd.DataFrame | None:
@@ -42,4 +43,6 @@ def coefficients(model: Any, positive: Any = None) -> pd.DataFrame | None:
     features = numbered(weights.shape[1]) if names is None else names
     table = describe_columns(model, features).loc[features, ["family"]].reset_index()
     table[columns] = weights.T
-    return table.iloc[np.argsort(-abs(weights).max(axis=0), kind="stable")].reset_index(drop=True)
+    order = np.argsort(-abs(weights).max(axis=0), kind="stable")
+    order = order[final.support_[order]] if isinstance(final, Signature) else order
+    return table.iloc[order].reset_index(drop=True)

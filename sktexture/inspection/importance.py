@@ -20,7 +20,7 @@ from sktexture.exceptions import StepError
 from sktexture.execution.recording import silenced
 from sktexture.features.naming import describe_columns
 from sktexture.image import Array
-from sktexture.metrics.intervals import NORMAL_QUANTILE, WIDENING_OF_DIFFERENCES
+from sktexture.metrics.intervals import NORMAL_QUANTILE, OVERLAP
 from sktexture.outcomes.base import Outcome, Tested
 from sktexture.tabular.imputing import MiddleImputer
 
@@ -165,7 +165,7 @@ def _falls(folds: list[_Fold], sets: list[list[Any]], outcome: Outcome, seed: in
     falls = pd.DataFrame(
         [full - (full if np.array_equal(scores, intact) else metric(scores)) for scores in shuffled]
     )
-    errors = NORMAL_QUANTILE * WIDENING_OF_DIFFERENCES
+    errors = NORMAL_QUANTILE * OVERLAP**0.5
     fall, reach = falls[0], errors * falls.iloc[:, 1:].std(axis=1)
     return pd.DataFrame({"importance": fall, "low": fall - reach, "high": fall + reach})
 

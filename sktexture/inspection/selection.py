@@ -7,6 +7,7 @@ import pandas as pd
 from sklearn.feature_selection import SelectorMixin
 
 from sktexture.base.extraction import named_stages, numbered
+from sktexture.models.signature import Signature
 
 
 def selection_frequency(models: list[Any]) -> pd.Series | None:
@@ -21,8 +22,8 @@ def selection_frequency(models: list[Any]) -> pd.Series | None:
 def _selection(model: Any) -> pd.Series | None:
     offered, kept = None, np.array([])
     for step, before in named_stages(model):
-        if isinstance(step, SelectorMixin):
-            support = step.get_support()
+        if isinstance(step, SelectorMixin | Signature):
+            support = step.support_ if isinstance(step, Signature) else step.get_support()
             names = numbered(len(support)) if before is None else before
             offered, kept = pd.unique(names) if offered is None else offered, names[support]
     return None if offered is None else pd.Series(1.0 * np.isin(offered, kept), index=offered)

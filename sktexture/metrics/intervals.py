@@ -1,105 +1,139 @@
-"""Intervals from resampling patients."""
+"""Intervals and p-values, in which each patient counts once."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 from scipy import special
 
 from sktexture.image import Array
-from sktexture.outcomes.base import Outcome, Tested
+from sktexture.outcomes.base import Measure, Metric, Outcome, Share
 
-N_RESAMPLES = 2000
 CONFIDENCE = 0.95
 NORMAL_QUANTILE = float(special.ndtri(0.5 + CONFIDENCE / 2))
-# Each case also trains the models that score the others, which resampling predictions cannot see.
-# That matters most when the labels mean nothing, since a clear signal steadies the models.
-LEAST_WIDENING = 1.07
-# A verdict rests on a difference, and what two models do not share can be all noise.
-WIDENING_OF_DIFFERENCES = 2**0.5
-_HALF_STEADY = 3.0  # standard errors above chance
+# Each case also trains the models that score the others. Nadeau and Bengio put the correlation of
+# two of K folds at 1 / K, which raises the variance 2 - 1 / K times. This is the bound for any K.
+OVERLAP = 2.0
+INTERVAL = ["estimate", "low", "high"]
+_MOST_LEFT_OUT = 2000  # more patients than this are left out in groups
 _WEIGHTS_AT_ONCE = 2_000_000
 
 
-def resampled_metrics(outcome: Outcome, tested: Tested, units: Array, seed: int) -> Array:
-    """Return the metrics of the cases as they are, then of each resample of the patients."""
+class Jackknifed(NamedTuple):
+    """An estimate, and each patient's effect on it. Their squares add up to its variance."""
 
-    def metrics(weights: Array) -> Array:
-        main = outcome.main_metric(tested, weights)
-        return np.column_stack([main, *outcome.other_metrics(tested, weights)])
-
-    return resample(metrics, units, seed)
+    estimate: float
+    effects: Array
 
 
-def resample(metrics: Callable[[Array], Array], units: Array, seed: int) -> Array:
-    """Apply a function of rows of case weights to the cases as they are, then to each resample."""
-    rng, n_units = np.random.default_rng(seed), units.max() + 1
-    rows = [metrics(np.ones((1, units.size)))]
-    at_once = max(_WEIGHTS_AT_ONCE // units.size, 1)
-    for done in range(0, N_RESAMPLES, at_once):
-        count = min(at_once, N_RESAMPLES - done)
-        draws = rng.integers(n_units, size=(count, n_units)) + n_units * np.arange(count)[:, None]
-        times_drawn = np.bincount(draws.ravel(), minlength=draws.size).reshape(draws.shape)
-        rows.append(metrics(times_drawn.astype(np.float64)[:, units]))
-    return np.vstack(rows)
+@dataclass(frozen=True)
+class Sample:
+    """The patient of each held-out case, and the stratum of each patient."""
+
+    units: Array
+    strata: Array
+    inflation: float
+
+    @classmethod
+    def of(cls, outcome: Outcome, y: Array, units: Array, cross_validated: bool) -> Self:
+        """Describe held-out cases. The classes are strata, and other outcomes have just one."""
+        _, first, units = np.unique(units, return_index=True, return_inverse=True)
+        strata = pd.factorize(np.zeros(len(first)) if outcome.is_ordered else y[first])[0]
+        if len(first) > _MOST_LEFT_OUT:
+            turns = pd.Series(strata).groupby(strata).cumcount().to_numpy()
+            keys = np.c_[strata, turns % max(_MOST_LEFT_OUT // (strata.max() + 1), 2)]
+            groups, members = np.unique(keys, axis=0, return_inverse=True)
+            units, strata = members.ravel()[units], groups[:, 0]
+        return cls(units, strata, OVERLAP if cross_validated else 1.0)
+
+    def jackknife(self, of_weights: Callable[[Array], Array]) -> Jackknifed:
+        """Leave out each patient in turn. For an AUC this gives DeLong's variance."""
+        left_out = np.arange(-1, len(self.strata))[:, None]
+        batches = np.array_split(left_out, 1 + left_out.size * self.units.size // _WEIGHTS_AT_ONCE)
+        sizes = np.bincount(self.strata)[self.strata]
+        with np.errstate(all="ignore"):  # without a patient, a class may be lacking
+            values = np.concatenate([of_weights(1.0 * (self.units != batch)) for batch in batches])
+            scales = np.sqrt(self.inflation * np.maximum(sizes - 1, 1) / sizes)
+            return Jackknifed(float(values[0]), (values[1:] - values[0]) * scales)
+
+    def table(self, measures: dict[Metric, Measure | list[Share]]) -> pd.DataFrame:
+        """Tabulate estimates with their intervals."""
+        rows = {metric.key: self.interval(metric, one) for metric, one in measures.items()}
+        return pd.DataFrame(list(rows.values()), list(rows), INTERVAL, dtype=float)
+
+    def interval(self, metric: Metric, measure: Measure | list[Share]) -> pd.Series:
+        """Return the estimate and its interval, which is found on a scale without limits."""
+        if not isinstance(measure, Measure):
+            return self._of_shares(measure)
+        estimate, effects = self.jackknife(measure.of_weights)
+        if not np.isfinite(estimate):
+            return pd.Series(np.nan, INTERVAL)
+        error, freedom = self._error(effects)
+        low, high = _ends(metric, estimate, error * special.stdtrit(freedom, 0.5 + CONFIDENCE / 2))
+        if measure.size:  # a perfect result varies with no patient, and still is not certain
+            perfect = self._wilson(Share(1.0, measure.size))[0]
+            low, high = min(low, perfect), max(high, 1 - perfect)
+        return pd.Series([estimate, low, high], INTERVAL)
+
+    def difference(self, metric: Metric, first: Jackknifed, second: Jackknifed) -> pd.Series:
+        """Return one model's metric less another's on the same cases, with a two-sided p-value."""
+        estimate, span = first.estimate - second.estimate, metric.highest - metric.lowest
+        with np.errstate(all="ignore"):
+            error, freedom = self._error(first.effects - second.effects)
+            pvalue = 2 * special.stdtr(freedom, -np.divide(abs(estimate), error))
+        reach = error * special.stdtrit(freedom, 0.5 + CONFIDENCE / 2)
+        low, high = np.clip([estimate - reach, estimate + reach], -span, span)
+        return pd.Series([estimate, low, high, pvalue if estimate else 1.0], [*INTERVAL, "pvalue"])
+
+    def _error(self, effects: Array) -> tuple[float, float]:
+        """Return the standard error, and its degrees of freedom by Satterthwaite's rule."""
+        if not np.isfinite(effects).all():
+            return np.inf, 1.0
+        parts, sizes = np.bincount(self.strata, effects**2), np.bincount(self.strata)
+        if not (variance := parts.sum()):
+            return 0.0, 1.0
+        return float(variance**0.5), 1 / np.sum((parts / variance) ** 2 / np.maximum(sizes - 1, 1))
+
+    def _of_shares(self, shares: list[Share]) -> pd.Series:
+        """Return Wilson's interval, or for the mean of several shares Newcombe's sum of them."""
+        estimates = np.array([share.estimate for share in shares])
+        reaches = np.array([self._wilson(share) for share in shares]).T - estimates
+        below, above = np.linalg.norm(reaches, axis=1) / len(shares)
+        return pd.Series(np.clip(estimates.mean() + np.array([0, -below, above]), 0, 1), INTERVAL)
+
+    def _wilson(self, share: Share) -> tuple[float, float]:
+        p, pull = share.estimate, NORMAL_QUANTILE**2 * self.inflation / share.size
+        reach = np.sqrt(pull * p * (1 - p) + pull**2 / 4)
+        return (p + pull / 2 - reach) / (1 + pull), (p + pull / 2 + reach) / (1 + pull)
 
 
-def interval(resampled: Array, widening: float | Array, limits: tuple[float, float]) -> pd.Series:
-    """Return the estimate, which is the first value, and its widened percentile interval."""
-    estimate = resampled[0]
-    low, high = np.clip(estimate + widening * _reaches(resampled), *limits)
-    return pd.Series({"estimate": estimate, "low": low, "high": high})
-
-
-def _reaches(resampled: Array) -> Array:
-    """Return how far the percentile interval's ends lie from the estimate."""
-    others = resampled[1:][np.isfinite(resampled[1:])]
-    if not others.size:
-        return np.full(2, np.nan)
-    low, high = np.quantile(others, [0.5 - CONFIDENCE / 2, 0.5 + CONFIDENCE / 2]) - resampled[0]
-    return np.array([min(low, 0), max(high, 0)])
-
-
-def widening_of_ends(outcome: Outcome, main: Array) -> Array:
-    """Return the factor for each end of a cross-validated interval: the nearer chance, the more."""
-    at_chance = outcome.widening_at_chance
-    reaches, widening = _reaches(main), np.full(2, at_chance)
-    error = max(np.ptp(reaches) / (2 * NORMAL_QUANTILE), 1e-12)
-    for _ in range(5):  # where an end lies depends on its factor
-        above = np.maximum(main[0] + widening * reaches - outcome.chance, 0) / error
-        unsteady = 1 / (1 + (above / _HALF_STEADY) ** 2)
-        widening = LEAST_WIDENING + (at_chance - LEAST_WIDENING) * unsteady
-    return widening
-
-
-def metrics_table(
-    outcome: Outcome, resampled: Array, y: Array, units: Array, cross_validated: bool
-) -> pd.DataFrame:
-    """Tabulate the estimates and intervals."""
-    widening = widening_of_ends(outcome, resampled[:, 0]) if cross_validated else 1.0
-    rows = {
-        metric.key: interval(values, widening, (metric.lowest, metric.highest))
-        for metric, values in zip(outcome.metrics, resampled.T, strict=True)
-    }
-    for key, patients in outcome.patients_behind(y, units).items():
-        rows[key] = no_surer_than_wilson(rows[key], patients)
-    return pd.DataFrame(rows).T
-
-
-def no_surer_than_wilson(row: pd.Series, patients: int) -> pd.Series:
-    """Reach as far as Wilson's interval of a perfect proportion, which no resample varies."""
-    perfect = patients / (patients + NORMAL_QUANTILE**2)
-    ends = {"low": min(row["low"], perfect), "high": max(row["high"], 1 - perfect)}
-    return pd.Series(row.to_dict() | ends)
-
-
-def difference(outcome: Outcome, first: Array, second: Array, cross_validated: bool) -> pd.Series:
-    """Return the interval of one main metric less another, from the same resamples."""
-    span = outcome.main.highest - outcome.main.lowest
-    widening = WIDENING_OF_DIFFERENCES if cross_validated else 1.0
-    return interval(first - second, widening, (-span, span))
+def _ends(metric: Metric, estimate: float, reach: float) -> Array:
+    """Reach out on the logit scale between two limits, or on the log scale from one."""
+    above, below = estimate - metric.lowest, metric.highest - estimate
+    reaches = np.array([-reach, reach])
+    if np.isinf(reach):
+        return np.array([metric.lowest, metric.highest])
+    if min(above, below) <= 0 or np.isinf(min(above, below)):
+        return np.clip(estimate + reaches, metric.lowest, metric.highest)
+    steps = np.clip(reaches * (1 / above + 1 / below), -500, 500)
+    if np.isinf(below):
+        ends = metric.lowest + above * np.exp(steps)
+    elif np.isinf(above):
+        ends = metric.highest - below * np.exp(-steps)
+    else:
+        ends = metric.lowest + (above + below) * special.expit(np.log(above / below) + steps)
+    return np.array([min(ends[0], estimate), max(ends[1], estimate)])
 
 
 def format_interval(row: pd.Series, form: str = "z.2f") -> str:
-    """Write an estimate with its interval."""
-    return f"{row['estimate']:{form}} (95% interval {row['low']:{form}} to {row['high']:{form}})"
+    """Write an estimate with its interval, and its p-value if it has one."""
+    tested = f", {format_pvalue(row['pvalue'])}" if "pvalue" in row else ""
+    ends = f"{row['low']:{form}} to {row['high']:{form}}"
+    return f"{row['estimate']:{form}} (95% interval {ends}{tested})"
+
+
+def format_pvalue(pvalue: float) -> str:
+    """Write a p-value as journals ask."""
+    return "p < 0.001" if pvalue < 0.001 else f"p = {pvalue:.{3 if pvalue < 0.1 else 2}f}"

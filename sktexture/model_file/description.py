@@ -8,6 +8,7 @@ from sktexture.base.wrappers import stages
 from sktexture.model_file.schemas import schema_from_model, schema_to_store
 from sktexture.outcomes.choosing import outcome_of
 from sktexture.preprocessing.settler import ImageSettler
+from sktexture.tabular.unusual import usual_ranges
 
 
 def describe(model: Any, result: Any = None) -> dict[str, Any]:
@@ -25,6 +26,8 @@ def describe(model: Any, result: Any = None) -> dict[str, Any]:
     return {
         "outcome": outcome and outcome.kind,
         "positive_class": getattr(outcome, "positive", None),
+        "horizon": getattr(outcome if result is None else result.outcome, "horizon", None),
+        "usual": earlier.get("usual") if result is None else usual_ranges(result.features),
         "threshold": outcome and outcome.threshold(model),
         "settings": settlers[0].settings() if settlers else {},
         "reading": dict(earlier.get("reading", {}) if result is None else result.reading),

@@ -18,7 +18,15 @@ PER_CASE_RESULTS = (
     "x_scores_",
     "y_scores_",
 )
-_ROWS = ("support_vectors_", "X_train_", "X_fit_", "X_", "n_samples_fit_", "embedding_")
+_ROWS = (
+    "support_vectors_",
+    "X_train_",
+    "X_fit_",
+    "X_",
+    "n_samples_fit_",
+    "embedding_",
+    "unique_times_",
+)
 _OTHERS = (IsotonicRegression, KernelDensity, KNNImputer, Nystroem, QuantileTransformer)
 
 

@@ -128,9 +128,9 @@ def load_model(path: PathLike, *, trusted: Iterable[Any] = ()) -> Any:
     -------
     estimator
         Fitted. Its attribute ``saved_`` is a dict of the ``format``, ``versions``, ``outcome``,
-        ``positive_class``, ``threshold``, enforced ``settings``, how the table was read
-        (``reading`` and ``schema``), the steps that hold training cases (``holds_cases``), and
-        those that could not be checked (``unchecked``).
+        ``positive_class``, ``threshold``, ``horizon``, enforced ``settings``, each feature's
+        ``usual`` range, how the table was read (``reading`` and ``schema``), the steps that hold
+        training cases (``holds_cases``), and those that could not be checked (``unchecked``).
 
     See Also
     --------
@@ -193,5 +193,5 @@ def _read(path: Path, trusted: dict[str, Any]) -> tuple[Any, set[str]]:
                 f"model's scores would move. Its code, or a library, has changed. Use the model "
                 f"where it was made, with {versions}, or fit it again."
             )
-    model.saved_ = about
+    model.saved_ = {"horizon": None, "usual": None} | about
     return model, unpacker.names

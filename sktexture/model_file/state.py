@@ -48,7 +48,8 @@ def build(kind: Any, state: dict[str, Any], is_exact: bool) -> Any:
             raise ModelFileError(
                 f"its {kind.__name__} has {unknown[0]}, of a newer version. Upgrade sktexture."
             )
-        if (lacking := fitted_attributes(kind) - set(state)) and lacking != fitted_attributes(kind):
+        needed = {name for name in fitted_attributes(kind) if not hasattr(kind, name)}
+        if (lacking := needed - set(state)) and lacking != needed:
             raise ModelFileError(f"its {kind.__name__} lacks {min(lacking)}. Save it again.")
     if (
         kind in (SimpleImputer, MiddleImputer)

@@ -70,6 +70,7 @@ class Trainer:
         for part, _ in walk(model, to_change=True):
             if vars(part).get("random_state", 0) is None:
                 part.random_state = self.seed
+        self.outcome.prepare(model)
         return model
 
     def _search(self) -> Any:

@@ -7,21 +7,21 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils import Tags, check_scalar
+from sklearn.utils import check_scalar
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from sktexture.base.declaring import declare, learned
 from sktexture.image import Array
 from sktexture.kernels.statistics.risk_sets import RiskSets
-from sktexture.outcomes.base import Tested
-from sktexture.outcomes.survival import Survival, as_survival, is_survival, survival_target
+from sktexture.models.risk import RiskMixin
+from sktexture.outcomes.survival import Survival
 
 _MOST_STEPS = 100
 _SETTLED = 1e-12  # the gain in log likelihood that a further step promises
 
 
 @declare()
-class RidgeCox(BaseEstimator):
+class RidgeCox(RiskMixin, BaseEstimator):
     r"""Predict the risk of an event, by Cox's model with a ridge penalty.
 
     The coefficients :math:`\beta` maximise
@@ -29,13 +29,16 @@ class RidgeCox(BaseEstimator):
     .. math:: \sum_{i \in \text{events}} \Big(x_i \beta - \log \sum_{t_j \ge t_i} e^{x_j \beta}\Big)
               - \frac{\alpha}{2} \lVert \beta \rVert^2,
 
-    which treats tied times as Breslow did. No baseline hazard is kept, since its steps would be
-    the patients' own times. So the model ranks patients, and gives no chance of survival.
+    which treats tied times as Breslow did. The chance of being free of the event at the `horizon`
+    is :math:`\exp(-H_0 e^{x \beta})`. Breslow's cumulative hazard :math:`H_0` is kept for that time
+    alone, since the steps of the whole curve would be the patients' own times.
 
     Parameters
     ----------
     alpha : float, default=1.0
         The penalty. It depends on the columns' scale, so standardise them first.
+    horizon : float, optional
+        The time for `predict_event_free`. `evaluate` sets it.
 
     Attributes
     ----------
@@ -43,6 +46,8 @@ class RidgeCox(BaseEstimator):
         The log hazard ratio per unit of each column.
     median_risk_ : float
         The median risk of the training cases, which parts the low-risk from the high-risk group.
+    log_baseline_ : float or None
+        :math:`\log H_0`, if there is a horizon.
 
     See Also
     --------
@@ -62,10 +67,10 @@ class RidgeCox(BaseEstimator):
     """
 
     alpha: float = 1.0
+    horizon: float | None = None
     coef_: Array = learned()
     median_risk_: float = learned()
-
-    predicts_risk = True
+    log_baseline_: float | None = learned(default=None)
 
     def fit(self, X: Any, y: Any) -> Self:
         """Fit to a structured array of (event, time). Plain times mean that all had the event."""
@@ -75,31 +80,13 @@ class RidgeCox(BaseEstimator):
         left, lengths, axes = np.linalg.svd(X - X.mean(axis=0), full_matrices=False)
         kept = lengths > 1e-12 * lengths[0]
         self.coef_ = _newton((left * lengths)[:, kept], y, self.alpha) @ axes[kept]
-        self.median_risk_ = float(np.median(X @ self.coef_))
+        self._learn_baseline(X @ self.coef_, y)
         return self
 
     def predict(self, X: Any) -> Array:
         """Return each case's risk, the log hazard up to a constant. Higher means sooner."""
         check_is_fitted(self)
         return validate_data(self, X, reset=False, dtype=np.float64) @ self.coef_
-
-    def score(self, X: Any, y: Any) -> float:
-        """Return Harrell's C-index."""
-        risk = self.predict(X)
-        y = as_survival(self._with_events(y), len(risk))
-        return Survival().overall(Tested(y, y, risk[:, None], np.zeros(len(y), int)))
-
-    def _with_events(self, y: Any) -> Any:
-        if is_survival(y):
-            return y
-        times = validate_data(self, y=y, reset=False, y_numeric=True)
-        return survival_target(np.ones(len(times), bool), times)
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.target_tags.required = True
-        tags.target_tags.positive_only = True
-        return tags
 
 
 def _newton(X: Array, y: Array, alpha: float) -> Array:

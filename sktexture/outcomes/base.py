@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
@@ -28,12 +29,10 @@ class Tested(NamedTuple):
     predicted: Array
     scores: Array
     fit: Array
-    n_repeats: int = 1  # how often the folds were dealt, and so each case is there
 
     def take(self, rows: Array) -> "Tested":
         """Return some of the cases, in all their repeats."""
-        y, predicted, scores, fit, n_repeats = self
-        return Tested(y[rows], predicted[rows], scores[rows], fit[rows], n_repeats)
+        return Tested(*(column[rows] for column in self))
 
 
 class Metric(NamedTuple):
@@ -45,12 +44,40 @@ class Metric(NamedTuple):
     highest: float = 1.0
 
 
+BRIER = Metric("brier", "Brier score")
+SLOPE = Metric("calibration_slope", "Calibration slope", -np.inf, np.inf)
+INTERCEPT = Metric("calibration_intercept", "Calibration intercept", -np.inf, np.inf)
+
+
 class Measure(NamedTuple):
-    """A function of rows of case weights, its range and, for a proportion, the cases behind it."""
+    """A function of rows of case weights. If it ranks, `size` is the trials that it is worth."""
 
     of_weights: Callable[[Array], Array]
-    limits: tuple[float, float] = (0, 1)
-    behind: Array | None = None
+    size: float | None = None
+
+
+class Share(NamedTuple):
+    """A proportion, and the number of independent trials that it is worth."""
+
+    estimate: float
+    size: float
+
+    @classmethod
+    def of(cls, hits: Array, among: Array, units: Array) -> "Share":
+        """Find the share of hits among some cases."""
+        if not among.any():
+            return cls(np.nan, np.nan)
+        return cls(float(hits[among].mean()), effective_patients(units[among]))
+
+
+#: A list of shares stands for their mean.
+Measures = dict[Metric, Measure | list[Share]]
+
+
+def effective_patients(units: Array) -> float:
+    """Count patients by Kish's rule, in which unequal numbers of cases count for fewer."""
+    counts = np.unique(units, return_counts=True)[1]
+    return float(counts.sum() ** 2 / max(counts @ counts, 1))
 
 
 class Outcome(ABC):
@@ -61,13 +88,9 @@ class Outcome(ABC):
     #: For messages: what one case has, and what a set holds whose cases cannot be compared.
     noun: ClassVar[str]
     unranked: ClassVar[str | None] = None
-    #: The first is the main metric, on which models are chosen and compared. Higher is better.
-    metrics: ClassVar[tuple[Metric, ...]]
     #: The main metric of a model that knows nothing, and of one that nearly decides the outcome.
     chance: ClassVar[float]
     nearly_decided: ClassVar[float]
-    #: The most that a cross-validated interval is widened.
-    widening_at_chance: ClassVar[float] = 1.25
     #: Whether the targets have an order, so that strata are ranges and not names.
     is_ordered: ClassVar[bool] = True
 
@@ -102,6 +125,11 @@ class Outcome(ABC):
         """Say in two words what a study's target is."""
 
     @property
+    @abstractmethod
+    def metrics(self) -> tuple[Metric, ...]:
+        """The metrics, of which the first is the main one. Higher is better in that."""
+
+    @property
     def main(self) -> Metric:
         """The metric on which models are chosen and compared."""
         return self.metrics[0]
@@ -134,6 +162,9 @@ class Outcome(ABC):
     def check_training_set(self, y: Array) -> None:
         """Refuse a training set from which the outcome cannot be learned."""
 
+    def prepare(self, model: Any) -> None:  # noqa: B027
+        """Tell a model that is about to be fitted what it must predict."""
+
     @abstractmethod
     def apply(self, model: Any, X: Any) -> Output:
         """Return a fitted model's predictions and scores."""
@@ -146,21 +177,17 @@ class Outcome(ABC):
     def main_metric(self, tested: Tested, weights: Array) -> Array:
         """Return the main metric for each row of case `weights`. It needs no `predicted`."""
 
-    def other_metrics(self, tested: Tested, weights: Array) -> list[Array]:
-        """Return each of the other metrics, for each row of case `weights`."""
-        return []
-
     def overall(self, tested: Tested) -> float:
         """Return the main metric of the cases as they are."""
         return float(self.main_metric(tested, np.ones((1, len(tested.y))))[0])
 
-    def patients_behind(self, y: Array, units: Array) -> dict[str, int]:
-        """Count the patients on whom each metric that is a proportion rests."""
-        return {}
+    def measures(self, tested: Tested, units: Array) -> Measures:
+        """Return the metrics of held-out cases, of which `units` numbers the patients."""
+        return {self.main: Measure(partial(self.main_metric, tested))}
 
     def further(
-        self, tested: Tested, is_probability: bool, specificity: float
-    ) -> dict[str, Measure]:
+        self, tested: Tested, units: Array, is_probability: bool, specificity: float
+    ) -> Measures:
         """Return the figures that a paper gives beside the metrics."""
         return {}
 

@@ -21,7 +21,9 @@ _MOST_CLASSES = 10
 Model = TypeVar("Model")
 
 
-def choose_outcome(y: Any, n_cases: int, models: Iterable[Any], pos_label: Any = None) -> Outcome:
+def choose_outcome(
+    y: Any, n_cases: int, models: Iterable[Any], pos_label: Any, horizon: float | None = None
+) -> Outcome:
     """Return the outcome of a study. Whether numbers are classes or values, the models say."""
     kinds = set(map(kind_of_model, models))
     classifies, regresses = Classes in kinds, Values in kinds
@@ -30,6 +32,8 @@ def choose_outcome(y: Any, n_cases: int, models: Iterable[Any], pos_label: Any =
             "y holds events and times, which this model cannot learn. Use one that predicts a "
             'risk, such as make_texture_pipeline(outcome="survival").'
         )
+    if horizon is not None and not is_survival(y):
+        raise StudyError("Only survival has a horizon. Give times and events, or leave it out.")
     if classifies and regresses:
         raise StudyError("Some of the models are classifiers and some regressors. Use one kind.")
     if not is_survival(y) and not regresses:
@@ -41,7 +45,7 @@ def choose_outcome(y: Any, n_cases: int, models: Iterable[Any], pos_label: Any =
         return Classes.of(y, n_cases, pos_label)
     if pos_label is not None:
         raise StudyError("Only classes have a positive one. Leave out pos_label or --positive.")
-    return Survival() if is_survival(y) else Values()
+    return Survival(horizon) if is_survival(y) else Values()
 
 
 def kind_of_model(model: Any) -> type[Outcome] | None:

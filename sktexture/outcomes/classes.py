@@ -8,7 +8,6 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from scipy import special
 from sklearn.calibration import calibration_curve
 from sklearn.metrics import confusion_matrix
 from sklearn.utils.multiclass import type_of_target
@@ -19,13 +18,28 @@ from sktexture.base.wrappers import stages
 from sktexture.exceptions import StudyError
 from sktexture.image import Array
 from sktexture.kernels.statistics.association import class_f
-from sktexture.kernels.statistics.calibration import logistic_slope, mean_among, sensitivity_within
 from sktexture.kernels.statistics.comparisons import Findings, compare_classes
-from sktexture.outcomes.base import Measure, Metric, Outcome, Output, Tested, checked_column
-from sktexture.outcomes.ranking import auc_within, roc_within
+from sktexture.outcomes.base import (
+    Measure,
+    Measures,
+    Metric,
+    Outcome,
+    Output,
+    Share,
+    Tested,
+    checked_column,
+)
+from sktexture.outcomes.probabilities import calibration_measures
+from sktexture.outcomes.ranking import auc_size, auc_within, roc_within, sensitivity_within
 from sktexture.outcomes.thresholds import threshold_of
 
-_SUREST = 1e-6  # a probability of 0 or 1 has no logit
+_METRICS = (
+    Metric("auc", "AUC"),
+    Metric("accuracy", "Accuracy"),
+    Metric("balanced_accuracy", "Balanced accuracy"),
+    Metric("sensitivity", "Sensitivity"),
+    Metric("specificity", "Specificity"),
+)
 # Names that say that the condition is absent, as a word of a class's name or as all of it.
 _ABSENT = re.compile(
     r"\b(normal|healthy|benign|controls?|neg|negative|no|not|none|without|absent|free|false|alive"
@@ -52,15 +66,12 @@ class Classes(Outcome):
     positive: Any
 
     kind, noun, unranked = "classes", "label", "one class"
-    metrics = (
-        Metric("auc", "AUC"),
-        Metric("accuracy", "Accuracy"),
-        Metric("balanced_accuracy", "Balanced accuracy"),
-        Metric("sensitivity", "Sensitivity"),
-        Metric("specificity", "Specificity"),
-    )
     chance, nearly_decided = 0.5, 0.9
     is_ordered, association = False, staticmethod(class_f)
+
+    @property
+    def metrics(self) -> tuple[Metric, ...]:
+        return _METRICS
 
     @classmethod
     def of(cls, y: Any, n_cases: int, pos_label: Any = None) -> Self:
@@ -167,45 +178,32 @@ class Classes(Outcome):
         with np.errstate(invalid="ignore"):
             return aucs.sum(axis=0, where=defined) / defined.sum(axis=0)
 
-    def other_metrics(self, tested: Tested, weights: Array) -> list[Array]:
-        def rate(hits: Array, among: Array) -> Array:
-            return (weights @ (hits & among)) / (weights @ among)
-
+    def measures(self, tested: Tested, units: Array) -> Measures:
         y, right = tested.y, tested.y == tested.predicted
-        with np.errstate(invalid="ignore"):  # a resample may lack a class
-            return [
-                rate(right, np.ones(y.size, bool)),
-                np.mean([rate(right, y == label) for label in np.unique(y)], axis=0),
-                rate(right, y == self.positive),
-                rate(tested.predicted != self.positive, y != self.positive),
-            ]
-
-    def patients_behind(self, y: Array, units: Array) -> dict[str, int]:
-        return {metric.key: np.unique(units).size for metric in self.metrics} | {
-            "sensitivity": np.unique(units[y == self.positive]).size,
-            "specificity": np.unique(units[y != self.positive]).size,
-        }
+        size = sum(auc_size(y == label, units) for label in np.unique(y)) / len(np.unique(y))
+        found: list[Measure | list[Share]] = [
+            Measure(partial(self.main_metric, tested), size),
+            [Share.of(right, np.ones(y.size, bool), units)],
+            [Share.of(right, y == label, units) for label in np.unique(y)],
+            [Share.of(right, y == self.positive, units)],
+            [Share.of(tested.predicted != self.positive, y != self.positive, units)],
+        ]
+        return dict(zip(self.metrics, found, strict=True))
 
     def further(
-        self, tested: Tested, is_probability: bool, specificity: float
-    ) -> dict[str, Measure]:
+        self, tested: Tested, units: Array, is_probability: bool, specificity: float
+    ) -> Measures:
         positive, called = tested.y == self.positive, tested.predicted == self.positive
         score = self._score(tested).astype(float)
-        at_specificity = partial(sensitivity_within, positive, score, tested.fit, specificity)
-        measures = {
-            "ppv": Measure(partial(mean_among, positive, called), behind=called),
-            "npv": Measure(partial(mean_among, ~positive, ~called), behind=~called),
-            "sensitivity_at_specificity": Measure(at_specificity, behind=positive),
+        title = f"Sensitivity at {specificity:.0%} specificity"
+        measures: Measures = {
+            Metric("ppv", "Positive predictive value"): [Share.of(positive, called, units)],
+            Metric("npv", "Negative predictive value"): [Share.of(~positive, ~called, units)],
+            Metric("sensitivity_at_specificity", title): [
+                sensitivity_within(positive, score, tested.fit, specificity, units)
+            ],
         }
-        if not is_probability:
-            return measures
-        logits = special.logit(score.clip(_SUREST, 1 - _SUREST))
-        return measures | {
-            "brier": Measure(partial(mean_among, (score - positive) ** 2, np.ones_like(positive))),
-            "calibration_slope": Measure(
-                partial(logistic_slope, positive, logits), (-np.inf, np.inf)
-            ),
-        }
+        return measures | (calibration_measures(positive, score) if is_probability else {})
 
     def columns(self, output: Output, fit: Array | None = None) -> dict[str, Array]:
         columns = {"predicted": output.predicted, "score": self._score(output)}

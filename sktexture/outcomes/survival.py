@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from functools import partial
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from scipy import stats
 from sklearn.utils.validation import validate_data
 
+from sktexture.base.extraction import at_last_step
 from sktexture.base.wrappers import stages
 from sktexture.exceptions import StudyError
 from sktexture.image import Array
@@ -16,7 +17,26 @@ from sktexture.kernels.statistics.association import survival_chi2
 from sktexture.kernels.statistics.comparisons import Findings
 from sktexture.kernels.statistics.concordance import concordance_within
 from sktexture.kernels.statistics.trends import follow_survival
-from sktexture.outcomes.base import Metric, Outcome, Output, Tested, checked_column, checked_numbers
+from sktexture.outcomes.base import (
+    Measure,
+    Measures,
+    Metric,
+    Outcome,
+    Output,
+    Tested,
+    checked_column,
+    checked_numbers,
+)
+from sktexture.outcomes.horizon import (
+    aim_at,
+    calibration_at,
+    check_horizon,
+    event_free,
+    kaplan_meier,
+    status_at,
+)
+from sktexture.outcomes.probabilities import calibration_measures
+from sktexture.outcomes.ranking import auc_size, auc_within
 
 _FEWEST_EVENTS = 5
 
@@ -66,17 +86,31 @@ def as_survival(y: Any, n_cases: int) -> Array:
 
 @dataclass(frozen=True)
 class Survival(Outcome):
-    """(event, time) per case. A model's one column of scores is the risk: higher is sooner.
+    """(event, time) per case. A model's first column of scores is the risk: higher is sooner.
 
     In place of a prediction, each case has the median risk of its model's training cases, or NaN
-    if the model does not record that.
+    if the model does not record that. With a `horizon`, a second column of scores is the chance of
+    being free of the event then.
     """
+
+    horizon: float | None = None
 
     kind, noun = "survival", "outcome"
     unranked = "no event that another case outlasts"
-    metrics = (Metric("c_index", "C-index"),)
     chance, nearly_decided = 0.5, 0.85
     association = staticmethod(survival_chi2)
+
+    @property
+    def metrics(self) -> tuple[Metric, ...]:
+        main = Metric("c_index", "C-index")
+        if self.horizon is None:
+            return (main,)
+        return main, Metric("auc_at_horizon", f"AUC at time {self.horizon:g}")
+
+    @classmethod
+    def of_model(cls, model: Any, pos_label: Any = None) -> Self:
+        saved = getattr(model, "saved_", {}).get("horizon")
+        return cls(getattr(stages(model)[-1], "horizon", None) or saved)
 
     @staticmethod
     def validate(estimator: Any, X: Any, y: Any) -> tuple[Array, Array]:
@@ -103,10 +137,12 @@ class Survival(Outcome):
         self.check_enough(y, np.arange(n_cases), 1)
         if not self.can_rank(y):
             raise StudyError(f"The cases hold {self.unranked}. Check the times.")
+        if self.horizon is not None:
+            check_horizon(y, self.horizon)
         return y
 
     def check_enough(self, y: Array, units: Array, n_folds: int) -> None:
-        count, needed = self.patients_behind(y, units)["c_index"], max(n_folds, _FEWEST_EVENTS)
+        count, needed = np.unique(units[y["event"]]).size, max(n_folds, _FEWEST_EVENTS)
         if count < needed:
             fewer = f", or use {count} folds" * (count >= _FEWEST_EVENTS)
             raise StudyError(
@@ -132,24 +168,52 @@ class Survival(Outcome):
             )
 
     def apply(self, model: Any, X: Any) -> Output:
+        cut, (model, X) = self.threshold(model), at_last_step(model, X)
         scores = self.scores(model, X)
-        return Output(np.full(len(scores), self.threshold(model), np.float64), scores)
+        if self.horizon is not None:
+            scores = np.c_[scores, event_free(model, X, self.horizon)]
+        return Output(np.full(len(scores), cut, np.float64), scores)
+
+    def prepare(self, model: Any) -> None:
+        if self.horizon is not None:
+            aim_at(model, self.horizon)
 
     def main_metric(self, tested: Tested, weights: Array) -> Array:
         """Return Harrell's C-index, from the pairs within each fit."""
         y = tested.y
         return concordance_within(y["event"], y["time"], tested.scores[:, 0], tested.fit, weights)
 
-    def patients_behind(self, y: Array, units: Array) -> dict[str, int]:
-        return {"c_index": np.unique(units[y["event"]]).size}
+    def measures(self, tested: Tested, units: Array) -> Measures:
+        size: float = np.unique(units[tested.y["event"]]).size
+        found = [Measure(partial(self.main_metric, tested), size)]
+        if self.horizon is not None:
+            happened, known = status_at(tested.y, self.horizon)
+            auc = partial(auc_within, happened, tested.scores[:, 0], tested.fit)
+            size = auc_size(happened[known > 0], units[known > 0])
+            found.append(Measure(lambda weights: auc(weights * known), size))
+        return dict(zip(self.metrics, found, strict=True))
+
+    def further(
+        self, tested: Tested, units: Array, is_probability: bool, specificity: float
+    ) -> Measures:
+        if self.horizon is None:
+            return {}
+        happened, known = status_at(tested.y, self.horizon)
+        return calibration_measures(happened, 1 - tested.scores[:, 1], known)
 
     def columns(self, output: Output, fit: Array | None = None) -> dict[str, Array]:
         risk, cut = output.scores[:, 0], output.predicted
         if fit is not None:
             cut = np.where(np.isnan(cut), pd.Series(risk).groupby(fit).transform("median"), cut)
-        if np.isnan(cut).any():  # the other new cases must have no say in a case's group
-            return {"score": risk}
-        return {"score": risk, "risk_group": np.where(risk > cut, "high", "low")}
+        columns = {"score": risk}
+        if not np.isnan(cut).any():  # else the other new cases would have a say in a case's group
+            columns["risk_group"] = np.where(risk > cut, "high", "low")
+        return columns | ({} if self.horizon is None else {"event_free": output.scores[:, 1]})
+
+    def details(self, tested: Tested, gives_probabilities: bool) -> dict[str, Any]:
+        if self.horizon is None:
+            return {}
+        return {"calibration": calibration_at(tested.y, tested.scores[:, 1], self.horizon)}
 
     def threshold(self, model: Any) -> float | None:
         return getattr(stages(model)[-1], "median_risk_", None)
@@ -168,7 +232,7 @@ class Survival(Outcome):
         time, event = tested.y["time"], tested.y["event"]
         cases = self.columns(Output(tested.predicted, tested.scores), tested.fit)
         # Times are placed on the Kaplan-Meier curve, since censoring makes their ranks too late.
-        gone = stats.ecdf(stats.CensoredData.right_censored(time, ~event)).cdf.evaluate(time)
+        gone = 1 - kaplan_meier(tested.y).evaluate(time)
         place = np.where(event, gone, (1 + gone) / 2)
         lasted = (place > 0.5) & (gone > gone.max() / 2)
         is_wrong = np.where(cases["risk_group"] == "high", lasted, event & (place <= 0.5))

@@ -1,6 +1,6 @@
 """A measured value."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -17,7 +17,10 @@ from sktexture.kernels.statistics.calibration import linear_slope
 from sktexture.kernels.statistics.comparisons import Findings
 from sktexture.kernels.statistics.trends import follow_value
 from sktexture.outcomes.base import (
+    INTERCEPT,
+    SLOPE,
     Measure,
+    Measures,
     Metric,
     Outcome,
     Output,
@@ -27,6 +30,12 @@ from sktexture.outcomes.base import (
 )
 
 _STRATA = 8
+_METRICS = (
+    Metric("r2", "R²", -np.inf),
+    Metric("mae", "Mean absolute error", highest=np.inf),
+    Metric("rmse", "Root mean squared error", highest=np.inf),
+    Metric("spearman", "Rank correlation", -1.0),
+)
 
 
 @dataclass(frozen=True)
@@ -34,16 +43,12 @@ class Values(Outcome):
     """A number per case. A model's one column of scores is its prediction."""
 
     kind, noun = "value", "value"
-    metrics = (
-        Metric("r2", "R²", -np.inf),
-        Metric("mae", "Mean absolute error", highest=np.inf),
-        Metric("rmse", "Root mean squared error", highest=np.inf),
-        Metric("spearman", "Rank correlation", -1.0),
-    )
     chance, nearly_decided = 0.0, 0.7
-    # In a squared error each pair of cases meets twice, in either role, which doubles the variance.
-    widening_at_chance = 2**0.5
     association = staticmethod(value_f)
+
+    @property
+    def metrics(self) -> tuple[Metric, ...]:
+        return _METRICS
 
     @staticmethod
     def validate(estimator: Any, X: Any, y: Any) -> tuple[Array, Array]:
@@ -86,34 +91,29 @@ class Values(Outcome):
         return Output(scores[:, 0], scores)
 
     def main_metric(self, tested: Tested, weights: Array) -> Array:
-        """Return R²: the share of the squared error of guessing the mean that the model removes.
+        """Return R²: the share of the squared error of the cases' mean that the model removes."""
+        y = tested.y
+        with np.errstate(divide="ignore", invalid="ignore"):  # all may have one value
+            return 1 - weights @ (y - tested.scores[:, 0]) ** 2 / _covariation(y, y, weights)
 
-        A fold's guess is the mean of the other folds, which is what its model could know. Against
-        the mean of all cases, or of its own, a model that knows nothing would fall below 0.
-        """
-        y, fit = tested.y, pd.factorize(tested.fit)[0]
-        with np.errstate(divide="ignore", invalid="ignore"):  # a resample may hold one value
-            if fit.any():
-                total, count = y.sum() / tested.n_repeats, len(y) / tested.n_repeats
-                guess = (total - np.bincount(fit, y)[fit]) / (count - np.bincount(fit)[fit])
-                of_guessing = weights @ (y - guess) ** 2
-            else:
-                of_guessing = _covariation(y, y, weights)
-            return 1 - weights @ (y - tested.scores[:, 0]) ** 2 / of_guessing
-
-    def other_metrics(self, tested: Tested, weights: Array) -> list[Array]:
-        errors, total = tested.y - tested.scores[:, 0], weights.sum(axis=1)
+    def measures(self, tested: Tested, units: Array) -> Measures:
+        errors = tested.y - tested.scores[:, 0]
         a, b = (_ranks_within(values, tested.fit) for values in (tested.y, tested.scores[:, 0]))
-        with np.errstate(divide="ignore", invalid="ignore"):
-            spread = np.sqrt(_covariation(a, a, weights) * _covariation(b, b, weights))
-            correlation = _covariation(a, b, weights) / spread
-        return [weights @ np.abs(errors) / total, np.sqrt(weights @ errors**2 / total), correlation]
+        functions: list[Callable[[Array], Array]] = [
+            partial(self.main_metric, tested),
+            partial(_mean, np.abs(errors)),
+            lambda weights: np.sqrt(_mean(errors**2, weights)),
+            partial(_correlation, a, b),
+        ]
+        return dict(zip(self.metrics, map(Measure, functions), strict=True))
 
     def further(
-        self, tested: Tested, is_probability: bool, specificity: float
-    ) -> dict[str, Measure]:
-        slope = partial(linear_slope, tested.y, tested.predicted)
-        return {"calibration_slope": Measure(slope, (-np.inf, np.inf))}
+        self, tested: Tested, units: Array, is_probability: bool, specificity: float
+    ) -> Measures:
+        return {
+            SLOPE: Measure(partial(linear_slope, tested.y, tested.predicted)),
+            INTERCEPT: Measure(partial(_mean, tested.y - tested.predicted)),
+        }
 
     def columns(self, output: Output, fit: Array | None = None) -> dict[str, Array]:
         return {"predicted": output.predicted, "score": output.scores[:, 0]}
@@ -135,6 +135,15 @@ class Values(Outcome):
     def case_in_words(self, case: Mapping[str, Any]) -> str:
         error = case["predicted"] - case["value"]
         return f"predicted too {'high' if error > 0 else 'low'} by {float(f'{abs(error):.2g}'):g}"
+
+
+def _mean(values: Array, weights: Array) -> Array:
+    return weights @ values / weights.sum(axis=1)
+
+
+def _correlation(a: Array, b: Array, weights: Array) -> Array:
+    spread = np.sqrt(_covariation(a, a, weights) * _covariation(b, b, weights))
+    return _covariation(a, b, weights) / spread
 
 
 def _covariation(a: Array, b: Array, weights: Array) -> Array:

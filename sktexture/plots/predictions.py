@@ -1,14 +1,17 @@
 """Plots of what held-out predictions would mean in use."""
 
+import warnings
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from matplotlib.ticker import MaxNLocator
-from scipy import stats
 
 from sktexture.evaluation.decision_curve import decision_curve
-from sktexture.evaluation.results import Performance, check_result
+from sktexture.evaluation.results import Performance
+from sktexture.evaluation.risk_groups import first_repeat, hazard_ratio
+from sktexture.metrics.intervals import format_interval, format_pvalue
+from sktexture.outcomes.horizon import kaplan_meier
+from sktexture.outcomes.survival import survival_target
 from sktexture.plots.display import Display, literal, make_axes
 
 _RISK_COLOURS = {"low": "C0", "high": "C3"}
@@ -86,7 +89,7 @@ def plot_predicted(result: Performance, *, ax: Any = None) -> Display:
     >>> plot_predicted(result).ax_.get_xlabel()
     'Predicted value'
     """
-    cases = _each_once(result, "value", "a value")
+    cases = first_repeat(result, "value", "a value")
     (ax,), display = make_axes(ax, 1, (4.2, 4.2))
     ends = np.quantile(cases[["predicted", "value"]].to_numpy(float), [0, 1])
     ax.plot(ends, ends, color="0.8", linewidth=1)
@@ -99,8 +102,8 @@ def plot_predicted(result: Performance, *, ax: Any = None) -> Display:
 def plot_kaplan_meier(result: Performance, *, ax: Any = None) -> Display:
     """Draw the Kaplan-Meier curve of each held-out risk group, with the numbers at risk.
 
-    A tick marks a censored case. The curves count cases: if patients have several, evaluate with
-    ``per_patient=True`` to count patients.
+    The bands are Greenwood's pointwise 95% intervals, on the log-log scale, and a tick marks a
+    censored case. Both count cases: if patients have several, evaluate with ``per_patient=True``.
 
     Parameters
     ----------
@@ -114,7 +117,7 @@ def plot_kaplan_meier(result: Performance, *, ax: Any = None) -> Display:
 
     See Also
     --------
-    RidgeCox : The default model of the risk.
+    hazard_ratio : The figures in the title.
 
     References
     ----------
@@ -130,18 +133,21 @@ def plot_kaplan_meier(result: Performance, *, ax: Any = None) -> Display:
     >>> plot_kaplan_meier(result).ax_.get_ylabel()
     'Share without the event'
     """
-    cases = _each_once(result, "risk_group", "survival")
+    cases = first_repeat(result, "risk_group", "survival")
     (ax,), display = make_axes(ax, 1, (5, 4.4))
     last = cases["time"].max()
     ticks = np.array([t for t in MaxNLocator(5).tick_values(0, last) if 0 <= t <= last])
     labels = [f"{tick:g}\n" for tick in ticks]
     for row, (group, members) in enumerate(cases.groupby("risk_group", observed=True)):
         time, event = members["time"].to_numpy(float), members["event"].to_numpy(bool)
-        curve = stats.ecdf(stats.CensoredData.right_censored(time, ~event)).sf
+        curve = kaplan_meier(survival_target(event, time))
         colour = _RISK_COLOURS.get(str(group), f"C{row + 4}")
         name = f"{group} risk: events in {event.sum()} of {len(members)}"
         steps = np.r_[0, curve.quantiles], np.r_[1, curve.probabilities]
         ax.step(*steps, where="post", color=colour, label=name)
+        with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # at 0 and at 1
+            band = [end.probabilities for end in curve.confidence_interval(method="log-log")]
+        ax.fill_between(curve.quantiles, *band, step="post", color=colour, alpha=0.15, linewidth=0)
         ax.plot(time[~event], curve.evaluate(time[~event]), "|", color=colour)
         counts = (time[:, None] >= ticks).sum(axis=0)
         labels = [
@@ -156,12 +162,16 @@ def plot_kaplan_meier(result: Performance, *, ax: Any = None) -> Display:
         ylim=(0, 1.03),
     )
     ax.legend(fontsize="small")
+    ax.set_title(_ratio_in_words(result), fontsize="small")
     return display
 
 
-def _each_once(result: Performance, column: str, kind: str) -> pd.DataFrame:
-    check_result(result)
-    cases = result.predictions
-    if column not in cases:
-        raise ValueError(f"This plot needs a study of {kind}.")
-    return cases[cases["repeat"] == 1] if "repeat" in cases else cases
+def _ratio_in_words(result: Performance) -> str:
+    ratio, lines = hazard_ratio(result), []
+    if np.isfinite(ratio["estimate"]):
+        lines.append(f"Hazard ratio {format_interval(ratio, '#.3g')}")
+    if np.isfinite(ratio["logrank_pvalue"]):
+        is_plain = result.is_cross_validated or len(result.sample.strata) < len(result.rows)
+        caveat = ", if cases were independent" * is_plain
+        lines.append(f"Log-rank {format_pvalue(ratio['logrank_pvalue'])}{caveat}")
+    return "\n".join(lines)

@@ -123,6 +123,8 @@ def plot_confusion_matrix(result: Performance, *, ax: Any = None) -> Display:
 def plot_calibration(result: Performance, *, ax: Any = None) -> Display:
     """Draw the observed share of the positive class against its predicted probability.
 
+    For survival it is the Kaplan-Meier share that is free of the event at the horizon.
+
     Parameters
     ----------
     result : Evaluation or Performance
@@ -152,12 +154,17 @@ def plot_calibration(result: Performance, *, ax: Any = None) -> Display:
     """
     check_result(result)
     if result.calibration is None:
-        raise ValueError("The model gives no probabilities. Wrap it in CalibratedClassifierCV.")
+        raise ValueError(
+            "The model gives no probabilities. Wrap a classifier in CalibratedClassifierCV, "
+            "or give a survival study a horizon."
+        )
     (ax,), display = make_axes(ax, 1, (4.2, 4.2))
     ax.plot([0, 1], [0, 1], color="0.8", linewidth=1)
     ax.plot(result.calibration["predicted"], result.calibration["observed"], marker="o")
+    horizon = getattr(result.outcome, "horizon", None)
+    what = literal(result.positive_class) if horizon is None else f"no event by {horizon:g}"
     ax.set(
-        xlabel=f"Predicted probability of {literal(result.positive_class)}",
+        xlabel=f"Predicted probability of {what}",
         ylabel="Observed share",
         aspect=1,
     )

@@ -14,6 +14,7 @@ from sktexture.evaluation.results import Evaluation
 from sktexture.features.catalogue_extractor import CatalogueExtractor
 from sktexture.features.stable import StableFeatures
 from sktexture.metrics.intervals import format_interval
+from sktexture.models.signature import Signature
 from sktexture.preprocessing.otsu import OtsuROIMasker
 from sktexture.report.flow import flow_of
 from sktexture.report.methods import harmonizing_in_words, outermost_extractors
@@ -58,7 +59,11 @@ def _names(parts: list[Any]) -> str:
 def _design() -> Iterator[_Entry]:
     yield "Was a reporting guideline followed?", "", "name it, and attach it filled in."
     yield "Who was eligible, and are they typical?", "", "state who was included and excluded."
-    yield "Is the outcome defined, and reliably established?", "", "say how and by whom."
+    yield (
+        "Is the outcome defined, and reliably established?",
+        "",
+        "say how and by whom. A reading of the same images does not count.",
+    )
 
 
 def _images(result: Evaluation) -> Iterator[_Entry]:
@@ -86,7 +91,7 @@ def _segmentation(result: Evaluation) -> Iterator[_Entry]:
     yield (
         "Was any automatic segmentation checked?",
         "Otsu's ROIs were not compared with an expert's." * is_automatic,
-        "if it was automatic, give its agreement with an expert.",
+        "if it was automatic, show examples, and give its agreement with an expert.",
     )
     yield "Were the test ROIs made by one reader or one tool?", "", "say so, or how many."
 
@@ -112,30 +117,32 @@ def _extraction(result: Evaluation) -> Iterator[_Entry]:
         + ("The features follow IBSI." if are_ibsi else "IBSI may not define all their features."),
         "" if are_ibsi else "say which features follow IBSI, and define the others.",
     )
-    yield complete, "Every step's parameters are under Methods.", ""
+    yield complete, "Every step's parameters are under Methods.", "include them with the paper."
 
 
 def _processing(result: Evaluation) -> Iterator[_Entry]:
-    stable, selectors = _parts(result, StableFeatures), _parts(result, SelectorMixin)
+    stable, selectors = _parts(result, StableFeatures), _parts(result, SelectorMixin | Signature)
     yield (
         "Were unstable features removed?",
         "StableFeatures tested them on perturbed masks, in each training set."
         if stable
-        else "The model has no StableFeatures step.",
+        else "Not met: the model has no StableFeatures step.",
         "" if stable else "describe any test of stability made otherwise.",
     )
     yield (
         "Were redundant features removed?",
         f"Features were selected in each training set by {_names(selectors)}."
         if selectors
-        else "The model has no step that selects features.",
+        else "Not met: the model has no step that selects features.",
         "" if selectors else "say how it copes with features that repeat each other.",
     )
     flow, width = flow_of(result), getattr(stages(result.estimator)[-1], "n_features_in_", None)
+    if result.signature_inputs is not None:
+        width = result.signature_inputs.shape[1]
     yield (
         "Are there enough cases for the number of features?",
         f"{flow.cases} cases ({flow.outcomes})."
-        + f" The last step takes {width} features." * bool(width),
+        + f" The last step uses {width} features." * bool(width),
         "justify the size of the sample.",
     )
     is_crafted = bool(_parts(result, Extractor))
@@ -151,7 +158,8 @@ def _preparation(result: Evaluation) -> Iterator[_Entry]:
     yield (
         "Were the data divided without leaks?",
         f"{fitting_in_words(result.estimator)} "
-        + ("No patient is in two folds." if known else "No patients were given."),
+        + ("No patient is in two folds." if known else "No patients were given.")
+        + " The item also asks for a test set apart from the folds." * (result.external is None),
         "confirm that nothing was chosen on all cases beforehand"
         + ("." if known else ", and that each case is another patient."),
     )
@@ -164,28 +172,33 @@ def _preparation(result: Evaluation) -> Iterator[_Entry]:
 
 def _metrics(result: Evaluation, shows_calibration: bool) -> Iterator[_Entry]:
     titles = ", ".join(metric.title for metric in result.outcome.metrics)
-    yield "Do the metrics suit the task?", f"Reported: {titles}.", ""
-    yield "Is their uncertainty given?", "With 95% intervals, from resampling.", ""
+    matrix = ", and the confusion matrix" * bool(result.classes)
+    yield "Do the metrics suit the task?", f"Reported: {titles}{matrix}.", ""
+    yield "Is their uncertainty given?", "With 95% intervals, whose method is under Methods.", ""
     yield (
         "Was calibration assessed?",
-        "On held-out cases, under Results." if shows_calibration else "It was not assessed.",
-        "",
+        "On held-out cases, under Results."
+        if shows_calibration
+        else "Not met: it was not assessed.",
+        "" if shows_calibration else "use a model with probabilities or, for survival, a horizon.",
     )
     n_images = len(result.cohort.images)
     yield (
         "Was one image per case used, or shown not to be enough?",
         {0: "", 1: "One image per case."}.get(n_images, f"{n_images} images per case."),
-        "" if n_images == 1 else "if there are several, compare with each alone.",
+        "" if n_images == 1 else "if there are several, test the model against one of each alone.",
     )
     yield (
         "Was the model compared with an approach without radiomics?",
         result.findings[0],
-        "say whether a control stands for current practice, or add one that does.",
+        "say whether a control stands for current practice, or add one that does. Consider "
+        "correcting the p-values for the number of comparisons.",
     )
+    simple = " The controls are plain linear models, with a p-value each." * bool(result.controls)
     above = "above" if result.beats_chance else "not shown to be above"
     yield (
         "Was it compared with a simple model?",
-        f"It is {above} chance." + " The controls are plain linear models." * bool(result.controls),
+        f"It is {above} chance." + simple,
         "",
     )
 
@@ -195,15 +208,24 @@ def _testing(result: Evaluation) -> Iterator[_Entry]:
     external = "Was it tested on cases from another institution?"
     left_out = "Each site was left out of training in turn. " * _leaves_sites_out(result)
     if result.external is None:
-        yield internal, "By cross-validation only. No separate test set was given.", ""
-        yield external, f"{left_out}No external test set was given.", ""
+        found = "Not met: cross-validation alone does not count, and no test set was given."
+        yield internal, found, "set cases of the same source aside, and give them with --test."
+        if left_out:
+            found = f"{left_out}No model was tested on an external set after it was fixed."
+            yield external, found, "say whether the sites are separate institutions."
+        else:
+            yield external, "Not met: no external test set was given.", "give one with --test."
         return
     tested = result.external
     found = (
         f"A separate set of {len(tested.people)} cases gave "
         f"{result.outcome.main.title} {format_interval(tested.main)}."
     )
-    yield internal, f"By cross-validation. {found}", "say if that set is from the same source."
+    yield (
+        internal,
+        found,
+        "say if that set is from the same source. It meets this item or the next.",
+    )
     if result.cohort.sites is not None and tested.cohort.sites is not None:
         shared = np.intersect1d(result.cohort.sites.astype(str), tested.cohort.sites.astype(str))
         found += f" Sites that it shares with the training set: {shared.size}."

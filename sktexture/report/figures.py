@@ -6,11 +6,13 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
+import pandas as pd
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
 from sktexture.evaluation.results import Comparison, Evaluation, Performance
 from sktexture.plots.explaining import plot_importance
+from sktexture.plots.groups import draw_forest, forest_size
 from sktexture.plots.results import plot_features
 from sktexture.report.extras import Extras
 from sktexture.report.wording import WORDING
@@ -52,6 +54,14 @@ def of_features(result: Evaluation, has_importance: bool, extras: Extras) -> dic
         by_class = partial(plot_features, result.features, result.target)
         drawn |= _drawn({"Features by class": by_class}, (9, 4.6), extras)
     return drawn
+
+
+def of_groups(
+    by_group: Callable[[Performance], Mapping[str, pd.DataFrame]], result: Performance
+) -> str | None:
+    """Return the forest plot, if there are subgroups."""
+    tables = by_group(result)
+    return picture(partial(draw_forest, result, tables), forest_size(tables)) if tables else None
 
 
 def _drawn(plots: dict[str, Plot], size: tuple[float, float], extras: Extras) -> dict[str, str]:

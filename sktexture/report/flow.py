@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from sktexture.evaluation.results import Performance
 
@@ -24,7 +25,7 @@ def flow_of(result: Performance) -> Flow:
     """Count the cases, patients, sites and folds."""
     cohort, fits = result.cohort, result.tested.fit
     n_patients, sizes = np.unique(result.people).size, np.unique(fits, return_counts=True)[1]
-    repeats = result.tested.n_repeats
+    repeats = result.predictions.get("repeat", pd.Series([1])).max()
     negatives = np.sum(result.tested.y != result.positive_class) if result.classes else 0
     return Flow(
         cases=len(cohort.y),

@@ -14,6 +14,17 @@ from sktexture.models.case_features import CaseFeatures
 from sktexture.preprocessing.settler import ImageSettler
 from sktexture.report.settings import settled
 
+_SIGNATURE = (
+    "a linear formula of clipped features, chosen by forward selection to imitate the scores of a "
+    "model of all features, after Paul et al. 2008"
+)
+_HARMONIZING = {
+    False: "The model evens out the sites by ComBat (Johnson et al. 2007), with parametric "
+    "empirical Bayes and no covariates.",
+    True: "The model evens out the sites by a variant of ComBat (Johnson et al. 2007) that is "
+    "not the published method: it acts on the normal scores of each feature's ranks, and removes "
+    "each site's whole shift, so that only the scales are shrunk.",
+}
 # Any other step goes by the name of its class alone.
 _IN_WORDS = {
     "MultiscaleExtractor": "shape, intensity and multiscale texture",
@@ -32,6 +43,9 @@ _IN_WORDS = {
     "LogisticRegression": "a logistic regression",
     "TunedRidge": "a ridge regression",
     "RidgeCox": "a ridge Cox regression",
+    "SignatureClassifier": _SIGNATURE,
+    "SignatureRegressor": _SIGNATURE,
+    "SignatureCox": _SIGNATURE,
     "SVC": "a support vector machine",
     "MLPClassifier": "a multilayer perceptron",
 }
@@ -51,10 +65,14 @@ def outcome_in_words(result: Evaluation) -> str:
 
 def harmonizing_in_words(result: Evaluation) -> str:
     """Say what ComBat did, if the model has it."""
-    if NONE_ADJUSTED in result.notes:
-        return NONE_ADJUSTED
-    is_used = any(getattr(part, "has_sites_", False) for part, _ in walk(result.estimator))
-    return "Sites were harmonized by ComBat." * is_used
+    used = [part for part, _ in walk(result.estimator) if getattr(part, "has_sites_", False)]
+    sentences = [_HARMONIZING[part.robust] for part in used]
+    if erased := [name for part in used for name in part.erased_features()]:
+        sentences.append(
+            "Features in which many cases share one value cannot be shifted, and were erased if "
+            f"the sites differed in them. In the model of all cases these were {_listed(erased)}."
+        )
+    return " ".join(dict.fromkeys([*sentences, *[NONE_ADJUSTED] * (NONE_ADJUSTED in result.notes)]))
 
 
 def model_in_words(result: Evaluation) -> str:

@@ -1,12 +1,12 @@
 """The report's self-contained HTML page, put together from its parts."""
 
+from functools import partial
 from typing import Any
 
 from sktexture.evaluation.characteristics import describe_cases
 from sktexture.evaluation.cohort import findings_of
 from sktexture.evaluation.results import Comparison, Performance
 from sktexture.exceptions import without_names
-from sktexture.metrics import intervals
 from sktexture.model_selection.fitting import INNER_FOLDS
 from sktexture.report import figures, settings
 from sktexture.report.cases import example_cases, shows_measured_roi
@@ -14,7 +14,9 @@ from sktexture.report.checklist import fill_checklist
 from sktexture.report.extras import Extras
 from sktexture.report.flow import flow_of
 from sktexture.report.methods import model_in_words, outcome_in_words
-from sktexture.report.tables import SPECIFICITY, Tables
+from sktexture.report.references import REFERENCES
+from sktexture.report.signature import first_signature, signature_part
+from sktexture.report.tables import Tables
 from sktexture.report.templating import template
 from sktexture.report.wording import WORDING
 
@@ -33,6 +35,7 @@ def render_page(
     has_importance = extras.attempt("Importance", lambda: main.importance) is not None
     plots = figures.of_results(comparison, extras)
     shows_calibration = not plots.keys().isdisjoint(figures.CALIBRATING)
+    signed = first_signature(comparison)
     surveys = main.cohort.all_surveys
     return template("page.html.jinja").render(
         title=title,
@@ -46,7 +49,8 @@ def render_page(
         notes=_notes(comparison),
         characteristics=extras.of_each(sets, "The table of cases", describe_cases),
         further=further,
-        specificity=SPECIFICITY,
+        subgroups=extras.of_each(sets, "Subgroups", partial(figures.of_groups, tables.by_group)),
+        signature=signed and extras.attempt("The signature", signature_part, signed),
         threshold=extras.attempt("The threshold", settings.threshold_in_words, main),
         sites=extras.of_each(with_sites, "Results by site", tables.by_site),
         plots=plots,
@@ -69,7 +73,7 @@ def render_page(
         missing=extras.missing,
         left_out=left_out,
         checks=extras.of_each(sets, "The check of the cases", _checks),
-        intervals=intervals,
+        references=REFERENCES,
         inner_folds=INNER_FOLDS,
     )
 

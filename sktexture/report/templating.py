@@ -17,7 +17,11 @@ def template(name: str) -> jinja2.Template:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"interval": intervals.format_interval, "number": _number}
+    environment.filters |= {
+        "interval": intervals.format_interval,
+        "pvalue": intervals.format_pvalue,
+        "number": _number,
+    }
     environment.tests["nan"] = math.isnan
     return environment.get_template(name)
 

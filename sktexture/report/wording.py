@@ -20,7 +20,8 @@ class Wording(NamedTuple):
     higher: str = ""  # what a high score speaks for, if not for a class
     stratum: str = "outcome"
     pooling: str = ""
-    proportions: str = ""
+    errors: str = ""
+    formula: str = ""  # what a signature's sum is, if not log odds
     repeats: str = "The plot shows the first repeat."
     risk_groups: bool = False
     further: str = "Calibration"
@@ -37,6 +38,13 @@ def _of_classes(models: Mapping[str, Performance], first: Performance) -> Plots:
     }
 
 
+def _of_survival(models: Mapping[str, Performance], first: Performance) -> Plots:
+    plots: Plots = {"Kaplan-Meier curves": partial(plot_kaplan_meier, first)}
+    if first.calibration is not None:
+        plots["Calibration"] = partial(plot_calibration, first)
+    return plots
+
+
 WORDING = {
     "classes": Wording(
         _of_classes,
@@ -45,8 +53,10 @@ WORDING = {
         control="logistic regression with equal class weights",
         stratum="class",
         pooling=", and their classes put to a vote",
-        proportions=", and those of proportions reach at least as far as Wilson's interval for a "
-        "perfect result",
+        errors="For an AUC that is the variance of DeLong et al. (1988). Its interval reaches at "
+        "least as far as that of a perfect result (Newcombe 2006). Proportions have Wilson's "
+        "(1927) interval for the effective number of patients, and the sensitivity at a fixed "
+        "specificity has Linnet's (1987) variance.",
         repeats="The confusion matrix counts every repeat.",
         further="Predictive values and calibration",
         worst="Worst-classified",
@@ -54,16 +64,20 @@ WORDING = {
     ),
     "value": Wording(
         lambda _, first: {"Observed against predicted": partial(plot_predicted, first)},
-        metric="R² is the share that the model removes of the squared error of guessing the mean "
-        "of the other folds.",
+        metric="R² is one less the squared error of all out-of-fold predictions over that of the "
+        "cases' mean.",
         control="ridge regression",
         higher="a higher value",
+        formula="the predicted value",
     ),
     "survival": Wording(
-        lambda _, first: {"Kaplan-Meier curves": partial(plot_kaplan_meier, first)},
-        metric="The C-index compares cases only within a fold.",
+        _of_survival,
+        metric="Harrell's C-index compares cases only within a fold.",
         control="ridge Cox regression",
         higher="a higher risk",
+        formula="the log hazard, up to a constant",
+        errors="The hazard ratio of the risk groups is from Cox's model, with the same errors. The "
+        "log-rank test and the curves' bands (Greenwood) take the cases as independent.",
         risk_groups=True,
     ),
 }

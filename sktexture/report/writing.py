@@ -1,14 +1,17 @@
 """Writing the report, and the CSV files beside it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import pandas as pd
 
+from sktexture.evaluation.formula import signature_table
 from sktexture.evaluation.results import Comparison, Evaluation, Performance, as_comparison
+from sktexture.evaluation.risk_groups import hazard_ratio
 from sktexture.exceptions import ModelFileError
 from sktexture.io.disk.files import PathLike, all_or_nothing, as_path, readable
 from sktexture.io.tables.writing import write_csv
+from sktexture.metrics.intervals import INTERVAL
 from sktexture.model_file.saving import save_model
 from sktexture.report.files import (
     COEFFICIENTS,
@@ -17,9 +20,11 @@ from sktexture.report.files import (
     MODEL,
     PAGE,
     PREDICTIONS,
+    SIGNATURE,
     check_free,
 )
 from sktexture.report.page import render_page
+from sktexture.report.signature import first_signature
 from sktexture.report.tables import Tables
 
 
@@ -28,6 +33,7 @@ def write_report(
     folder: PathLike,
     *,
     title: str = "Texture study",
+    subgroups: Sequence[str] | str = (),
     pictures: bool = True,
     with_cases: bool = False,
     overwrite: bool = False,
@@ -36,7 +42,8 @@ def write_report(
 
     They are ``report.html``, ``predictions.csv``, ``metrics.csv``, ``model.skops``,
     ``features.csv`` and ``coefficients.csv``. If a model has none of one of the last three, the
-    page says why. The page loads nothing from a network, and shows no id or path.
+    page says why. A signature adds ``signature.csv``. The page loads nothing from a network, and
+    shows no id or path.
 
     Parameters
     ----------
@@ -44,6 +51,8 @@ def write_report(
         Of a comparison, the first model leads.
     folder : path
     title : str, default="Texture study"
+    subgroups : str or list of str, optional
+        Columns of the study's table, within whose groups the main metric is shown.
     pictures : bool, default=True
         If false, no image of a patient is shown. Those that are shown are too blurred to read.
     with_cases : bool, default=False
@@ -58,7 +67,7 @@ def write_report(
 
     See Also
     --------
-    further_metrics, metrics_by_site, describe_cases : The page's tables as frames.
+    further_metrics, metrics_by_group, describe_cases : The page's tables as frames.
 
     References
     ----------
@@ -75,7 +84,8 @@ def write_report(
     'report.html'
     """
     folder = as_path(folder, "folder")
-    write_study(as_comparison(result), folder, title, pictures, with_cases, overwrite)
+    subgroups = [subgroups] if isinstance(subgroups, str) else subgroups
+    write_study(as_comparison(result), folder, title, subgroups, pictures, with_cases, overwrite)
     return folder / PAGE
 
 
@@ -83,6 +93,7 @@ def write_study(
     comparison: Comparison,
     folder: Path,
     title: str,
+    subgroups: Sequence[str],
     pictures: bool,
     with_cases: bool,
     overwrite: bool,
@@ -92,16 +103,20 @@ def write_study(
     Return why any of the last three is left out. An earlier run's file of that name is removed.
     """
     check_free(folder, overwrite)
-    first, left_out, tables = next(iter(comparison.results.values())), {}, Tables()
+    first, left_out, tables = next(iter(comparison.results.values())), {}, Tables(subgroups)
+    tables.by_group(first)  # which refuses an unknown column
+    signed = first_signature(comparison)
     with all_or_nothing(folder, overwrite) as draft:
         try:
             save_model(first, draft / MODEL, with_cases=with_cases)
         except ModelFileError as error:
             left_out[MODEL] = str(error)
-        if first.features is None:
+        if signed is not None:
+            write_csv(signature_table(signed), draft / SIGNATURE)
+        if first.features is None and signed is None:
             left_out[FEATURES] = "The model makes no table of features."
         else:
-            write_csv(_features(first), draft / FEATURES)
+            write_csv(_features(first, signed), draft / FEATURES)
         if (table := tables.coefficients(first)) is None:
             left_out[COEFFICIENTS] = "The model is not linear in standardised features."
         else:
@@ -113,17 +128,21 @@ def write_study(
         write_csv(_all_predictions(comparison), draft / PREDICTIONS)
         write_csv(_all_metrics(comparison, tables), draft / METRICS)
         (draft / PAGE).write_text(readable(page), encoding="utf-8")
-    for name in left_out if overwrite else ():
+    for name in [*left_out, *[SIGNATURE] * (signed is None)] if overwrite else ():
         (folder / name).unlink(missing_ok=True)
     return reasons
 
 
-def _features(result: Evaluation) -> pd.DataFrame:
+def _features(result: Evaluation, signed: Evaluation | None) -> pd.DataFrame:
     cohort, y = result.cohort, result.cohort.y
     cases = {"id": cohort.ids, "patient": cohort.patients, "site": cohort.sites}
     cases |= result.outcome.target_columns(y)
     known = pd.DataFrame({name: column for name, column in cases.items() if column is not None})
-    return pd.concat([known, result.features], axis=1)
+    table = pd.concat([known, result.features], axis=1)
+    if signed is None:
+        return table
+    inputs = pd.DataFrame(signed.signature_inputs)
+    return table.assign(**{name: inputs[name] for name in inputs})
 
 
 def _sets(comparison: Comparison) -> Iterator[tuple[dict[str, str], Performance]]:
@@ -147,7 +166,16 @@ def _all_metrics(comparison: Comparison, tables: Tables) -> pd.DataFrame:
         _metrics(scored, tables).assign(**names, positive_class=scored.positive_class)
         for names, scored in _sets(comparison)
     ]
-    return pd.concat(parts).reset_index(names="metric")
+    key = next(iter(comparison.results.values())).outcome.main.key
+    differences = {
+        "cross-validation": comparison.differences,
+        "external": comparison.external_differences,
+    }
+    for where, table in differences.items():
+        for (first, second), row in table.iterrows():
+            parts.append(row.to_frame(f"{key}_less_{second}").T.assign(model=first, set=where))
+    table = pd.concat(parts)
+    return table[[*table.columns.drop("pvalue"), "pvalue"]].reset_index(names="metric")
 
 
 def _metrics(result: Performance, tables: Tables) -> pd.DataFrame:
@@ -157,9 +185,19 @@ def _metrics(result: Performance, tables: Tables) -> pd.DataFrame:
         rows[f"{key}_less_baseline"] = result.baseline_difference
     for name, control in result.controls.items():
         rows[f"control_{name.replace(' ', '_')}_{key}"] = control.main
+        rows[f"{key}_less_control_{name.replace(' ', '_')}"] = result.control_differences[name]
+    if isinstance(result, Evaluation) and result.full_model is not None:
+        rows[f"full_model_{key}"] = result.full_model.main
+        rows[f"{key}_less_full_model"] = result.less(result.full_model)
+    if "risk_group" in result.predictions:
+        rows["hazard_ratio"] = ratio = hazard_ratio(result)
+        rows["logrank_pvalue"] = pd.Series({"estimate": ratio["logrank_pvalue"]})
     if isinstance(result, Evaluation) and result.permutation_pvalue is not None:
         rows["permutation_pvalue"] = pd.Series({"estimate": result.permutation_pvalue})
     rows |= dict(tables.further(result).iterrows())
     if result.cohort.sites is not None:
         rows |= {f"site_{site}_{key}": row for site, row in tables.by_site(result).iterrows()}
-    return pd.DataFrame(list(rows.values()), list(rows))[result.metrics.columns]
+    for name, table in tables.by_group(result).items():
+        rows |= {f"{name}={group}_{key}": row for group, row in table.iterrows()}
+    table = pd.DataFrame(list(rows.values()), list(rows))
+    return table.reindex(columns=[*INTERVAL, "pvalue"])

@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from sktexture.base.categories import in_one_spelling, spelled_like
 from sktexture.base.columns import clinical_mask
 from sktexture.base.declaring import declare, learned
+from sktexture.base.extraction import numbered
 from sktexture.exceptions import StudyError, StudyWarning, UnadjustedSitesWarning
 from sktexture.execution.recording import warn
 from sktexture.image import Array
@@ -182,6 +183,12 @@ class ComBat(TransformerMixin, BaseEstimator):
         """Return the input's names, without the site."""
         names = OneToOneFeatureMixin.get_feature_names_out(self, input_features)
         return names[names != self.site]
+
+    def erased_features(self) -> list[str]:
+        """Return the names of the features that a robust fit sets to 0."""
+        check_is_fitted(self)
+        names = getattr(self, "feature_names_in_", numbered(len(self.harmonized_)))
+        return names[self.harmonized_][self.erased_].tolist()
 
     def _scored(self, values: Array) -> Array:
         if not self.robust or self.ranker_ is None:

@@ -101,6 +101,11 @@ class NormalScores(TransformerMixin, BaseEstimator):
             return scores
         return pd.DataFrame(scores, getattr(X, "index", None), self.get_feature_names_out())
 
+    def usual_limits(self) -> Array:
+        """Return a row of low and one of high limits, where the scores are 1.645 from 0."""
+        curves = zip(self.scores_, self.knots_, strict=True)
+        return np.array([np.interp([-1.645, 1.645], *curve) for curve in curves]).T
+
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         """Return the names of the columns, with the categories last."""
         names = OneToOneFeatureMixin.get_feature_names_out(self, input_features)

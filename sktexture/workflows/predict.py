@@ -9,9 +9,10 @@ import numpy as np
 import pandas as pd
 from tqdm.auto import tqdm
 
+from sktexture.base.extraction import Extracted
 from sktexture.base.inputs import image_columns, places_by_name
 from sktexture.base.transformer import PerImageTransformer
-from sktexture.base.wrappers import site_columns, walk
+from sktexture.base.wrappers import site_columns, stages, walk
 from sktexture.datasets.assembling import draft_study, faults_by_case
 from sktexture.datasets.columns import candidates, find
 from sktexture.datasets.options import Options, listed
@@ -32,6 +33,7 @@ from sktexture.execution.runs import running
 from sktexture.image import Image
 from sktexture.io.disk.files import PathLike
 from sktexture.outcomes.choosing import outcome_of
+from sktexture.tabular.unusual import mark_unusual
 
 Spacing = float | Sequence[float] | str | None
 
@@ -130,9 +132,21 @@ def _predictions(model: Any, X: pd.DataFrame) -> pd.DataFrame:
     output = outcome.apply(model, X)
     if not np.isfinite(output.scores).all():
         raise StudyError("The model's score is NaN or infinite. Check the model's steps.")
-    table = pd.DataFrame(outcome.columns(output), X.index)
+    table = pd.DataFrame(outcome.columns(output)).join(_unusual(model, X)).set_axis(X.index)
     # As objects, or a gap would turn the class 1 into 1.0.
     return table.astype(dict.fromkeys(table.select_dtypes(["integer", "bool"]), object))
+
+
+def _unusual(model: Any, X: pd.DataFrame) -> pd.DataFrame:
+    """Mark the unusual cases, by the limits in the file or else by those that a step learned."""
+    with silenced():  # the prediction has raised any warning
+        extracted = Extracted(X, model).onward()
+    ranges, features, step = model.saved_["usual"], extracted.numbers(), stages(extracted.rest)[0]
+    if ranges is None and features is not None and hasattr(step, "usual_limits"):
+        ranges = dict(zip(map(str, features), step.usual_limits().T.tolist(), strict=False))
+    if ranges is None or features is None:
+        return pd.DataFrame(None, range(len(X)), ["unusual", "unusual_features"])
+    return mark_unusual(features, ranges)
 
 
 def _inherited_spacing(spacing: Spacing, header: pd.DataFrame) -> Spacing:

@@ -13,13 +13,14 @@ from sktexture.features.ibsi import IBSIExtractor
 from sktexture.filters.gaussian import LoGFilter
 from sktexture.filters.wavelets import WaveletFilter
 from sktexture.models.case_features import CaseFeatures
+from sktexture.models.table import make_table_pipeline
 from sktexture.outcomes.choosing import KINDS, kind_of_model
 from sktexture.outcomes.classes import Classes
 from sktexture.pipelines import (
     make_ibsi_pipeline,
     make_lung_density_pipeline,
     make_osteosarcoma_pipeline,
-    make_table_pipeline,
+    make_signature_pipeline,
     make_texture_pipeline,
 )
 from sktexture.preprocessing.largest_slice import LargestSliceSelector
@@ -52,6 +53,7 @@ def _make_radiomics_pipeline(spacing: Spacing, *, harmonize: bool, outcome: str)
 
 _FOR_WHOLE_CASES: dict[str, Callable[..., Pipeline]] = {
     "auto": make_texture_pipeline,
+    "signature": make_signature_pipeline,
     "ibsi": make_ibsi_pipeline,
     "radiomics": _make_radiomics_pipeline,
 }
@@ -72,7 +74,7 @@ def make_recipe(
     rule for the spacing, unless a size is given.
     """
     if name in _FOR_WHOLE_CASES:
-        pipeline = _FOR_WHOLE_CASES[name](spacing, harmonize=harmonize, outcome=outcome)
+        pipeline = _FOR_WHOLE_CASES[name](spacing=spacing, harmonize=harmonize, outcome=outcome)
         return pipeline.set_params(features__delta=delta)
     fix = "Use the recipe 'auto' or 'ibsi'."
     pipeline = make_lung_density_pipeline() if name == "lung" else make_osteosarcoma_pipeline(name)

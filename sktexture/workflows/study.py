@@ -1,6 +1,6 @@
 """From a label table to a report."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +18,7 @@ def run_study(
     study: Study,
     folder: Path,
     overwrite: bool,
+    subgroups: Sequence[str],
     pictures: bool,
     with_cases: bool,
     **design: Any,
@@ -27,7 +28,7 @@ def run_study(
     first = next(iter(comparison.results.values()))
     outcome = " or ".join(map(str, first.classes)) or outcome_in_words(first)
     title = f"Texture study: {outcome or first.outcome.kind}"
-    left_out = write_study(comparison, folder, title, pictures, with_cases, overwrite)
+    left_out = write_study(comparison, folder, title, subgroups, pictures, with_cases, overwrite)
     if first.classes:
         yield f"Positive class: {first.positive_class}"
     for name, result in comparison.results.items():
@@ -35,6 +36,10 @@ def run_study(
             if scored is not None:
                 yield f"{name}{where}: {scored.outcome.main.title} {format_interval(scored.main)}"
                 yield f"  {scored.verdict}"
+        if result.full_model is not None:
+            loss = format_interval(result.full_model.less(result), "+.3f")
+            yield f"  Against the model of all features, the signature loses {loss}."
+    yield from comparison.findings
     problems, remarks = findings_of(first.cohort)
     yield from remarks
     if problems:

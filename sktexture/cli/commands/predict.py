@@ -25,4 +25,10 @@ def run(options: Namespace) -> int:
         print(f"Positive class: {about['positive_class']}")
     if about["threshold"] is not None:
         print(f"Threshold: {about['threshold']:.4g}")
+    if about["horizon"] is not None:
+        print(f"event_free is the chance of no event by the time {about['horizon']:g}")
+    if table["unusual"].isna().all():
+        print("Unusual cases are not marked: save the model from a study's result for that.")
+    elif count := table["unusual"].sum():
+        print(f"Unusual cases, whose scores may mean little: {count}. See unusual_features.")
     return save_cases(table, options)

@@ -6,6 +6,7 @@ from typing import Any
 
 from sktexture.cli.cases import load_table, name_unused, resources
 from sktexture.datasets.study import Study
+from sktexture.evaluation.groups import as_groups, column_of
 from sktexture.exceptions import StudyError
 from sktexture.outcomes.choosing import kind_of_study
 from sktexture.workflows.recipes import make_recipe
@@ -16,6 +17,11 @@ def run(options: Namespace) -> int:
     """Evaluate the recipes and write the report."""
     cases = _load_labelled(options.table, options, clinical=options.clinical)
     print(cases, cases.schema, sep="\n", flush=True)
+    subgroups = options.subgroup or []
+    for name in subgroups:
+        column = column_of(cases.frame, cases.sites, name)
+        as_groups(column)  # which may refuse it, before the work
+        cases.unused = [other for other in cases.unused if other != column.name]
     name_unused(cases)
     spacing = {None: "auto", 0: None}.get(options.resample, options.resample)
     models = {
@@ -36,6 +42,8 @@ def run(options: Namespace) -> int:
             cases,
             options.output,
             options.overwrite,
+            subgroups=subgroups,
+            horizon=options.horizon,
             pictures=not options.no_pictures,
             with_cases=options.with_cases,
             cv="site" if options.by_site else options.folds,

@@ -1,4 +1,4 @@
-"""Slopes and rates of held-out scores, for many rows of case weights at once."""
+"""Slopes and intercepts of held-out scores, for many rows of case weights at once."""
 
 import numpy as np
 from scipy import special
@@ -6,33 +6,6 @@ from scipy import special
 from sktexture.image import Array
 
 _NEWTON_STEPS, _SETTLED = 30, 1e-4
-ENDLESS = 1e9  # stands for an infinite slope among the resamples, whose quantiles need numbers
-
-
-def sensitivity_within(
-    positive: Array, score: Array, fit: Array, specificity: float, weights: Array
-) -> Array:
-    """Return the height of `roc_within` at a specificity, for each row of case `weights`."""
-    found, pairs = np.zeros((2, len(weights)))
-    for number in np.unique(fit):
-        rows = np.flatnonzero(fit == number)
-        rows = rows[np.argsort(-score[rows])]
-        ties = np.flatnonzero(np.r_[True, np.diff(score[rows]) != 0])
-        true, false = (
-            np.add.reduceat(weights[:, rows] * side[rows], ties, axis=1)
-            for side in (positive, ~positive)
-        )
-        negatives = false.sum(axis=1)
-        left = (1 - specificity) * negatives[:, None] + 1e-9 - (false.cumsum(axis=1) - false)
-        reached = np.clip(left / np.maximum(false, 1e-12), 0, 1)  # ties are crossed in a line
-        found += negatives * (true * reached).sum(axis=1)
-        pairs += negatives * true.sum(axis=1)
-    return found / pairs
-
-
-def mean_among(values: Array, among: Array, weights: Array) -> Array:
-    """Return the mean of the values of the cases `among`."""
-    return (weights @ (values * among)) / (weights @ among)
 
 
 def linear_slope(y: Array, x: Array, weights: Array) -> Array:
@@ -63,4 +36,16 @@ def logistic_slope(positive: Array, x: Array, weights: Array) -> Array:
         intercept[moving] += steps[0]
         slope[moving] += steps[1]
         moving = moving[np.abs(steps).max(axis=0) > _SETTLED]
-    return np.select([above & below, above, below], [np.nan, ENDLESS, -ENDLESS], slope)
+    return np.select([above & below, above, below], [np.nan, np.inf, -np.inf], slope)
+
+
+def logistic_intercept(positive: Array, logits: Array, weights: Array) -> Array:
+    """Return the shift of the log odds after which as many positives are expected as were seen."""
+    intercept = np.zeros(len(weights))
+    for _ in range(_NEWTON_STEPS):
+        p = special.expit(intercept[:, None] + logits)
+        step = (weights * (positive - p)).sum(axis=1) / (weights * p * (1 - p)).sum(axis=1)
+        intercept += step.clip(-1, 1)  # far from the answer, a whole step overshoots
+        if not (np.abs(step) > _SETTLED).any():
+            break
+    return intercept
