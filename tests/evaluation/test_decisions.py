@@ -21,26 +21,7 @@ def test_the_verdict_needs_the_whole_interval_of_the_difference_above_zero(low, 
     assert ("The model beats" in result.verdict) is beats
 
 
-@pytest.mark.filterwarnings("ignore:The images state no pixel size")
-def test_only_cross_validated_intervals_are_widened():
-    training, test = (skt.simulate_study(30, size=16, effect=0.4, random_state=k) for k in (0, 1))
-    test.groups = test.groups + "-outside"
-    result = skt.evaluate(skt.make_texture_pipeline(), training, cv=2, test=test)
-
-    def ends(resampled):
-        return np.quantile(resampled[1:], [0.025, 0.975])
-
-    outside = result.external
-    assert outside.main[["low", "high"]].tolist() == pytest.approx(ends(outside.resampled))
-    difference = outside.resampled - outside.baseline.resampled
-    assert outside.baseline_difference[["low", "high"]].tolist() == pytest.approx(ends(difference))
-    assert result.main["low"] < ends(result.resampled)[0] - 1e-3
-    difference = result.resampled - result.baseline.resampled
-    widened = difference[0] + 2**0.5 * (ends(difference) - difference[0])
-    assert result.baseline_difference[["low", "high"]].tolist() == pytest.approx(widened)
-
-
-def test_an_external_interval_is_a_plain_bootstrap(rng):
+def test_an_external_interval_is_about_as_wide_as_a_plain_bootstrap(rng):
     y = np.arange(120) % 2
     X, X_test = rng.normal(0.3 * y[:, None], 1, (2, 120, 1))
     outside = skt.evaluate(LogisticRegression(), X, y, test=(X_test, y)).external

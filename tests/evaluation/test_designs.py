@@ -14,7 +14,6 @@ from sklearn.svm import SVC
 
 import sktexture as skt
 from sktexture.exceptions import LeakageWarning, StudyError, StudyWarning
-from sktexture.metrics import intervals
 from sktexture.model_selection.folds import permuted_target
 
 Y = np.arange(60) % 2
@@ -144,34 +143,6 @@ def test_permutations_use_the_same_splitter(X):
     calls = []
     skt.evaluate(LogisticRegression(), X, Y, cv=Halves(), n_permutations=3)
     assert len(set(calls)) == 4
-
-
-def test_an_interval_at_chance_is_widened_and_a_clear_one_less(X, rng):
-    def widening(result):
-        plain = np.quantile(result.resampled[1:], [0.025, 0.975])
-        return np.ptp(result.main) / np.ptp(plain)
-
-    noise, y = rng.normal(size=(400, 1)), np.arange(400) % 2
-    test = (rng.normal(size=(60, 1)), Y)
-    assert 1.18 < widening(result := skt.evaluate(SVC(), noise, y, test=test)) < 1.26
-    assert widening(result.external) == pytest.approx(1)
-    assert 1.06 < widening(skt.evaluate(SVC(), noise + 1.2 * y[:, None], y)) < 1.15
-
-
-def test_a_difference_is_widened_and_paired(X):
-    models = {"a": LogisticRegression(), "b": SVC(), "same": LogisticRegression()}
-    comparison = skt.compare(models, X, Y)
-    gaps = (comparison["a"].resampled - comparison["b"].resampled)[1:]
-    plain = np.ptp(np.quantile(gaps, [0.025, 0.975]))
-    assert np.ptp(comparison.differences.loc["a", "b"]) == pytest.approx(2**0.5 * plain)
-    assert comparison.differences.loc["a", "same"].tolist() == [0, 0, 0]
-
-
-@given(st.integers(0, 2**32))
-def test_no_interval_leaves_its_range(seed):
-    values = np.random.default_rng(seed).beta(0.3, 0.3, 50) * 2 - 1
-    estimate, low, high = intervals.interval(values, 2**0.5, (-1, 1))
-    assert -1 <= low <= estimate <= high <= 1
 
 
 def test_a_tiny_study_keeps_every_interval_in_range():

@@ -81,8 +81,8 @@ def test_a_perfect_result_on_few_patients_is_not_certain():
     y = np.arange(10) % 2
     table = skt.evaluate(LogisticRegression(), 9.0 * y[:, None], y).metrics
     assert table.loc["sensitivity"].tolist() == pytest.approx(
-        [1, 0.5655, 1], abs=1e-4
-    )  # Wilson, 5/5
+        [1, 2.5 / (2.5 + 1.96**2), 1], abs=1e-4
+    )  # Wilson's, for five patients who count as half as many
 
 
 def test_a_signal_that_is_only_size_does_not_beat_the_baseline(rng):

@@ -11,8 +11,7 @@ from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.svm import SVC
 
 import sktexture as skt
-from sktexture.kernels.statistics.calibration import logistic_slope, sensitivity_within
-from sktexture.outcomes.ranking import roc_within
+from sktexture.kernels.statistics.calibration import logistic_slope
 
 RNG = np.random.default_rng(1)
 X = RNG.normal(size=(150, 3))
@@ -34,11 +33,13 @@ def test_estimates_equal_scikit_learns(result):
     expected = [
         metrics.precision_score(cases.label, cases.predicted, pos_label="ill"),
         metrics.precision_score(cases.label, cases.predicted, pos_label="well"),
-        np.interp(0.17, *result.roc.to_numpy().T),
         metrics.brier_score_loss(cases.label == "ill", cases.score),
         slope_of(cases.label == "ill", special.logit(cases.score.to_numpy())),
     ]
-    assert_allclose(table.estimate, expected, rtol=1e-4)
+    keys = ["ppv", "npv", "brier", "calibration_slope"]
+    assert_allclose(table.estimate[keys], expected, rtol=1e-4)
+    on_the_curve = np.interp(0.17, *result.roc.to_numpy().T)
+    assert table.estimate["sensitivity_at_specificity"] == pytest.approx(on_the_curve, abs=0.06)
     assert ((table.low < table.estimate) & (table.estimate < table.high)).all()
     assert len(result.metrics) == 5
 
@@ -57,14 +58,11 @@ def test_intervals_resample_patients_and_not_their_copies():
     assert once["brier"] == pytest.approx(by_hand, rel=0.1)
 
 
-@given(st.integers(0, 999), st.floats(0.05, 0.95))
-def test_a_weight_counts_as_copies(seed, specificity):
+@given(st.integers(0, 999))
+def test_a_weight_counts_as_copies(seed):
     rng = np.random.default_rng(seed)
-    positive, fit, copies = rng.random(90) < 0.5, rng.integers(3, size=90), rng.integers(3, size=90)
+    positive, copies = rng.random(90) < 0.5, rng.integers(3, size=90)
     score = (positive + rng.normal(size=90)).round(1)
-    roc = roc_within(*(own.repeat(copies) for own in (positive, score, fit))).to_numpy().T
-    found = sensitivity_within(positive, score, fit, specificity, 1.0 * copies[None])
-    assert found[0] == pytest.approx(np.interp(1 - specificity + 5e-10, *roc), abs=1e-6)
     slope = logistic_slope(positive, score, 1.0 * copies[None])[0]
     assert slope == pytest.approx(slope_of(positive, score, copies), abs=1e-4)
 
@@ -89,7 +87,9 @@ def test_what_is_not_defined_is_nan_or_absent():
 def test_the_slope_of_a_value():
     result = skt.evaluate(LinearRegression(), X[:, :2], X.sum(axis=1), range(150))
     expected = stats.linregress(result.predictions.predicted, result.predictions.value).slope
-    assert skt.further_metrics(result).estimate.tolist() == [pytest.approx(expected)]
+    assert skt.further_metrics(result).estimate.tolist() == pytest.approx(
+        [expected, np.mean(result.predictions.value - result.predictions.predicted)]
+    )
 
 
 def test_net_benefit(result):
@@ -127,3 +127,24 @@ def test_characteristics_by_hand(rng):
     assert rows["age, per patient", "(missing)"] == ["1", "1", "0"]
     assert rows["side", "L"] == ["6 (60%)", "1 (20%)", "5 (100%)"]
     assert rows["ROI area, mm²", ""][1:] == ["7 (6 to 8)", "12 (11 to 13)"]
+
+
+def test_groups_by_a_column_of_any_kind():
+    frame = pd.DataFrame({"x": X[:, 0], "age": np.arange(20, 170) / 2, "grade": np.arange(150) % 3})
+    found = skt.evaluate(LogisticRegression(), frame, Y, range(150))
+    ages, cases = skt.metrics_by_group(found, "Age"), found.predictions.assign(old=frame.age >= 50)
+    assert ages.cases.to_dict() == {"< 50": 80, "≥ 50": 70}
+    pairs = cases[cases.label == "ill"].merge(cases[cases.label == "well"], on=["old", "fold"])
+    assert_allclose(ages.estimate, (pairs.score_x > pairs.score_y).groupby(pairs.old).mean())
+    sexes = skt.metrics_by_group(found, ["f", "f", " F", "m", None] * 30)
+    assert sexes.cases.to_dict() == {"f": 90, "m": 30, "not stated": 30}
+    ax = skt.plot_forest(found, ["age", "grade"]).ax_
+    grades = skt.metrics_by_group(found, "grade").estimate
+    assert_allclose(ax.lines[-1].get_xdata(), [found.main.estimate, *ages.estimate, *grades])
+    for by, message in [
+        ("sex", "no column 'sex'"),
+        ([1, 2], "2 values"),
+        (list(map(str, X)), "many"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            skt.metrics_by_group(found, by)

@@ -8,6 +8,7 @@ import pytest
 from sklearn.base import BaseEstimator
 from sklearn.dummy import DummyRegressor
 from sklearn.linear_model import Ridge
+from sklearn.metrics import r2_score
 from sklearn.model_selection import LeaveOneOut
 
 import sktexture as skt
@@ -78,11 +79,13 @@ def test_nested_searches_keep_patients_whole(kind, rng, monkeypatch):
 
 
 @pytest.mark.parametrize("design", [{}, {"cv": "site"}, {"cv": LeaveOneOut()}, {"n_repeats": 3}])
-def test_guessing_the_mean_has_an_r2_of_zero(design, rng):
+def test_guessing_the_mean_has_scikit_learns_r2_which_is_not_above_zero(design, rng):
     sites = np.arange(30) % 3
     y = rng.integers(3, size=30) + 5 * sites  # whole numbers, which a regressor takes as values
     result = skt.evaluate(DummyRegressor(), rng.normal(size=(30, 2)), y, sites=sites, **design)
-    assert result.main["estimate"] == pytest.approx(0, abs=1e-12)
+    expected = r2_score(result.predictions.value, result.predictions.predicted)
+    assert result.main["estimate"] == pytest.approx(expected)
+    assert expected <= 0
     assert not result.beats_chance
 
 

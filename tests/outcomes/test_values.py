@@ -16,7 +16,7 @@ from sktexture.outcomes.values import Values
 
 def all_metrics(y, predicted, fit, weights):
     tested, outcome = base.Tested(y, predicted, predicted[:, None], fit), Values()
-    rows = [outcome.main_metric(tested, weights), *outcome.other_metrics(tested, weights)]
+    rows = [one.of_weights(weights) for one in outcome.measures(tested, fit).values()]
     return np.ravel(rows)
 
 
@@ -31,9 +31,9 @@ def test_one_fit_has_the_usual_metrics(rng):
 
 
 def test_r2_across_folds_by_hand():
-    # The other fold's mean misses by 4, 2, 2 and 4, and the model by 1 each time.
+    # The mean misses by 2.5, 0.5, 0.5 and 2.5, and the model by 1 each time.
     y, fit = np.array([0.0, 2, 3, 5]), np.array([0, 0, 1, 1])
-    assert all_metrics(y, y + 1, fit, np.ones((1, 4)))[0] == pytest.approx(1 - 4 / 40)
+    assert all_metrics(y, y + 1, fit, np.ones((1, 4)))[0] == pytest.approx(1 - 4 / 13)
 
 
 @pytest.mark.parametrize("n_features", [3, 80])

@@ -12,6 +12,7 @@ from sklearn.pipeline import make_pipeline
 import sktexture as skt
 from sktexture.cli import main
 from sktexture.exceptions import StudyWarning
+from sktexture.report.methods import harmonizing_in_words
 
 TABLE = pd.DataFrame(np.random.default_rng(0).normal(size=(48, 2)), columns=["a", "b"])
 
@@ -26,11 +27,11 @@ def harmonized(sites, **design):
         return skt.evaluate(model, TABLE, [0, 1] * 24, range(48), sites=sites, **design)
 
 
-def test_combat_adjusts_no_site_that_is_left_out(tmp_path):
+def test_combat_adjusts_no_site_that_is_left_out():
     result = harmonized(np.repeat(["A", "B", "C"], 16), cv="site")
     (note,) = (note for note in result.notes if "ComBat" in note)
     assert "adjusted no held-out case" in note
-    assert "were harmonized" not in page_of(result, tmp_path)
+    assert "adjusted no held-out case" in harmonizing_in_words(result)
 
 
 def test_the_unadjusted_sites_are_all_named():
@@ -51,7 +52,7 @@ def test_the_methods_describe_the_model(cohort, tmp_path):
         "(t1) were resampled to 0.7 x 0.7 mm",
         f"{result.features.shape[1] - 1} features: shape, intensity",
         "clinical columns were age",
-        "harmonized by ComBat",
+        "by a variant of ComBat",
         "come from a ridge logistic regression",
     ]:
         assert words in methods
@@ -71,3 +72,11 @@ def test_a_value_and_survival_are_named(tmp_path, rng):
     result = skt.evaluate(skt.make_texture_pipeline(outcome="survival"), study)
     assert "Time (months)" in skt.plot_kaplan_meier(result).ax_.get_xlabel()
     assert "Outcome: survival (time: months, event: dead)" in page_of(result, tmp_path)
+
+
+def test_a_feature_that_harmonizing_erases_is_named(rng):
+    sites = np.repeat(["A", "B"], 20)
+    table = pd.DataFrame({"kept": rng.normal(size=40), "zones": 1.0 * (sites == "A")})
+    model = make_pipeline(skt.ComBat(robust=True), skt.make_table_pipeline())
+    result = skt.evaluate(model, table, np.arange(40) % 2, range(40), sites=sites, cv=2)
+    assert harmonizing_in_words(result).endswith("these were zones.")

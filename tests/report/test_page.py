@@ -127,7 +127,7 @@ def test_the_checklist_claims_only_what_was_done(cohort):
         (18, "No patients", "No patient is in two folds"),
         (19, "No controls", "outline"),
         (22, "not assessed", "held-out"),
-        (27, "No external", "Each site was left out"),
+        (27, "no external", "Each site was left out"),
     ]:
         assert without in bare[number - 1].found
         assert done in full[number - 1].found
