@@ -117,7 +117,9 @@ def run(design, seed):
         for key, (_, low, high) in table.iterrows():
             yield where, key, low <= truth[key] <= high, low > truth[key]
         if not design.signal:
-            yield where, "p of a difference", differences["pvalue"].iloc[0] < 0.05, np.nan
+            # On new cases, two models of noise do differ in R²: each has its own overfit.
+            if where == "cv" or design.outcome != "value":
+                yield where, "p of a difference", differences["pvalue"].iloc[0] < 0.05, np.nan
             yield where, "p against chance", scored.beats_chance, np.nan
             if design.outcome == "survival":
                 ratio = skt.hazard_ratio(scored)
@@ -126,7 +128,7 @@ def run(design, seed):
 
 
 if __name__ == "__main__":
-    n_runs, first = map(int, [*sys.argv[1:3], *["1000", "1000000"][len(sys.argv[1:3]) :]])
+    n_runs, first = map(int, [*sys.argv[1:3], *["1000", "2000000"][len(sys.argv[1:3]) :]])
     for name, design in DESIGNS.items():
         if any(part in name for part in sys.argv[3:] or [""]):
             rows = [row for seed in range(first, first + n_runs) for row in run(design, seed)]

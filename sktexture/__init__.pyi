@@ -34,6 +34,7 @@ from .features.ibsi import IBSIExtractor
 from .features.lbp import LBPExtractor
 from .features.multiscale import MultiscaleExtractor
 from .features.naming import feature_family, feature_filter
+from .features.pyradiomics.extractor import PyRadiomicsExtractor
 from .features.shape import ShapeExtractor
 from .features.stable import StableFeatures
 from .features.wavelet import WaveletEnergyExtractor
@@ -128,6 +129,7 @@ __all__ = [
     "NormalScores",
     "OtsuROIMasker",
     "Performance",
+    "PyRadiomicsExtractor",
     "Resampler",
     "RidgeCox",
     "RingMasker",

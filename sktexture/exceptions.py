@@ -57,6 +57,10 @@ class SizeLimitError(SktextureError):
     """An image or a level count is past a stated limit."""
 
 
+class ParameterError(SktextureError):
+    """A PyRadiomics parameter file, or one of its settings, is not valid."""
+
+
 class ReadError(SktextureError):
     """A file cannot be read, or can be read in more than one way."""
 
@@ -146,6 +150,10 @@ class UndefinedFeatureWarning(SktextureWarning):
 
 class SmallROIWarning(SktextureWarning):
     """An ROI has too few pixels or grey levels for a step's settings."""
+
+
+class ParameterWarning(SktextureWarning):
+    """A PyRadiomics setting has no effect, or ruins a feature."""
 
 
 class ReadWarning(SktextureWarning):

@@ -150,6 +150,12 @@ def _cross_validate(name: str, trainer: Trainer, plan: Plan) -> tuple[Evaluation
         target=cohort.y,
         external=outside,
     )
+    if not isinstance(plan.cv, str):
+        # What noise teaches the other folds is reversed in the one left out, so falling below
+        # chance shows nothing. At another site it does.
+        result.metrics.loc[outcome.main.key, "high"] = np.maximum(
+            result.main["high"], outcome.chance
+        )
     return result, [warning for fit in (final, *fits) for warning in fit.warnings]
 
 

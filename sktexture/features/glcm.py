@@ -16,10 +16,10 @@ from sktexture.features.grey_levels import GreyLevelExtractor
 from sktexture.features.titles import COOCCURRENCE
 from sktexture.image import Array, as_volume, format_shape
 from sktexture.kernels.region import Region
-from sktexture.kernels.texture.cooccurrence import FEATURES
 from sktexture.kernels.texture.cooccurrence_maps import MAP_FEATURES, whole_windows, window_maps
 from sktexture.kernels.texture.grid import PLANE_STEPS
 from sktexture.kernels.texture.matrices import AGGREGATIONS, Texture, mean_of_defined
+from sktexture.kernels.texture.pair_formulas import FEATURES
 
 _DEFAULT_FEATURES = ("asm", "contrast", "correlation", "homogeneity", "entropy")
 _IBSI_NAME = {"mean": "3D_avg", "merge": "3D_comb", "none": "3D_avg"}

@@ -27,7 +27,7 @@ from sktexture.features.titles import (
     WAVELET_ENERGY,
 )
 from sktexture.kernels.shape import outline
-from sktexture.kernels.texture import cooccurrence
+from sktexture.kernels.texture import pair_formulas
 from sktexture.kernels.texture.responses import STATISTICS
 
 
@@ -68,7 +68,7 @@ def _plain_names() -> dict[Feature, re.Pattern[str]]:
         SIZE: "size_log",
         SHAPE: f"shape_({'|'.join(outline.FEATURES)})",
         FIRST_ORDER: f"hist_({'|'.join(statistics)})",
-        COOCCURRENCE: rf"glcm_({'|'.join(cooccurrence.FEATURES)})(_d\d+(_a\d+)?|_[xyz])?",
+        COOCCURRENCE: rf"glcm_({'|'.join(pair_formulas.FEATURES)})(_d\d+(_a\d+)?|_[xyz])?",
         PATTERNS: r"lbp_(\d|mixed)_r[\d.]+",
         WAVELET_ENERGY: r"wavelet_(energy|mean|variance)_([HVDA]|[LH]{3})\d+",
         DIRECTION: "direction_(ratio|coherence)",

@@ -1,9 +1,12 @@
 """Where an image lies in the patient."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
+
+from sktexture.image.arrays import Array
 
 
 @dataclass(frozen=True)
@@ -37,3 +40,13 @@ class Geometry:
         """Return the geometry with its origin moved by a distance along each array axis."""
         origin = self.origin + np.asarray(millimetres) @ np.array(self.directions)
         return Geometry(tuple(origin.tolist()), self.directions)
+
+
+class DrawnMask(NamedTuple):
+    """An ROI on the grid of its own file, in that file's order: its box, and where that lies."""
+
+    inside: Array
+    corner: tuple[int, ...]
+    shape: tuple[int, ...]
+    steps: tuple[tuple[float, ...], ...]
+    origin: tuple[float, ...]

@@ -13,7 +13,7 @@ import numpy as np
 from sktexture.exceptions import ImageError, SktextureError
 from sktexture.image.arrays import Array, Box, bounding_box, coarsest_axis, format_shape
 from sktexture.image.checks import checked_mask, checked_pixels, checked_spacing
-from sktexture.image.geometry import Geometry
+from sktexture.image.geometry import DrawnMask, Geometry
 from sktexture.image.thumbnail import thumbnail
 
 
@@ -66,6 +66,10 @@ class Image:
     stored_steps : tuple of tuple of 3 float, optional
         The LPS step along each axis of the file that it was read from, slowest first. It is
         written with its axes in that order again.
+    stored_origin : tuple of 3 float, optional
+        That file's origin, to the last digit, which turning the image does not keep.
+    drawn_mask : tuple, optional
+        The ROI as its file has it, if that is on another grid. Changing the mask or grid drops it.
 
     See Also
     --------
@@ -101,6 +105,8 @@ class Image:
     source_files: tuple[str, ...] = ()
     history: tuple[str, ...] = ()
     stored_steps: tuple[tuple[float, ...], ...] | None = None
+    stored_origin: tuple[float, ...] | None = None
+    drawn_mask: DrawnMask | None = None
 
     def __post_init__(self) -> None:
         try:
@@ -161,7 +167,7 @@ class Image:
     def replace(self, **changes: Any) -> "Image":
         """Return a copy with the given fields changed. A new mask drops the old outline."""
         if "mask" in changes:
-            changes.setdefault("outline", None)
+            changes = {"outline": None, "drawn_mask": None} | changes
         image = self.load()
         changed = _rebuild(image._fields() | changes)
         same_roi = changed.mask is image.mask and changed.padding is image.padding
@@ -262,7 +268,7 @@ class Image:
         """Return a copy with `function` applied to the pixels and to every mask."""
         fields = self.load()._fields()
         arrays = {key: function(v) for key, v in fields.items() if isinstance(v, np.ndarray)}
-        return _rebuild(fields | arrays | changes)
+        return _rebuild(fields | arrays | {"drawn_mask": None} | changes)
 
     def _fields(self) -> dict[str, Any]:
         fields = dict(zip(FIELDS, _field_values(self), strict=True))

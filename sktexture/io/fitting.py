@@ -6,8 +6,9 @@ from contextlib import suppress
 import numpy as np
 
 from sktexture.exceptions import ReadError
-from sktexture.image import Array, Geometry, Image
-from sktexture.io.geometry import ROUNDING, Scan, add_aligned, resampled, to_indices
+from sktexture.image import Array, Geometry, Image, as_volume, bounding_box
+from sktexture.image.geometry import DrawnMask
+from sktexture.io.geometry import ROUNDING, Scan, add_aligned, as_stored, resampled, to_indices
 
 # How a viewer shows the stored pixels, for each EXIF and TIFF orientation.
 _SHOWN: dict[int, Callable[[Array], Array]] = {
@@ -30,6 +31,23 @@ def fitted(mask: Scan, scan: Scan, resample: bool) -> Array:
     if mask.to_qform is not None or scan.to_qform is not None:
         return _by_either_form(mask, scan, resample)
     return _by_geometry(mask.image, scan.image, resample)
+
+
+def as_drawn(mask: Scan, scan: Scan) -> DrawnMask | None:
+    """Return an ROI on its own grid, if that is known and is not the image's."""
+    own, images = (
+        (one.pixels.shape, one.stored_steps, one.stored_origin) for one in (mask.image, scan.image)
+    )
+    steps, origin = mask.image.stored_steps, mask.image.stored_origin
+    if own == images or not (steps and origin and scan.image.geometry) or mask.to_qform is not None:
+        return None
+    marked = as_stored(mask.image)[0].pixels
+    marked = as_volume(marked) if len(steps) == 3 else marked
+    if (box := bounding_box(marked)) is None:
+        return None
+    return DrawnMask(
+        marked[box].copy(), tuple(side.start for side in box), marked.shape, steps, origin
+    )
 
 
 def _by_geometry(mask: Image, image: Image, resample: bool) -> Array:
@@ -55,7 +73,7 @@ def _by_either_form(mask: Scan, scan: Scan, resample: bool) -> Array:
         # The forms mirror each other. A mask is saved in the order of the image it was drawn on.
         for placement, move in zip(placements, [np.eye(4), to_sform], strict=True):
             steps = np.array(mask.image.stored_steps) @ move[:3, :3].T
-            if np.allclose(steps, scan.image.stored_steps, atol=1e-3):
+            if np.allclose(steps[-2:], scan.image.stored_steps[-2:], atol=1e-3):
                 return _by_geometry(placement, scan.image, resample)
     roi = _by_geometry(placements[0], scan.image, resample)
     other = roi

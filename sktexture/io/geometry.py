@@ -89,7 +89,14 @@ def on_grid(pixels: Array, steps: Array | None, origin: Array | None, stated: in
     axis = stored_slice_axis(spacing, stated) if spacing else stated
     if steps is not None and origin is not None and len(origin) == 3:
         stored_steps = tuple(map(tuple, steps.tolist()))
-        return placed(pixels, origin, steps, slice_axis=axis, stored_steps=stored_steps)
+        return placed(
+            pixels,
+            origin,
+            steps,
+            slice_axis=axis,
+            stored_steps=stored_steps,
+            stored_origin=tuple(origin.tolist()),
+        )
     pixels = pixels[0] if pixels.ndim == 3 and len(pixels) == 1 else pixels
     image = Image(pixels).replace(spacing=spacing and spacing[-pixels.ndim :], slice_axis=axis)
     if steps is None or origin is None:

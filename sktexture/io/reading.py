@@ -13,9 +13,10 @@ import numpy as np
 
 from sktexture.exceptions import MissingFileError, ReadError, SktextureError
 from sktexture.image import Array, Image
+from sktexture.image.geometry import DrawnMask
 from sktexture.image.padding import corner_plateau
 from sktexture.io.disk.files import PathLike, first_bytes, naming, visible_files
-from sktexture.io.fitting import fitted
+from sktexture.io.fitting import as_drawn, fitted
 from sktexture.io.formats import picture
 from sktexture.io.formats.colours import grey_from_colour
 from sktexture.io.formats.stored import VolumeChoice, array_from, chunks_of
@@ -110,13 +111,19 @@ def read_image(
         scan = _read_scan(file, choice, series=series, suv=suv)
         choice.in_image = choice.in_image or 1
         padding = _padding(scan.image)
-    roi = None
+    roi = drawn = None
     if mask is not None:
         with naming(f"mask {mask_name}".strip()), as_file(mask, "mask") as file:
-            roi = _read_roi(file, label, scan, choice, resample_mask)
+            roi, drawn = _read_roi(file, label, scan, choice, resample_mask)
             roi.flags.writeable = False  # spares a copy
     image = scan.image if name else scan.image.replace(source=None, source_files=())
-    return image.replace(name=name or None, mask=roi, padding=padding)
+    return image.replace(name=name or None, mask=roi, drawn_mask=drawn, padding=padding)
+
+
+def read_alone(path: PathLike, volume: int | None = None, as_mask: bool = False) -> Scan:
+    """Read one file on its own grid. A mask keeps its labels, and is aligned with nothing."""
+    with naming(f"{'mask ' * as_mask}{path}"):
+        return _read_scan(Path(path), VolumeChoice(volume), as_mask, suv=False)
 
 
 def format_of(path: Path) -> str | None:
@@ -248,14 +255,16 @@ def _padding(image: Image) -> Array | None:
     return plateau
 
 
-def _read_roi(path: Path, label: Label, scan: Scan, volume: VolumeChoice, resample: bool) -> Array:
+def _read_roi(
+    path: Path, label: Label, scan: Scan, volume: VolumeChoice, resample: bool
+) -> tuple[Array, DrawnMask | None]:
     kind = format_of(path)
     if kind is None and ending_of(path) in OUTLINE_ENDINGS:
         from sktexture.io.outlines.drawn import read_outlines
 
-        return read_outlines(path, label, scan, volume.in_image or 1)
+        return read_outlines(path, label, scan, volume.in_image or 1), None
     if kind == "dicom" and (roi := _read_dicom_roi(path, label, scan, resample)) is not None:
-        return roi
+        return roi, None
     if kind == "nrrd":
         from sktexture.io.formats.nrrd_file import read_nrrd_mask
 
@@ -264,7 +273,7 @@ def _read_roi(path: Path, label: Label, scan: Scan, volume: VolumeChoice, resamp
         mask = _read_scan(path, volume, as_mask=True, suv=False)
         mask = mask._replace(image=mask.image.replace(pixels=roi_of(mask.image.pixels, label)))
     try:
-        return fitted(mask, scan, resample)
+        return fitted(mask, scan, resample), as_drawn(mask, scan)
     except ReadError as error:
         grids = both_grids(scan.image, mask.image)
         raise ReadError("\n".join([f"{error}{grids}", scan.remark, mask.remark]).strip()) from None

@@ -155,3 +155,11 @@ def test_sensitivity_at_a_specificity_of_tied_and_of_perfect_scores():
     positive, fit = np.arange(10) < 5, np.zeros(10)
     assert sensitivity_within(positive, fit, fit, 0.8, np.arange(10)).estimate == pytest.approx(0.2)
     assert sensitivity_within(positive, 1.0 * positive, fit, 0.9, np.arange(10)).estimate == 1
+
+
+def test_only_another_site_can_show_a_model_to_be_below_chance():
+    sites = np.arange(70) % 2
+    mixed, apart = (
+        skt.evaluate(Reads(), -3 * X - 3 * Y[:, None], Y, sites=sites, cv=cv) for cv in (2, "site")
+    )
+    assert mixed.main["high"] == 0.5 > apart.main["high"]

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from sktexture.features.catalogue import own_names
+from sktexture.features.catalogue import tags
+from sktexture.features.columns import column_of
 from sktexture.features.family import Family
 from sktexture.features.titles import COOCCURRENCE
-from sktexture.kernels.texture.cooccurrence import FEATURES
 from sktexture.kernels.texture.matrices import mean_of_defined
 
-_COLUMNS = np.array([FEATURES.index(name) for name in own_names("cm")])
+_COLUMNS = np.array([column_of(tag) for tag in tags("cm")])
 FAMILY = Family(
     name="glcm",
     title=COOCCURRENCE,

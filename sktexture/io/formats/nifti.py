@@ -45,7 +45,10 @@ def read_nifti(path: Path, volume: stored.VolumeChoice) -> Scan:
         return scan._replace(rows_in_doubt=is_foreign)
     to_lps = np.diag([*_RAS_TO_LPS * scale, 1])
     affine = to_lps @ header.get_best_affine()
-    scan = on_grid(pixels, affine[:3, 2::-1].T, affine[:3, 3], stated_axis)
+    steps = affine[:3, 2::-1].T
+    if len(header.get_data_shape()) == 2:  # and not a volume of one slice
+        pixels, steps = pixels[0], steps[1:]
+    scan = on_grid(pixels, steps, affine[:3, 3], stated_axis)
     scan = scan._replace(rows_in_doubt=is_foreign and affine[0, 0] * affine[1, 1] < 0)
     has_both = header["sform_code"] and header["qform_code"]
     if has_both and not np.allclose(header.get_sform(), header.get_qform(), atol=0.01 / scale):

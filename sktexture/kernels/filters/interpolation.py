@@ -88,13 +88,7 @@ def _cubic(lines: Array, positions: Array) -> Array:
     extended -= level
     ndimage.spline_filter1d(extended, 3, axis=1, output=extended)
     below = np.floor(positions)
-    after, before = positions - below, 1 - (positions - below)
-    weights = (
-        before**3,
-        4 - 3 * after**2 * (1 + before),
-        4 - 3 * before**2 * (1 + after),
-        after**3,
-    )
+    weights = spline_weights(positions - below)
     found = np.repeat(level, len(positions), axis=1)
     for shift, weight in enumerate(weights, SPLINE_REACH - 1):
         term = extended.take(below.astype(np.intp) + shift, axis=1)
@@ -103,6 +97,12 @@ def _cubic(lines: Array, positions: Array) -> Array:
     if has_gaps:  # open them again, for the next axis to fill from nearer pixels
         found[np.isnan(_linear(lines, positions))] = np.nan
     return found
+
+
+def spline_weights(after: Array) -> tuple[Array, ...]:
+    """Return six times the shares of four coefficients, at so far `after` the second."""
+    before = 1 - after
+    return before**3, 4 - 3 * after**2 * (1 + before), 4 - 3 * before**2 * (1 + after), after**3
 
 
 @kernel

@@ -25,9 +25,14 @@ class _Cells(NamedTuple):
     n_new: Array
 
 
-def measure_surface(mask: Array, basis: Array) -> tuple[float, float, Array]:
-    """Return the volume and area in mm, and the vertices as indices in the mask padded by 1."""
-    cells = _cells()
+def measure_surface(
+    mask: Array, basis: Array, is_classic: bool = False
+) -> tuple[float, float, Array]:
+    """Return the volume and area in mm, and the vertices as indices in the mask padded by 1.
+
+    The classic mesh is Lorensen and Cline's, as in PyRadiomics. It can have holes.
+    """
+    cells = _cells(is_classic)
     padded = np.zeros([side + 2 for side in mask.shape], np.uint8)
     padded[1:-1, 1:-1, 1:-1] = mask
     by_kind, vertices = _tally(*_cell_kinds(padded), cells.new_vertices, cells.n_new)
@@ -35,17 +40,41 @@ def measure_surface(mask: Array, basis: Array) -> tuple[float, float, Array]:
 
 
 @cache
-def _cells() -> _Cells:
+def _cells(is_classic: bool) -> _Cells:
     kinds, triangles = [], []
     new_vertices, n_new = np.zeros((_KINDS, _MOST_NEW_VERTICES, 3)), np.zeros(_KINDS, np.int64)
     for kind in range(1, _KINDS - 1):
-        vertices, faces, _, _ = marching_cubes((kind >> np.arange(8) & 1).reshape(2, 2, 2), 0.5)
+        corners = (kind >> np.arange(8) & 1).reshape(2, 2, 2)
+        vertices, faces = _classic(corners) if is_classic else marching_cubes(corners, 0.5)[:2]
         kinds += [kind] * len(faces)
         triangles.append(vertices[faces])
         new = vertices[vertices.all(axis=1)]
         new_vertices[kind, : len(new)], n_new[kind] = new, len(new)
     a, b, c = np.concatenate(triangles, dtype=np.float64).transpose(1, 0, 2)
     return _Cells(np.array(kinds), a.copy(), np.cross(b - a, c - a), new_vertices, n_new)
+
+
+def _classic(corners: Array) -> tuple[Array, Array]:
+    """Mesh a cell as PyRadiomics does, which meshes its inverse if one certain corner is inside."""
+    is_inverted = corners[1, 1, 0]
+    vertices, faces, _, _ = marching_cubes(corners ^ is_inverted, 0.5, method="lorensen")
+    return vertices, faces[:, ::-1] if is_inverted else faces
+
+
+def measure_contour(mask: Array, spacing: Array) -> tuple[float, float, Array]:
+    """Return the area and perimeter of a plane's marching squares, and their vertices.
+
+    Pixels that touch at a corner stay apart.
+    """
+    padded = np.pad(mask, 1).view(np.uint8)
+    a, b, c, d = padded[:-1, :-1], padded[:-1, 1:], padded[1:, 1:], padded[1:, :-1]
+    counts = np.bincount((a + 2 * b + 4 * c + 8 * d).ravel(), minlength=16)
+    tips, notches = counts[[1, 2, 4, 8, 5, 5, 10, 10]].sum(), counts[[7, 11, 13, 14]].sum()
+    halves = np.array([counts[6] + counts[9], counts[3] + counts[12]])
+    area = (tips + 7 * notches) / 8 + halves.sum() / 2 + counts[15]
+    perimeter = (tips + notches) * np.hypot(*spacing) / 2 + halves @ spacing
+    vertices = [np.argwhere(np.diff(padded, axis=axis)) + np.eye(2)[axis] / 2 for axis in (0, 1)]
+    return float(area * spacing.prod()), float(perimeter), np.vstack(vertices)
 
 
 @kernel

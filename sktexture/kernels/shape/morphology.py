@@ -5,9 +5,10 @@ import math
 import numpy as np
 
 from sktexture.image import Array
-from sktexture.kernels.compiling import kernel, vector_kernel
+from sktexture.kernels.compiling import kernel
 from sktexture.kernels.region import Region
 from sktexture.kernels.shape.autocorrelation import autocorrelation
+from sktexture.kernels.shape.diameters import diameter
 from sktexture.kernels.shape.enclosing import enclosing_ellipsoid, oriented_box
 from sktexture.kernels.shape.hull import convex_hull
 from sktexture.kernels.shape.mesh import measure_surface
@@ -23,9 +24,8 @@ def morphology_features(region: Region) -> list[float]:
     corners = hull.corners
 
     count, centre, scatter = position_moments(outline)
-    variances, axes = np.linalg.eigh(basis.T @ scatter @ basis / max(count - 1, 1))
-    variances = np.where(variances > 1e-12 * variances[-1], variances, 0)
-    least, minor, major = (4 * np.sqrt(variances)).tolist()
+    lengths, axes = axis_lengths(scatter / max(count - 1, 1), basis)
+    least, minor, major = lengths
     shift = np.nan
     if total := region.values.sum():
         weighted = _weighted_position(region.inside, region.values)
@@ -36,19 +36,13 @@ def morphology_features(region: Region) -> list[float]:
             [volume / enclosing_volume, area / enclosing_area] if enclosing_volume else [np.nan] * 2
         )
 
-    sphericity = (36 * np.pi * volume**2) ** (1 / 3) / area
     return [
         volume,
         count * basis.diagonal().prod(),
         area,
-        area / volume,
-        volume / (np.pi**0.5 * area**1.5),
-        sphericity**3,
-        1 / sphericity,
-        sphericity,
-        1 / sphericity - 1,
+        *compactness(volume, area),
         shift,
-        _diameter(corners),
+        diameter(corners),
         major,
         minor,
         least,
@@ -62,6 +56,19 @@ def morphology_features(region: Region) -> list[float]:
         volume * total / region.values.size,
         *autocorrelation(region),
     ]
+
+
+def compactness(volume: float, area: float) -> list[float]:
+    """Return the area per volume, two compactnesses, disproportion, sphericity and asphericity."""
+    sphericity = (36 * np.pi * volume**2) ** (1 / 3) / area
+    ratios = [area / volume, volume / (np.pi**0.5 * area**1.5)]
+    return [*ratios, sphericity**3, 1 / sphericity, sphericity, 1 / sphericity - 1]
+
+
+def axis_lengths(covariance: Array, basis: Array) -> tuple[list[float], Array]:
+    """Return the principal axes in mm, from the least up, given the covariance of the indices."""
+    variances, axes = np.linalg.eigh(basis.T @ covariance @ basis)
+    return (4 * np.sqrt(np.where(variances > 1e-12 * variances[-1], variances, 0))).tolist(), axes
 
 
 def _box_measures(sides: Array) -> tuple[float, float]:
@@ -101,13 +108,3 @@ def _weighted_position(inside: Array, values: Array) -> tuple[float, float, floa
             of_slices, of_rows = of_slices + z * total, of_rows + y * total
             of_columns += moment
     return of_slices, of_rows, of_columns
-
-
-@vector_kernel
-def _diameter(corners: Array) -> float:
-    z, y, x = corners[0], corners[1], corners[2]
-    longest = 0.0
-    for i in range(z.size):
-        for j in range(i):
-            longest = max(longest, (z[i] - z[j]) ** 2 + (y[i] - y[j]) ** 2 + (x[i] - x[j]) ** 2)
-    return np.sqrt(longest)

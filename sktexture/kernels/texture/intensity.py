@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from sktexture.image import Array
-from sktexture.kernels.compiling import kernel, vector_kernel
+from sktexture.kernels.compiling import inline_kernel, kernel, vector_kernel
 from sktexture.kernels.texture.entropy import entropy
 
 WHY_UNDEFINED = "they divide by a mean or a quartile sum of 0, or the ROI has only two pixels"
@@ -19,10 +19,7 @@ def shape_moments(values: Array) -> tuple[float, float, float, float]:
         shifted += values[k] != first
     if not shifted:
         return first, 0.0, 0.0, 0.0
-    mean = 0.0
-    for k in range(values.size):
-        mean += values[k]
-    mean /= values.size
+    mean = _mean(values)
     second, third, fourth = 0.0, 0.0, 0.0
     for k in range(values.size):
         deviation = values[k] - mean
@@ -43,42 +40,85 @@ def level_counts(levels: Array, n_levels: int) -> Array:
     return counts[1:]
 
 
+@kernel
 def level_spread(counts: Array, total: int) -> tuple[float, float]:
     """Return the sum of squared probabilities, and the entropy in bits, of the grey levels."""
-    return int(counts @ counts) / total**2, entropy(counts, total)
+    squares = 0
+    for count in counts:
+        squares += count * count
+    return squares / total**2, entropy(counts, total)
+
+
+STATISTICS = (
+    *("mean", "var", "skew", "kurt", "median", "min", "p10", "p90", "max", "iqr", "range", "mad"),
+    *("rmad", "medad", "cov", "qcod", "energy", "rms"),
+)
+OF_HISTOGRAM = (
+    *STATISTICS,
+    *("mode", "entropy", "uniformity", "max_grad", "max_grad_g", "min_grad", "min_grad_g"),
+)
+_N_STATISTICS = len(STATISTICS)
 
 
 def order_statistics(ordered: Array) -> dict[str, float]:
     """Return IBSI's statistics of sorted values, under their tags. A ratio to 0 is NaN."""
+    write_statistics(ordered, found := np.empty(_N_STATISTICS))
+    return dict(zip(STATISTICS, found.tolist(), strict=True))
 
-    def percentile(share: float) -> float:
-        at = share * (ordered.size - 1)
-        below = ordered.item(int(at))
-        return below + at % 1 * (ordered.item(math.ceil(at)) - below)
 
+@kernel
+def write_statistics(ordered: Array, out: Array) -> None:
+    """Write the `STATISTICS` of sorted values."""
     mean, variance, skewness, kurtosis = shape_moments(ordered)
-    lowest, p10, p25, median, p75, p90, highest = map(percentile, (0, 0.1, 0.25, 0.5, 0.75, 0.9, 1))
-    central = ordered[ordered.searchsorted(p10) : ordered.searchsorted(p90, "right")]
-    return {
-        "mean": mean,
-        "var": variance,
-        "skew": skewness,
-        "kurt": kurtosis,
-        "median": median,
-        "min": lowest,
-        "p10": p10,
-        "p90": p90,
-        "max": highest,
-        "iqr": p75 - p25,
-        "range": highest - lowest,
-        "mad": _mean_distance(ordered, mean),
-        "rmad": _mean_distance(central, central.sum() / central.size) if central.size else np.nan,
-        "medad": _mean_distance(ordered, median),
-        "cov": variance**0.5 / mean if mean else np.nan,
-        "qcod": (p75 - p25) / (p75 + p25) if p75 + p25 else np.nan,
-        "energy": ordered.size * (variance + mean * mean),
-        "rms": (variance + mean * mean) ** 0.5,
-    }
+    p10, p25, median = (
+        _percentile(ordered, 0.1),
+        _percentile(ordered, 0.25),
+        _percentile(ordered, 0.5),
+    )
+    p75, p90, lowest, highest = (
+        _percentile(ordered, 0.75),
+        _percentile(ordered, 0.9),
+        ordered[0],
+        ordered[-1],
+    )
+    central = ordered[np.searchsorted(ordered, p10) : np.searchsorted(ordered, p90, "right")]
+    found = (
+        mean,
+        variance,
+        skewness,
+        kurtosis,
+        median,
+        lowest,
+        p10,
+        p90,
+        highest,
+        p75 - p25,
+        highest - lowest,
+        _mean_distance(ordered, mean),
+        _mean_distance(central, _mean(central)) if central.size else np.nan,
+        _mean_distance(ordered, median),
+        np.sqrt(variance) / mean if mean else np.nan,
+        (p75 - p25) / (p75 + p25) if p75 + p25 else np.nan,
+        ordered.size * (variance + mean * mean),
+        np.sqrt(variance + mean * mean),
+    )
+    for k in range(_N_STATISTICS):
+        out[k] = found[k]
+
+
+@inline_kernel
+def _percentile(ordered: Array, share: float) -> float:
+    at = share * (ordered.size - 1)
+    below = ordered[int(at)]
+    return below + (at - int(at)) * (ordered[math.ceil(at)] - below)
+
+
+@vector_kernel
+def _mean(values: Array) -> float:
+    summed = 0.0
+    for k in range(values.size):
+        summed += values[k]
+    return summed / values.size
 
 
 @vector_kernel
@@ -91,23 +131,32 @@ def _mean_distance(values: Array, centre: float) -> float:
 
 def histogram_statistics(counts: Array) -> dict[str, float]:
     """Return IBSI's features of the grey levels' histogram, under their tags."""
-    ordered = np.arange(1.0, counts.size + 1).repeat(counts)
-    found, (uniformity, bits) = order_statistics(ordered), level_spread(counts, ordered.size)
-    modes = (counts == counts[counts.argmax()]).nonzero()[0] + 1
-    gradient = np.zeros(counts.size)
-    if counts.size > 1:
-        gradient[1:-1] = (counts[2:] - counts[:-2]) / 2
-        gradient[0], gradient[-1] = counts[1] - counts[0], counts[-1] - counts[-2]
-    steepest_rise, steepest_fall = int(gradient.argmax()), int(gradient.argmin())
-    return found | {
-        "mode": min(modes.tolist(), key=lambda mode: abs(mode - found["mean"])),
-        "entropy": bits,
-        "uniformity": uniformity,
-        "max_grad": gradient[steepest_rise],
-        "max_grad_g": steepest_rise + 1,
-        "min_grad": gradient[steepest_fall],
-        "min_grad_g": steepest_fall + 1,
-    }
+    ordered, found = np.arange(1.0, counts.size + 1).repeat(counts), np.empty(len(OF_HISTOGRAM))
+    write_histogram_statistics(counts, ordered, found)
+    return dict(zip(OF_HISTOGRAM, found.tolist(), strict=True))
+
+
+@kernel
+def write_histogram_statistics(counts: Array, ordered: Array, out: Array) -> None:
+    """Write `OF_HISTOGRAM`, from the counts from level 1, and the sorted levels themselves."""
+    write_statistics(ordered, out)
+    # Further from the levels that occur, the gradient is 0, as it is at these ends.
+    first, last = max(int(ordered[0]) - 3, 0), min(int(ordered[-1]) + 1, counts.size - 1)
+    mode, rise, fall, rise_at, fall_at = first, -np.inf, np.inf, 0, 0
+    for k in range(first, last + 1):
+        is_nearer = abs(k + 1 - out[0]) < abs(mode + 1 - out[0])
+        if counts[k] > counts[mode] or (counts[k] == counts[mode] and is_nearer):
+            mode = k
+        below, above = max(k - 1, 0), min(k + 1, counts.size - 1)
+        gradient = (counts[above] - counts[below]) / max(above - below, 1)
+        if gradient > rise:
+            rise, rise_at = gradient, k * (k != first)
+        if gradient < fall:
+            fall, fall_at = gradient, k * (k != first)
+    uniformity, bits = level_spread(counts[first : last + 1], ordered.size)
+    found = (mode + 1.0, bits, uniformity, rise, rise_at + 1.0, fall, fall_at + 1.0)
+    for k in range(len(found)):
+        out[_N_STATISTICS + k] = found[k]
 
 
 def volume_histogram(ordered: Array, first: float, step: float, n_steps: int) -> list[float]:

@@ -6,7 +6,7 @@ The things are runs, zones or pixels, and the size is a length, area, distance o
 import numpy as np
 
 from sktexture.image import Array
-from sktexture.kernels.compiling import kernel
+from sktexture.kernels.compiling import inline_kernel, kernel
 from sktexture.kernels.texture.entropy import entropy_from_sum, n_log_n
 
 N_FEATURES = 17
@@ -33,12 +33,36 @@ def matrix_features(matrix: Array, sizes: Array, n_pixels: int, out: Array) -> N
             by_level[level] += matrix[row, level]
             in_row += matrix[row, level]
         by_size[row] = in_row
+    cell_features(
+        matrix, cells, used, levels, by_level, side, sizes, by_size, n_rows, n_pixels, out
+    )
+
+
+@inline_kernel
+def cell_features(
+    matrix: Array,
+    cells: Array,
+    used: int,
+    levels: Array,
+    by_level: Array,
+    side: int,
+    sizes: Array,
+    by_size: Array,
+    n_rows: int,
+    n_pixels: int,
+    out: Array,
+) -> None:
+    """Do the same from the marginals, and the `used` cells that are listed as row << 16 | column.
+
+    Column k counts the level ``levels[k]``.
+    """
     small = large = low = high = small_low = small_high = large_low = large_high = 0.0
     total, squares, sum_n_log_n = np.int64(0), 0.0, 0.0
-    for cell in cells[:used]:
+    for place in range(used):
+        cell = cells[place]
         at_row, at_level = np.uint64(cell >> 16), np.uint64(cell & 0xFFFF)
         count = np.int64(matrix[at_row, at_level])
-        of_high, of_large = float(cell & 0xFFFF) ** 2, float(sizes[at_row]) ** 2
+        of_high, of_large = float(levels[at_level]) ** 2, float(sizes[at_row]) ** 2
         of_low, of_small = 1 / of_high, 1 / of_large
         small += count * of_small
         large += count * of_large
@@ -51,8 +75,8 @@ def matrix_features(matrix: Array, sizes: Array, n_pixels: int, out: Array) -> N
         squares += float(count) ** 2
         total += count
         sum_n_log_n += n_log_n(count)
-    level_spread, level_variance = _spread(by_level, levels, total)
-    size_spread, size_variance = _spread(by_size, sizes, total)
+    level_spread, level_variance = _spread(by_level, levels, side, total)
+    size_spread, size_variance = _spread(by_size, sizes, n_rows, total)
     emphases = (small, large, low, high, small_low, small_high, large_low, large_high)
     for k in range(8):
         out[k] = emphases[k] / total
@@ -62,14 +86,14 @@ def matrix_features(matrix: Array, sizes: Array, n_pixels: int, out: Array) -> N
     out[15], out[16] = entropy_from_sum(sum_n_log_n, total), squares / float(total) ** 2
 
 
-@kernel
-def _spread(counts: Array, values: Array, total: int) -> tuple[float, float]:
+@inline_kernel
+def _spread(counts: Array, values: Array, length: int, total: int) -> tuple[float, float]:
     """Return a marginal's non-uniformity and variance."""
     first, squares = 0, 0.0
-    for k in range(counts.size):
+    for k in range(length):
         first += values[k] * counts[k]
         squares += float(counts[k]) ** 2
     mean, variance = first / total, 0.0
-    for k in range(counts.size):
+    for k in range(length):
         variance += counts[k] * (values[k] - mean) ** 2
     return squares / total, variance / total

@@ -63,7 +63,7 @@ class Texture:
         """The NGTDM features, NaN where no pixel has a neighbour, and the NGLDM features."""
         grid = self._grid
         return neighbourhood_features(
-            grid.levels, grid.spans, self._parts, self._offsets, grid.n_levels
+            grid.levels, grid.spans, self._parts, self._offsets, grid.n_levels, False
         )
 
     @cached_property

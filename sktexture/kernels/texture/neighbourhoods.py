@@ -3,7 +3,7 @@
 import numpy as np
 
 from sktexture.image import Array
-from sktexture.kernels.compiling import kernel
+from sktexture.kernels.compiling import inline_kernel, kernel
 from sktexture.kernels.texture.grid import LANES, measure_spans, stretch_end
 from sktexture.kernels.texture.level_matrices import N_FEATURES, matrix_features
 from sktexture.kernels.vectors import lesser, load, matches, splat_like, store
@@ -15,9 +15,12 @@ _AHEAD, _BEHIND, _PRESENT, _ALIKE = range(4)
 
 @kernel
 def neighbourhood_features(
-    levels: Array, spans: Array, parts: Array, offsets: Array, n_levels: int
+    levels: Array, spans: Array, parts: Array, offsets: Array, n_levels: int, as_pyradiomics: bool
 ) -> tuple[Array, Array]:
-    """Return the NGTDM and the NGLDM features of each part. Each offset is taken both ways."""
+    """Return the NGTDM and the NGLDM features of each part. Each offset is taken both ways.
+
+    PyRadiomics also counts the pixels that have no neighbour, with a difference of 0.
+    """
     tones = np.full((parts.size - 1, 5), np.nan)
     dependences = np.empty((parts.size - 1, N_FEATURES))
     sizes = np.arange(1, 2 * offsets.size + 2)
@@ -28,7 +31,7 @@ def neighbourhood_features(
         part_spans = spans[parts[part] : parts[part + 1]]
         n_pixels = _tally(levels, part_spans, offsets, differences, dependence)
         matrix_features(dependence, sizes, n_pixels, dependences[part])
-        _tone_features(differences, dependence, tones[part])
+        _tone_features(differences, dependence, as_pyradiomics, tones[part])
     return tones, dependences
 
 
@@ -74,12 +77,12 @@ def _look_around(levels: Array, start: int, stop: int, offsets: Array, around: A
 
 
 @kernel
-def _tone_features(differences: Array, dependence: Array, out: Array) -> None:
+def _tone_features(differences: Array, dependence: Array, as_pyradiomics: bool, out: Array) -> None:
     lonely = differences[0]
     table = np.zeros((3, lonely.size))
     n_present, n_valid = 0, 0
     for level in range(1, lonely.size):
-        count = -lonely[level]
+        count = 0 if as_pyradiomics else -lonely[level]
         for row in range(len(dependence)):
             count += dependence[row, level]
         if count:
@@ -87,9 +90,21 @@ def _tone_features(differences: Array, dependence: Array, out: Array) -> None:
             for neighbours in range(1, len(differences)):
                 table[2, n_present] += differences[neighbours, level] / neighbours
             n_present, n_valid = n_present + 1, n_valid + count
-    if not n_valid:
-        return
-    level_of, p, s = table[0], table[1], table[2]
+    if n_valid:
+        tone_features(table[0], table[1], table[2], n_present, n_valid, as_pyradiomics, out)
+
+
+@inline_kernel
+def tone_features(
+    level_of: Array,
+    p: Array,
+    s: Array,
+    n_present: int,
+    n_valid: int,
+    as_pyradiomics: bool,
+    out: Array,
+) -> None:
+    """Write the NGTDM features, from each level's count `p` and summed differences `s`."""
     weighted, all_differences = 0.0, 0.0
     for i in range(n_present):
         p[i] /= n_valid
@@ -98,13 +113,14 @@ def _tone_features(differences: Array, dependence: Array, out: Array) -> None:
     contrast, busyness, complexity, strength = 0.0, 0.0, 0.0, 0.0
     for i in range(n_present):
         for j in range(i):
-            gap = level_of[i] - level_of[j]
+            gap = abs(level_of[i] - level_of[j])
             contrast += 2 * p[i] * p[j] * gap**2
             busyness += 2 * abs(level_of[i] * p[i] - level_of[j] * p[j])
             complexity += 2 * gap * (p[i] * s[i] + p[j] * s[j]) / (p[i] + p[j])
             strength += 2 * (p[i] + p[j]) * gap**2
     out[0] = 1 / weighted if weighted else _FLAT_COARSENESS
     out[1] = contrast / max(n_present * (n_present - 1), 1) * all_differences / n_valid
-    out[2] = weighted / busyness if busyness > 1e-12 else 0.0
+    # PyRadiomics divides even by a rounding error.
+    out[2] = weighted / busyness if busyness > (0 if as_pyradiomics else 1e-12) else 0.0
     out[3] = complexity / n_valid
     out[4] = strength / all_differences if all_differences else 0.0

@@ -5,11 +5,12 @@ import math
 import numpy as np
 
 from sktexture.image import Array
-from sktexture.kernels.texture.cooccurrence import FEATURES, cooccurrence_features
+from sktexture.kernels.texture.cooccurrence import cooccurrence_features
 from sktexture.kernels.texture.grid import Grid, Step, place
 from sktexture.kernels.texture.intensity import shape_moments
 from sktexture.kernels.texture.levels import bin_values
 from sktexture.kernels.texture.matrices import mean_of_defined
+from sktexture.kernels.texture.pair_formulas import FEATURES
 
 STATISTICS = ("mean", "std", "skewness", "kurtosis", "p10", "p90")
 COOCCURRENCES = (

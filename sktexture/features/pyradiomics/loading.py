@@ -1,0 +1,43 @@
+"""The image and the mask of a case, from whatever a script or a study gives."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from sktexture.exceptions import ArgumentError
+from sktexture.features.pyradiomics.preparing import checked_roi, roi_of
+from sktexture.features.pyradiomics.settings import Settings
+from sktexture.features.pyradiomics.volumes import Volume, has_own_grid, read_volume
+from sktexture.image import Image
+from sktexture.io.reading import read_image
+
+
+def load_pair(image: Any, mask: Any, settings: Settings) -> tuple[Volume, Volume, Volume]:
+    """Return a script's image, its mask's labels, and the ROI."""
+    if isinstance(image, Image):
+        if mask is not None:
+            raise ArgumentError("An Image carries its own mask. Pass mask=None.")
+        found, roi = load_case(image.load().replace(drawn_mask=None))
+        return found, roi, roi
+    if mask is None:
+        raise ArgumentError("PyRadiomics needs a mask. Give its file, or an image of SimpleITK.")
+    label = settings["label"]
+    if has_own_grid(image) and has_own_grid(mask):
+        labels = read_volume(mask, settings["label_channel"], as_mask=True)
+        return read_volume(image), labels, roi_of(labels, label)
+    read = read_image(image, mask, label, resample_mask=settings["correctMask"], suv=False)
+    found, roi = load_case(read.replace(drawn_mask=None))
+    return found, replace(roi, pixels=roi.pixels * np.uint32(label)), roi
+
+
+def load_case(image: Image) -> tuple[Volume, Volume]:
+    """Return one of our images and its ROI, on the grid where that was drawn."""
+    volume, drawn = Volume.of(image), image.drawn_mask
+    if image.mask is None:
+        return volume, replace(volume, pixels=np.ones(volume.pixels.shape, bool))
+    if drawn is None or len(drawn.shape) != volume.pixels.ndim:
+        return volume, checked_roi(Volume.of(image.replace(pixels=image.mask)))
+    roi = np.zeros(drawn.shape, bool)
+    roi[tuple(map(slice, drawn.corner, np.add(drawn.corner, drawn.inside.shape)))] = drawn.inside
+    return volume, Volume.placed(roi, np.array(drawn.steps), np.array(drawn.origin))
