@@ -29,9 +29,11 @@ from .features.families.rlm import GLRLMExtractor
 from .features.families.szm import GLSZMExtractor
 from .features.filtered import FilteredFeatures
 from .features.glcm import GLCMExtractor, glcm_maps
+from .features.habitats import HabitatExtractor
 from .features.histogram import HistogramStats
 from .features.ibsi import IBSIExtractor
 from .features.lbp import LBPExtractor
+from .features.maps import feature_maps
 from .features.multiscale import MultiscaleExtractor
 from .features.naming import feature_family, feature_filter
 from .features.pyradiomics.extractor import PyRadiomicsExtractor
@@ -65,6 +67,7 @@ from .pipelines import (
 from .plots.explaining import plot_evidence, plot_importance
 from .plots.groups import plot_forest
 from .plots.images import plot_denoising, plot_glcm_maps, plot_noise, plot_roi, plot_wavelet_bands
+from .plots.maps import plot_map
 from .plots.nomogram import plot_nomogram
 from .plots.predictions import plot_decision_curve, plot_kaplan_meier, plot_predicted
 from .plots.results import plot_calibration, plot_confusion_matrix, plot_features, plot_roc
@@ -105,6 +108,7 @@ __all__ = [
     "GaborFilter",
     "Geometry",
     "GradientFilter",
+    "HabitatExtractor",
     "HistogramStats",
     "IBSIExtractor",
     "IVHExtractor",
@@ -158,6 +162,7 @@ __all__ = [
     "exceptions",
     "feature_family",
     "feature_filter",
+    "feature_maps",
     "further_metrics",
     "glcm_maps",
     "hazard_ratio",
@@ -186,6 +191,7 @@ __all__ = [
     "plot_glcm_maps",
     "plot_importance",
     "plot_kaplan_meier",
+    "plot_map",
     "plot_noise",
     "plot_nomogram",
     "plot_predicted",

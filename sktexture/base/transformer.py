@@ -125,7 +125,7 @@ class PerImageTransformer(TransformerMixin, BaseEstimator):
     def _progress(self) -> str | None:
         return type(self).__name__ if self._setting("verbose") else None
 
-    def _fit_part(self, part: Step, images: list[Image]) -> Step:
+    def _fit_part(self, part: Step, images: Any) -> Step:
         """Fit a copy of an inner step, with this one's workers and cache unless it has its own."""
         with configured(**{name: self._setting(name) for name in RUNNING_PARAMETERS}):
             return clone(part).fit(images)

@@ -14,10 +14,17 @@ from joblib import parallel_config
 
 from sktexture.cli.failures import report_failures
 from sktexture.cli.guard import protect_listed
+from sktexture.datasets.columns import find
 from sktexture.datasets.loading import load_study
-from sktexture.datasets.options import OUTCOME_ROLES
+from sktexture.datasets.options import OUTCOME_ROLES, Options, listed
 from sktexture.datasets.study import Study
+from sktexture.datasets.study_table import read_study_table
+from sktexture.datasets.tables import texts
 from sktexture.exceptions import StudyError
+from sktexture.execution.recording import silenced
+from sktexture.features.pyradiomics.loading import with_labels
+from sktexture.features.pyradiomics.parameters import Parameters, read_parameters
+from sktexture.features.pyradiomics.settings import Settings, with_defaults
 from sktexture.io.disk.files import whole_or_nothing
 from sktexture.io.tables.writing import write_csv
 
@@ -46,11 +53,18 @@ def described(options: Namespace) -> dict[str, Any]:
     }
 
 
-def load_table(table: Path, options: Namespace, **settings: Any) -> Study:
+def load_table(
+    table: Path, options: Namespace, parameters: Parameters | None, **settings: Any
+) -> Study:
     """Load a study as the options describe it, and keep the outputs off its files."""
     if "schema" not in settings:
         settings |= {name: getattr(options, name) for name in (*OUTCOME_ROLES, "censored")}
-    load = partial(load_study, table, **described(options), **settings)
+    reading = described(options)
+    if parameters:
+        reading |= _as_pyradiomics(
+            table, reading, options.label, with_defaults(parameters["setting"])
+        )
+    load = partial(load_study, table, **reading, **settings)
     try:
         cases = load(group=options.patient)
     except StudyError:
@@ -58,7 +72,34 @@ def load_table(table: Path, options: Namespace, **settings: Any) -> Study:
             raise
         cases = load(group=None)
     protect_listed(options, cases.X.to_numpy().ravel())
+    if parameters:
+        cases.X = with_labels(cases.X, parameters["setting"])
     return cases
+
+
+def read_params(options: Namespace) -> Parameters | None:
+    """Read the parameter file, if there is one."""
+    return options.params and read_parameters(options.params)
+
+
+def _as_pyradiomics(
+    table: Path, reading: dict[str, Any], classes: str, settings: Settings
+) -> dict[str, Any]:
+    """Read the masks as a parameter file says. In PyRadiomics' table, Label is the mask's value."""
+    found: dict[str, Any] = {"resample_mask": reading["resample_mask"] or settings["correctMask"]}
+    with silenced():  # the study reads it again
+        frame = read_study_table(table, Options(**reading), None).frame
+    if (
+        reading["mask_label"] is not None
+        or find(frame, "mask_label")
+        or not any(find(frame, name) for name in listed(reading["mask"]))
+    ):
+        return found
+    cells = texts(frame["Label"]).dropna() if {"Image", "Mask", "Label"} <= set(frame) else None
+    is_value = (
+        cells is not None and classes != "Label" and cells.str.fullmatch(r"([1-9]\d*)?").all()
+    )
+    return found | {"mask_label": "Label" if is_value else settings["label"]}
 
 
 def name_unused(cases: Study) -> None:

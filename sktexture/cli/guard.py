@@ -33,6 +33,8 @@ def check_outputs(options: Namespace) -> None:
     if options.command in _IN_FOLDER:
         for file in files:
             check_file(file, options.overwrite)
+    elif options.command == "maps":  # which checks its files once it knows their names
+        check_folder(output)
     elif options.command == "denoise":
         if options.input.is_file():
             written_format(files[0])

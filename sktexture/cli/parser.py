@@ -12,6 +12,7 @@ _RECIPE_HELP = (
     "ten of those; ibsi: all IBSI features; radiomics: those, and the same of LoG and wavelet "
     "images; lung: the lung paper; sym4, db4, glcm: the bone paper"
 )
+_PARAMS_HELP = "a PyRadiomics parameter file, whose features are then the ones computed"
 _KEY_HELP = "the secret of an index's pseudonyms; default: SKTEXTURE_KEY, or else your own"
 _MASK_HELP = "the files that outline the ROI; default: mask; repeat it to give each image its own"
 _ROLES = {
@@ -104,6 +105,9 @@ def make_parser() -> argparse.ArgumentParser:
         metavar=("PRE", "POST"),
         help="add each feature's change between two images",
     )
+    study.add_argument(
+        "--habitats", type=int, metavar="N", help="add features of so many regions of like texture"
+    )
     study.add_argument("--test", type=Path, metavar="TABLE", help="an external test set")
     study.add_argument(
         "--clinical",
@@ -169,6 +173,8 @@ def make_parser() -> argparse.ArgumentParser:
     _add_table_options(extract, "the CSV file")
     _add_measuring_options(extract)
     extract.add_argument("--recipe", choices=_RECIPES, default="auto", help=_RECIPE_HELP)
+
+    _add_maps_options(command("maps", "Write a map of each texture feature within one ROI."))
 
     denoise = command("denoise", "Denoise a file, a DICOM series or a folder of images.")
     denoise.add_argument(
@@ -276,7 +282,31 @@ def _add_table_options(parser: argparse.ArgumentParser, output_help: str) -> Non
     table.add_argument("--stored-unit", action="store_true", help="do not convert PET to SUV")
 
 
+def _add_maps_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("input", type=Path, metavar="IMAGE", help="a file, or a folder of DICOM")
+    add("--mask", type=Path, help="the ROI; default: the whole image")
+    add("-o", "--output", type=Path, required=True, help="folder for the maps and their picture")
+    add(
+        "--features",
+        nargs="+",
+        action="extend",
+        metavar="TAG",
+        help="tags such as cm_contrast, or families such as cm; default: all",
+    )
+    add("--radius", type=int, metavar="N", help="of the window, in pixels; default: 1")
+    binning = parser.add_mutually_exclusive_group().add_argument
+    binning("--levels", type=int, metavar="N", help="grey levels in the ROI; default: 32")
+    binning("--bin-width", type=float, metavar="WIDTH", help="in place of --levels")
+    add("--params", type=Path, metavar="FILE", help=_PARAMS_HELP)
+    add("--mask-label", metavar="ROI", help="the ROI's number or name")
+    add("--series", help="a DICOM series' UID or number")
+    add("--volume", type=int, metavar="N", help="the phase, echo or time, from 0")
+    add("--resample-mask", action="store_true", help="accept a mask on another grid")
+
+
 def _add_measuring_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--params", type=Path, metavar="FILE", help=_PARAMS_HELP)
     parser.add_argument(
         "--resample",
         type=float,

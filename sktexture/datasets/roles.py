@@ -30,7 +30,7 @@ def key_columns(table: Table, options: Options, schema: Schema | None) -> dict[s
     if may_be_column and (roi_column := find(frame, name)):
         columns["mask_label"] = roi_column
         is_label_too = options.label == "label" and columns.get("label") == roi_column
-        if is_label_too and all(map(str.isdecimal, texts(frame[roi_column]))):
+        if is_label_too and texts(frame[roi_column]).str.fullmatch(r"\d*").all():
             del columns["label"]  # it numbers the ROIs, as in a PyRadiomics batch table
     if mask_label is not None and "mask" not in columns:
         raise StudyError(f"{table.name} has no mask column for the mask label {mask_label!r}.")

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from sktexture.exceptions import SizeLimitError
 
@@ -53,3 +53,19 @@ def coarsest_axis(spacing: Sequence[float] | None) -> int | None:
     _, middle, largest = sorted(spacing)
     is_clear = largest >= _CLEARLY_COARSER * middle * (1 - SAME_SIZE)
     return list(spacing).index(largest) if is_clear else None
+
+
+def widened(box: Box, margin: ArrayLike, shape: tuple[int, ...]) -> Box:
+    """Return a box with a margin along each axis, as far as the image goes."""
+    margins = np.broadcast_to(margin, len(box)).tolist()
+    return tuple(
+        slice(max(side.start - more, 0), min(side.stop + more, size))
+        for side, more, size in zip(box, margins, shape, strict=True)
+    )
+
+
+def within(box: Box, wider: Box) -> Box:
+    """Return a box as a part of a wider one."""
+    return tuple(
+        slice(a.start - b.start, a.stop - b.start) for a, b in zip(box, wider, strict=True)
+    )

@@ -184,6 +184,13 @@ class Image:
             geometry = geometry.moved(np.multiply(starts, image.spacing))
         return image.map_arrays(lambda array: array[box].copy(), geometry=geometry)
 
+    def blank(self) -> "Image":
+        """Return an image of zeros on the same grid, which takes no memory."""
+        image = self.load()
+        kept = ("name", "geometry", "slice_axis", "stored_steps", "stored_origin")
+        zeros = np.broadcast_to(np.int8(0), image.pixels.shape)
+        return Image(zeros, None, image.spacing, **{field: getattr(image, field) for field in kept})
+
     def take_slice(self, index: int, axis: int = 0) -> "Image":
         """Return one slice of a volume as a 2-D image, at its place in the patient."""
         image = self.load()

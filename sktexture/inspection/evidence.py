@@ -102,8 +102,7 @@ def map_of(case: Measured, label: Any, n_patches: int = 24) -> Image:
     pixels = np.zeros(case.given.pixels.shape, np.float32)
     mask = np.zeros(pixels.shape, bool)
     pixels[tuple(places.T)], mask[tuple(places.T)] = evidence[vq(at * sizes, centres)[0]], True
-    kept = ("name", "geometry", "slice_axis", "stored_steps")
-    return Image(pixels, mask, case.given.spacing, **{f: getattr(case.given, f) for f in kept})
+    return case.given.blank().replace(pixels=pixels, mask=mask)
 
 
 def _cropped(case: Measured) -> Measured:

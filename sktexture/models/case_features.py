@@ -14,7 +14,10 @@ from sktexture.base.columns import CLINICAL_PREFIX
 from sktexture.base.declaring import declare, learned
 from sktexture.base.extractor import Extractor, Feature, feature_table
 from sktexture.base.inputs import CaseFrame
+from sktexture.base.transformer import RUNNING_PARAMETERS
 from sktexture.exceptions import StudyError
+from sktexture.execution.config import configured
+from sktexture.features.habitats import HabitatExtractor
 from sktexture.features.histogram import HistogramStats
 from sktexture.features.titles import CLINICAL
 from sktexture.image import Array, Image
@@ -37,7 +40,7 @@ class CaseFeatures(CaseTransformer):
     ----------
     extractor : Extractor, or list of Extractor or of (name, Extractor), optional
         By default `HistogramStats`. A name opens its extractor to `set_params`, as in
-        ``glcm__levels``.
+        ``glcm__levels``. A `HabitatExtractor` among them takes all of a case's images together.
     passthrough : sequence of str, default=()
         Columns that are handed on as they are, such as the site for `ComBat`.
     delta : pair of str, optional
@@ -49,6 +52,7 @@ class CaseFeatures(CaseTransformer):
     ----------
     extractors_ : dict of list of Extractor
         The fitted extractors of each column of images ("image" if X has no names).
+    joint_ : list of HabitatExtractor
     encoder_ : transformer or None
         What was learned of the clinical columns.
     layout_ : dict of list
@@ -75,6 +79,7 @@ class CaseFeatures(CaseTransformer):
     delta: Sequence[str] | None = None
     extractors_: dict[Any, list[Extractor]] = learned()
     encoder_: ColumnEncoder | None = learned()
+    joint_: Sequence[HabitatExtractor] = learned(default=())
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         """Return the parameters, with those of each named extractor if `deep`."""
@@ -96,7 +101,7 @@ class CaseFeatures(CaseTransformer):
 
     def check_params(self) -> None:
         parts = self._parts()
-        if not parts or not all(isinstance(part, Extractor) for part in parts):
+        if not parts or not all(isinstance(part, Extractor | HabitatExtractor) for part in parts):
             raise ValueError(
                 f"extractor must be an Extractor or a list of them, not {self.extractor!r}. "
                 "Wrap a function in FunctionExtractor."
@@ -115,8 +120,14 @@ class CaseFeatures(CaseTransformer):
                 f"delta must name two of the columns of images, {list(cases.images)}, not "
                 f"{self.delta!r}."
             )
+        single = [part for part in self._parts() if isinstance(part, Extractor)]
+        self.joint_ = [
+            self._fit_part(part, cases.frame[list(cases.images)])
+            for part in self._parts()
+            if part not in single
+        ]
         self.extractors_ = {
-            name: [self._fit_part(part, list(images.values())) for part in self._parts()]
+            name: [self._fit_part(part, list(images.values())) for part in single]
             for name, images in cases.images.items()
         }
         not_clinical = {*cases.images, *self.layout_["empty"], *self._passed()}
@@ -148,13 +159,20 @@ class CaseFeatures(CaseTransformer):
         for name, parts in self.extractors_.items():
             width = sum(len(part.feature_names()) for part in parts)
             blocks.append(block := np.full((len(cases.frame), width), np.nan))
-            rows = self.map_column(partial(_features_of, parts), name, cases.images[name])
+            rows = self.map_column(
+                partial(_features_of, parts), name, cases.images[name] if parts else {}
+            )
             for row, values in rows.items():
                 block[row] = values
         if self.delta is not None:
             before, after = self._compared()
             found = np.hstack(blocks)
             blocks.append(found[:, after] - found[:, before])
+        with configured(**{name: self._setting(name) for name in RUNNING_PARAMETERS}):
+            blocks += [
+                np.asarray(part.transform(cases.frame[list(self.extractors_)]))
+                for part in self.joint_
+            ]
         if self.encoder_ is not None:
             blocks.append(self.encoder_.transform(cases.frame))
         values = np.hstack(blocks)
@@ -174,6 +192,7 @@ class CaseFeatures(CaseTransformer):
         tables = [part.feature_info() for parts in self.extractors_.values() for part in parts]
         if self.delta is not None:
             tables.append(pd.concat(tables).iloc[self._compared()[0]])
+        tables += [part.feature_info() for part in self.joint_]
         names, passed = self._names(), self._passed()
         others = names[sum(map(len, tables)) :]
         rest = feature_table({n: Feature() if n in passed else Feature(CLINICAL) for n in others})
@@ -183,6 +202,7 @@ class CaseFeatures(CaseTransformer):
         measured = self._measured()
         names = [f"{column}__" * (len(self.extractors_) > 1) + name for column, name in measured]
         names += [f"delta__{measured[k][1]}" for k in self._compared()[0]]
+        names += [name for part in self.joint_ for name in part.feature_names()]
         clinical = () if self.encoder_ is None else self.encoder_.get_feature_names_out()
         return [*names, *(CLINICAL_PREFIX + name for name in clinical), *self._passed()]
 

@@ -8,6 +8,7 @@ from sktexture.base.image_step import ImageStep
 from sktexture.base.wrappers import outermost, site_columns, stages, walk
 from sktexture.evaluation.notes import NONE_ADJUSTED
 from sktexture.evaluation.results import Evaluation
+from sktexture.features.habitats import HabitatExtractor
 from sktexture.features.naming import describe_columns
 from sktexture.features.titles import CLINICAL
 from sktexture.models.case_features import CaseFeatures
@@ -28,6 +29,8 @@ _HARMONIZING = {
 # Any other step goes by the name of its class alone.
 _IN_WORDS = {
     "MultiscaleExtractor": "shape, intensity and multiscale texture",
+    "HabitatExtractor": "those of habitats, found by k-means in each training set",
+    "PyRadiomicsExtractor": "those of a parameter file, as PyRadiomics 3.0.1 defines them",
     "IBSIExtractor": "the IBSI set",
     "FilteredFeatures": "those of filtered images",
     "HistogramStats": "the histogram",
@@ -51,9 +54,9 @@ _IN_WORDS = {
 }
 
 
-def outermost_extractors(model: Any) -> list[Extractor]:
+def outermost_extractors(model: Any) -> list[Any]:
     """List the extractors that are not part of another."""
-    return outermost(model, lambda part: isinstance(part, Extractor))
+    return outermost(model, lambda part: isinstance(part, Extractor | HabitatExtractor))
 
 
 def outcome_in_words(result: Evaluation) -> str:

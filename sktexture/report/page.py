@@ -13,6 +13,7 @@ from sktexture.report.cases import example_cases, shows_measured_roi
 from sktexture.report.checklist import fill_checklist
 from sktexture.report.extras import Extras
 from sktexture.report.flow import flow_of
+from sktexture.report.habitats import habitats_part
 from sktexture.report.methods import model_in_words, outcome_in_words
 from sktexture.report.references import REFERENCES
 from sktexture.report.signature import first_signature, signature_part
@@ -58,6 +59,7 @@ def render_page(
         coefficients=extras.attempt("The coefficients", tables.coefficients, main),
         examples=extras.attempt("The worst cases", example_cases, main, pictures, extras),
         pictures=pictures,
+        habitats=extras.attempt("The habitats", habitats_part, main, pictures),
         shows_measured_roi=shows_measured_roi(main.estimator),
         has_importance=has_importance,
         settled=extras.of_each(

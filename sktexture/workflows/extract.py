@@ -2,6 +2,7 @@
 
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,7 @@ from sktexture.datasets.study import Study
 from sktexture.exceptions import ImageError, StudyError
 from sktexture.execution.cache import per_image
 from sktexture.execution.parallel import Attempt, attempt_anything, map_images
+from sktexture.features.pyradiomics.parameters import Parameters
 from sktexture.image import Array, Image
 from sktexture.outcomes.choosing import kind_of_study
 from sktexture.workflows.odd_cases import Measured, odd_cases
@@ -23,6 +25,7 @@ from sktexture.workflows.recipes import feature_steps
 def extract_table(
     study: Study,
     recipe: str,
+    parameters: Parameters | None,
     size: float | None,
     n_jobs: int | None,
     memory: Path | None,
@@ -32,8 +35,11 @@ def extract_table(
 
     The images are resampled to `size` mm, if it is given.
     """
-    columns, steps = image_columns(study.X), feature_steps(recipe, size)
-    features_of = partial(attempt_anything, per_image(partial(_features, steps, size), memory))
+    columns, steps = image_columns(study.X), feature_steps(recipe, size, parameters)
+    new_sizes = parameters and parameters["setting"].get("resampledPixelSpacing")
+    features_of = partial(
+        attempt_anything, per_image(partial(_features, steps, size, new_sizes), memory)
+    )
     tables, attempts = [], {}
     for name, column in columns.items():
         rows = [row for row, image in enumerate(column) if image is not None]
@@ -50,7 +56,7 @@ def extract_table(
 
 
 def _features(
-    steps: Pipeline, size: float | None, image: Image
+    steps: Pipeline, size: float | None, new_sizes: Any, image: Image
 ) -> tuple[tuple[object, ...], Array]:
     """Fit the steps to this one image, so that no other case has a say in its settings."""
     if size and image.spacing is None:
@@ -62,6 +68,7 @@ def _features(
         steps = clone(steps)
         values = steps.fit_transform([image])[0]
     names, spacing = tuple(steps[-1].get_feature_names_out()), (size,) if size else image.spacing
+    spacing = tuple(filter(None, new_sizes)) if new_sizes else spacing
     measured = Measured(names, image.unit, spacing, image.pixels.ndim, image.mask is not None)
     return tuple(measured), values
 

@@ -30,6 +30,9 @@ from sktexture.exceptions import (
 )
 from sktexture.execution.recording import one_of_each_kind, recorded_warnings, silenced
 from sktexture.execution.runs import running
+from sktexture.features.pyradiomics.extractor import PyRadiomicsExtractor
+from sktexture.features.pyradiomics.loading import with_labels
+from sktexture.features.pyradiomics.parameters import read_parameters
 from sktexture.image import Image
 from sktexture.io.disk.files import PathLike
 from sktexture.outcomes.choosing import outcome_of
@@ -75,6 +78,9 @@ def load_cases(model: Any, path: PathLike, **given: Any) -> tuple[Study, dict[in
     clinical = list(cases.X)[len(options.images) :]
     cases.X = cases.X.set_axis([*trained.image_names, *clinical], axis=1)
     cases.X = cases.X.assign(**dict.fromkeys(sited - set(clinical), cases.sites))
+    for part, _ in walk(model):
+        if isinstance(part, PyRadiomicsExtractor) and options.mask_label is not None:
+            cases.X = with_labels(cases.X, read_parameters(part.params, part.settings)["setting"])
     if table.notes:
         warnings.warn(as_one_warning(table.notes), stacklevel=2)
     return cases, faults_by_case(draft, options, ["site"] * bool(sited))

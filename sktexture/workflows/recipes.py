@@ -9,7 +9,10 @@ from sklearn.preprocessing import FunctionTransformer
 
 from sktexture.exceptions import StudyError
 from sktexture.features.filtered import FilteredFeatures
+from sktexture.features.habitats import HabitatExtractor
 from sktexture.features.ibsi import IBSIExtractor
+from sktexture.features.pyradiomics.extractor import PyRadiomicsExtractor
+from sktexture.features.pyradiomics.parameters import Parameters
 from sktexture.filters.gaussian import LoGFilter
 from sktexture.filters.wavelets import WaveletFilter
 from sktexture.models.case_features import CaseFeatures
@@ -51,6 +54,7 @@ def _make_radiomics_pipeline(spacing: Spacing, *, harmonize: bool, outcome: str)
     )
 
 
+_ANY_FEATURES = ("auto", "signature")
 _FOR_WHOLE_CASES: dict[str, Callable[..., Pipeline]] = {
     "auto": make_texture_pipeline,
     "signature": make_signature_pipeline,
@@ -67,16 +71,32 @@ def make_recipe(
     harmonize: bool = False,
     outcome: str = Classes.kind,
     delta: Sequence[str] | None = None,
+    parameters: Parameters | None = None,
+    habitats: int | None = None,
 ) -> Pipeline:
     """Build a recipe's pipeline, or refuse a study whose `X` it cannot take.
 
     The papers' recipes take one image per case, and one slice of a volume. They keep their own
     rule for the spacing, unless a size is given.
     """
+    if parameters and name not in _ANY_FEATURES:
+        raise StudyError(
+            f"The recipe {name!r} has its own features. With --params, use 'auto' or 'signature'."
+        )
     if name in _FOR_WHOLE_CASES:
         pipeline = _FOR_WHOLE_CASES[name](spacing=spacing, harmonize=harmonize, outcome=outcome)
+        if parameters:
+            _follow_parameters(pipeline, parameters)
+        if habitats is not None:
+            own = pipeline["features"].extractor
+            pipeline["features"].extractor = [
+                *(own if isinstance(own, list) else [own]),
+                HabitatExtractor(habitats),
+            ]
         return pipeline.set_params(features__delta=delta)
     fix = "Use the recipe 'auto' or 'ibsi'."
+    if habitats is not None:
+        raise StudyError(f"The recipe {name!r} follows a paper, which has no habitats. {fix}")
     pipeline = make_lung_density_pipeline() if name == "lung" else make_osteosarcoma_pipeline(name)
     if kind_of_model(pipeline) is not KINDS[outcome]:
         raise StudyError(f"The recipe {name!r} follows a paper, which predicts classes. {fix}")
@@ -95,9 +115,20 @@ def make_recipe(
     return pipeline
 
 
-def feature_steps(name: str, spacing: Spacing = None) -> Pipeline:
+def _follow_parameters(pipeline: Pipeline, parameters: Parameters) -> None:
+    """Leave the images whole and on their own grids, unless a size was given."""
+    size = pipeline["settle"].spacing
+    if isinstance(size, float) and parameters["setting"].get("resampledPixelSpacing"):
+        raise StudyError("The parameters resample the images themselves. Leave out --resample.")
+    settler = ImageSettler(size if isinstance(size, float) else None)
+    pipeline.set_params(settle=settler, features__extractor=PyRadiomicsExtractor(parameters))
+
+
+def feature_steps(
+    name: str, spacing: Spacing = None, parameters: Parameters | None = None
+) -> Pipeline:
     """Return the steps of a recipe that lead from an image to its features, as an array."""
-    pipeline = make_recipe(name, spacing=spacing)
+    pipeline = make_recipe(name, spacing=spacing, parameters=parameters)
     steps = pipeline.steps[: list(pipeline.named_steps).index("features") + 1]
     if name in _FOR_WHOLE_CASES:
         steps.append(("array", FunctionTransformer(np.asarray, feature_names_out="one-to-one")))

@@ -2,15 +2,18 @@
 
 from argparse import Namespace
 
-from sktexture.cli.cases import load_table, name_unused, resources, save_cases
+from sktexture.cli.cases import load_table, name_unused, read_params, resources, save_cases
 from sktexture.workflows.extract import extract_table
 
 
 def run(options: Namespace) -> int:
     """Write the features."""
-    cases = load_table(options.table, options, check_files=False)
+    parameters = read_params(options)
+    cases = load_table(options.table, options, parameters, check_files=False)
     with resources(options):
         size, verbose = options.resample or None, not options.quiet
-        table = extract_table(cases, options.recipe, size, options.jobs, options.cache, verbose)
+        table = extract_table(
+            cases, options.recipe, parameters, size, options.jobs, options.cache, verbose
+        )
     name_unused(cases)
     return save_cases(table, options)

@@ -4,7 +4,7 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
-from sktexture.cli.cases import load_table, name_unused, resources
+from sktexture.cli.cases import load_table, name_unused, read_params, resources
 from sktexture.datasets.study import Study
 from sktexture.evaluation.groups import as_groups, column_of
 from sktexture.exceptions import StudyError
@@ -15,7 +15,8 @@ from sktexture.workflows.study import run_study
 
 def run(options: Namespace) -> int:
     """Evaluate the recipes and write the report."""
-    cases = _load_labelled(options.table, options, clinical=options.clinical)
+    parameters = read_params(options)
+    cases = _load_labelled(options.table, options, parameters=parameters, clinical=options.clinical)
     print(cases, cases.schema, sep="\n", flush=True)
     subgroups = options.subgroup or []
     for name in subgroups:
@@ -31,11 +32,15 @@ def run(options: Namespace) -> int:
             spacing=spacing,
             harmonize=options.harmonize,
             delta=options.delta,
+            parameters=parameters,
+            habitats=options.habitats,
             outcome=kind_of_study(cases).kind,
         )
         for name in options.recipe or ["auto"]
     }
-    test = options.test and _load_labelled(options.test, options, schema=cases.schema)
+    test = options.test and _load_labelled(
+        options.test, options, parameters=parameters, schema=cases.schema
+    )
     with resources(options):
         lines = run_study(
             models,

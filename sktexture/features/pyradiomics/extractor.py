@@ -4,7 +4,6 @@ import os
 import sys
 from collections import OrderedDict
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -17,16 +16,15 @@ from sktexture.execution.recording import warn
 from sktexture.features import titles
 from sktexture.features.family import all_families
 from sktexture.features.pyradiomics.diagnostics import Diagnostics
-from sktexture.features.pyradiomics.loading import load_case, load_pair
+from sktexture.features.pyradiomics.loading import load_case, load_pair, with_label
 from sktexture.features.pyradiomics.measuring import features_of_case, groups_of, maps_of_case
 from sktexture.features.pyradiomics.names import FAMILIES
 from sktexture.features.pyradiomics.parameters import Parameters, nearest, read_parameters
-from sktexture.features.pyradiomics.preparing import box_of, prepare
+from sktexture.features.pyradiomics.preparing import Case, box_of, prepare
 from sktexture.features.pyradiomics.scripting import Switches
 from sktexture.features.pyradiomics.settings import SETTINGS, with_defaults
 from sktexture.features.pyradiomics.volumes import Volume
 from sktexture.image import Array, Image
-from sktexture.io import FileImage
 
 
 @declare()
@@ -134,16 +132,8 @@ class PyRadiomicsExtractor(Switches, Extractor):
         return np.array(image.pixels.shape)  # normalising and several filters read it all
 
     def map(self, function: Callable[[Image], Result], images: list[Image]) -> list[Result]:
-        return super().map(function, list(map(self._with_label, images)))
-
-    def _with_label(self, image: Image) -> Image:
-        """Read a mask as the settings say, unless its table has chosen an ROI."""
-        if not isinstance(image, FileImage) or image.files.mask is None:
-            return image
-        files, given = image.files, self.parameters_["setting"]
-        label = given.get("label") if files.label is None else files.label
-        may_move = files.resample_mask or bool(given.get("correctMask"))
-        return FileImage(replace(files, label=label, resample_mask=may_move), image.name)
+        given = self.parameters_["setting"]
+        return super().map(function, [with_label(image, given) for image in images])
 
     def transform_one(self, image: Image) -> Array:
         given = self.parameters_["setting"]
@@ -185,31 +175,27 @@ class PyRadiomicsExtractor(Switches, Extractor):
         dict
             The diagnostics, and then the features.
         """
-        found = self.measure(imageFilepath, maskFilepath, label, label_channel, voxelBased)
+        case, parameters, found = self.prepared(imageFilepath, maskFilepath, label, label_channel)
+        if not voxelBased:
+            features = features_of_case(case, parameters)
+            return OrderedDict(found | {key: np.float64(value) for key, value in features.items()})
         convert = Volume.as_simpleitk if "SimpleITK" in sys.modules else Volume.as_image
-        return OrderedDict(
-            (key, convert(one) if isinstance(one, Volume) else one) for key, one in found
-        )
+        maps = maps_of_case(case, parameters, self.threads, self.verbose)
+        return OrderedDict(found | {key: convert(volume) for key, volume in maps})
 
-    def measure(
-        self, image: Any, mask: Any, label: int | None, channel: int | None, as_maps: bool
-    ) -> Iterator[tuple[str, Any]]:
-        """Yield the entries of `execute` one by one, each map as a `Volume`."""
+    def prepared(
+        self, image: Any, mask: Any, label: int | None = None, channel: int | None = None
+    ) -> tuple[Case, Parameters, dict[str, Any]]:
+        """Return a case as it is measured, the parameters, and the diagnostics."""
         chosen = {"label": label, "label_channel": channel}
-        parameters = self.parameters(
-            {key: value for key, value in chosen.items() if value is not None}
-        )
+        parameters = self.parameters({key: one for key, one in chosen.items() if one is not None})
         settings, diagnostics = with_defaults(parameters["setting"]), None
         volume, labels, roi = load_pair(image, mask, settings)
         if settings["additionalInfo"]:
             diagnostics = Diagnostics(parameters["setting"], parameters["imageType"])
             diagnostics.of_files(volume, labels.pixels, roi, box_of(roi))
         case = prepare(volume, roi, settings, diagnostics)
-        yield from diagnostics.entries.items() if diagnostics else ()
-        if as_maps:
-            yield from maps_of_case(case, parameters, self.threads, self.verbose)
-        else:
-            yield from ((k, np.float64(v)) for k, v in features_of_case(case, parameters).items())
+        return case, parameters, diagnostics.entries if diagnostics else {}
 
     def __getstate__(self) -> dict[str, Any]:
         state = dict(super().__getstate__())

@@ -13,8 +13,9 @@ from sktexture.exceptions import ImageError, ParameterWarning, note
 from sktexture.features.pyradiomics.preparing import Case
 from sktexture.features.pyradiomics.settings import Settings
 from sktexture.features.pyradiomics.spheres import sphere_patterns
-from sktexture.features.pyradiomics.volumes import Volume, widened, within
+from sktexture.features.pyradiomics.volumes import Volume
 from sktexture.image import Array, Box, as_volume
+from sktexture.image.arrays import widened, within
 from sktexture.kernels.filters import recursive
 from sktexture.kernels.filters.separable import ROOT_OF_SQUARES, convolve, make_bank
 

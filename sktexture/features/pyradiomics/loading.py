@@ -1,15 +1,19 @@
 """The image and the mask of a case, from whatever a script or a study gives."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
+from sktexture.base.inputs import image_columns
 from sktexture.exceptions import ArgumentError
 from sktexture.features.pyradiomics.preparing import checked_roi, roi_of
-from sktexture.features.pyradiomics.settings import Settings
+from sktexture.features.pyradiomics.settings import Settings, with_defaults
 from sktexture.features.pyradiomics.volumes import Volume, has_own_grid, read_volume
 from sktexture.image import Image
+from sktexture.io import FileImage
 from sktexture.io.reading import read_image
 
 
@@ -18,7 +22,9 @@ def load_pair(image: Any, mask: Any, settings: Settings) -> tuple[Volume, Volume
     if isinstance(image, Image):
         if mask is not None:
             raise ArgumentError("An Image carries its own mask. Pass mask=None.")
-        found, roi = load_case(image.load().replace(drawn_mask=None))
+        found, roi = load_case(
+            image.load() if settings["resampledPixelSpacing"] else image.replace(drawn_mask=None)
+        )
         return found, roi, roi
     if mask is None:
         raise ArgumentError("PyRadiomics needs a mask. Give its file, or an image of SimpleITK.")
@@ -41,3 +47,19 @@ def load_case(image: Image) -> tuple[Volume, Volume]:
     roi = np.zeros(drawn.shape, bool)
     roi[tuple(map(slice, drawn.corner, np.add(drawn.corner, drawn.inside.shape)))] = drawn.inside
     return volume, Volume.placed(roi, np.array(drawn.steps), np.array(drawn.origin))
+
+
+def with_label(image: Image, given: Settings) -> Image:
+    """Have a mask read as the settings say, unless its table has chosen an ROI."""
+    if not isinstance(image, FileImage) or image.files.mask is None:
+        return image
+    files = image.files
+    label = given.get("label") if files.label is None else files.label
+    may_move = files.resample_mask or bool(given.get("correctMask"))
+    return FileImage(replace(files, label=label, resample_mask=may_move), image.name)
+
+
+def with_labels(X: pd.DataFrame, given: Settings) -> pd.DataFrame:
+    """Do the same for all of a study's images, of which some rows may have chosen none."""
+    relabel = partial(with_label, given=with_defaults(given))
+    return X.assign(**{name: X[name].map(relabel) for name in image_columns(X)})

@@ -15,9 +15,10 @@ from sktexture.features.pyradiomics.preparing import Case
 from sktexture.features.pyradiomics.settings import with_defaults
 from sktexture.features.pyradiomics.shapes import has_shape, shape_features
 from sktexture.features.pyradiomics.textures import EachPixel, Measured, WholeROI
-from sktexture.features.pyradiomics.volumes import Volume, widened, within
+from sktexture.features.pyradiomics.volumes import Volume
 from sktexture.features.windowing import check_request, in_parts
 from sktexture.image import Array, Box, as_volume
+from sktexture.image.arrays import widened, within
 
 
 class Group(NamedTuple):
@@ -69,8 +70,7 @@ def maps_of_case(
     case: Case, parameters: Parameters, threads: int, verbose: bool
 ) -> Iterator[tuple[str, Volume]]:
     """Yield each feature's map, within the ROI's box and the kernel's radius around it."""
-    settings = with_defaults(parameters["setting"])
-    box = widened(case.box, settings["kernelRadius"], case.image.pixels.shape)
+    box, inside = around_roi(case, parameters)
     grid = replace(case.image.crop(box), convert=np.asarray)
     groups = groups_of(parameters, len(box))
     check_request(
@@ -78,8 +78,6 @@ def maps_of_case(
         grid.pixels.size,
         grid.pixels.size,
     )
-    inside = np.zeros(grid.pixels.shape, bool)
-    inside[within(case.box, box)] = case.inside
     for image, measured in _measured(EachPixel, case, box, inside, parameters):
         centres = measured.windows.centres(as_volume(inside))
         for kind, names in _classes(parameters).items():
@@ -91,6 +89,15 @@ def maps_of_case(
                 pixels = np.full(inside.shape, measured.settings["initValue"], np.float64)
                 pixels[inside] = row
                 yield name, replace(grid, pixels=pixels)
+
+
+def around_roi(case: Case, parameters: Parameters) -> tuple[Box, Array]:
+    """Return the box of the maps, and the ROI in it."""
+    radius = with_defaults(parameters["setting"])["kernelRadius"]
+    box = widened(case.box, radius, case.image.pixels.shape)
+    inside = np.zeros([side.stop - side.start for side in box], bool)
+    inside[within(case.box, box)] = case.inside
+    return box, inside
 
 
 def _chosen(parameters: Parameters, kinds: list[str] | tuple[str, ...]) -> dict[str, list[str]]:

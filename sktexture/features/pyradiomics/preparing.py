@@ -10,8 +10,9 @@ from sktexture.exceptions import ImageError, ReadWarning, note
 from sktexture.features.pyradiomics.diagnostics import Diagnostics
 from sktexture.features.pyradiomics.resampling import corner_aligned_grid, resampled
 from sktexture.features.pyradiomics.settings import INTERPOLATORS, Settings
-from sktexture.features.pyradiomics.volumes import Volume, widened
+from sktexture.features.pyradiomics.volumes import Volume
 from sktexture.image import Array, Box, as_volume, bounding_box
+from sktexture.image.arrays import widened
 from sktexture.io.geometry import ROUNDING
 from sktexture.kernels.compiling import read_only, vector_kernel
 

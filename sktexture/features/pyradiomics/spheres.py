@@ -10,8 +10,9 @@ import numpy as np
 from scipy import ndimage, special
 from scipy.spatial import ConvexHull
 
-from sktexture.features.pyradiomics.volumes import Volume, widened, within
+from sktexture.features.pyradiomics.volumes import Volume
 from sktexture.image import Array, Box
+from sktexture.image.arrays import widened, within
 from sktexture.kernels.compiling import kernel
 from sktexture.kernels.filters.interpolation import SPLINE_REACH, spline_weights
 from sktexture.kernels.filters.separable import convolve, make_bank

@@ -141,19 +141,3 @@ def read_volume(item: Any, channel: int | None = None, as_mask: bool = False) ->
     )
     pixels = pixels[..., channel or 0] if pixels.ndim > ndim else pixels
     return Volume(pixels, np.array(item.GetSpacing()[::-1]), origin, directions)
-
-
-def widened(box: Box, margin: Any, shape: tuple[int, ...]) -> Box:
-    """Return a box with a margin along each axis, as far as the image goes."""
-    margins = np.broadcast_to(margin, len(box)).tolist()
-    return tuple(
-        slice(max(side.start - more, 0), min(side.stop + more, size))
-        for side, more, size in zip(box, margins, shape, strict=True)
-    )
-
-
-def within(box: Box, wider: Box) -> Box:
-    """Return a box as a part of a wider one."""
-    return tuple(
-        slice(a.start - b.start, a.stop - b.start) for a, b in zip(box, wider, strict=True)
-    )

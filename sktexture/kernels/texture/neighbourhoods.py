@@ -10,7 +10,7 @@ from sktexture.kernels.vectors import lesser, load, matches, splat_like, store
 
 _FLAT_COARSENESS = 1e6  # IBSI's value where the formula would divide by zero
 # The neighbours' levels are summed in two halves, since the whole may not fit 16 bits.
-_AHEAD, _BEHIND, _PRESENT, _ALIKE = range(4)
+AHEAD, BEHIND, PRESENT, ALIKE = range(4)
 
 
 @kernel
@@ -44,13 +44,13 @@ def _tally(
     around, first = np.empty((4, room), np.uint16), 0
     while first < len(spans):
         stop, base = stretch_end(spans, first), spans[first, 0]
-        _look_around(levels, base, spans[stop - 1, 1], offsets, around)
+        look_around(levels, base, spans[stop - 1, 1], offsets, around)
         for span in range(first, stop):
             for index in range(spans[span, 0], spans[span, 1]):
                 level, k = levels[np.uint64(index)], np.uint64(index - base)
-                present = around[_PRESENT, k]
-                summed = around[_AHEAD, k] + np.int64(around[_BEHIND, k])
-                dependence[around[_ALIKE, k], level] += 1
+                present = around[PRESENT, k]
+                summed = around[AHEAD, k] + np.int64(around[BEHIND, k])
+                dependence[around[ALIKE, k], level] += 1
                 differences[present, level] += abs(np.int64(level) * present - summed) + (
                     present == 0
                 )
@@ -59,7 +59,7 @@ def _tally(
 
 
 @kernel
-def _look_around(levels: Array, start: int, stop: int, offsets: Array, around: Array) -> None:
+def look_around(levels: Array, start: int, stop: int, offsets: Array, around: Array) -> None:
     """Write, per pixel, its ROI neighbours' sums and number, and how many share its level."""
     zero, one, room = splat_like(levels, 0), splat_like(levels, 1), around.shape[1]
     for at in range(start, stop, LANES):
@@ -70,10 +70,10 @@ def _look_around(levels: Array, start: int, stop: int, offsets: Array, around: A
             all_ahead, all_behind = all_ahead + ahead, all_behind + behind
             present = present + lesser(ahead, one) + lesser(behind, one)
             alike = alike + matches(ahead, centre) + matches(behind, centre)
-        store(around, _AHEAD * room + at - start, all_ahead)
-        store(around, _BEHIND * room + at - start, all_behind)
-        store(around, _PRESENT * room + at - start, present)
-        store(around, _ALIKE * room + at - start, alike)
+        store(around, AHEAD * room + at - start, all_ahead)
+        store(around, BEHIND * room + at - start, all_behind)
+        store(around, PRESENT * room + at - start, present)
+        store(around, ALIKE * room + at - start, alike)
 
 
 @kernel

@@ -4,14 +4,21 @@ A patch is one window of a map, or a whole ROI under rules that the vectorised k
 levels are numbered as they appear, and these ranks stand on a flat array with a border of 0.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from sktexture.image import Array
 from sktexture.kernels.compiling import inline_kernel, kernel
 from sktexture.kernels.texture.level_matrices import N_FEATURES, cell_features
-from sktexture.kernels.texture.neighbourhoods import tone_features
+from sktexture.kernels.texture.neighbourhoods import (
+    AHEAD,
+    ALIKE,
+    BEHIND,
+    PRESENT,
+    look_around,
+    tone_features,
+)
 from sktexture.kernels.texture.pair_formulas import (
     BY_COLUMN,
     BY_DIFFERENCE,
@@ -25,6 +32,7 @@ from sktexture.kernels.texture.pair_formulas import (
 )
 from sktexture.kernels.texture.pair_formulas import N_FEATURES as N_PAIR_FEATURES
 
+_CELLS_PER_PIXEL = 2
 _FINEST_WEIGHT = 2.0**46  # weights become whole numbers, so that all counts together are this
 
 
@@ -35,6 +43,8 @@ class Patch(NamedTuple):
     places: Array
     level_of: Array
     shape: tuple[int, int, int]
+    levels: Array  # like the ranks
+    so_far: Array  # like the ranks: how many pixels of its run come before each
 
 
 class Tally(NamedTuple):
@@ -67,22 +77,42 @@ def _count(table: Array, cells: Array, used: int, row: int, column: int, weight:
 def _count_pairs(
     patch: Patch,
     n_pixels: int,
+    n_ranks: int,
     offset: int,
     weight: int,
     is_symmetric: bool,
     tally: Tally,
     used: int,
 ) -> int:
+    """Add an offset's pairs to the table. Return how many cells are then listed."""
     ranks, places, table, cells = patch.ranks, patch.places, tally.table, tally.cells
+    if n_ranks**2 > _CELLS_PER_PIXEL * n_pixels:
+        for k in range(n_pixels):
+            row, column = _pair(ranks, places[k], offset, is_symmetric)
+            used = _count(table, cells, used, row, column, weight * (column != 0))
+        return used
+    # With few levels it is quicker to count first, and then look for the cells in use.
     for k in range(n_pixels):
-        row, column = (
-            np.int64(ranks[np.uint64(places[k])]),
-            np.int64(ranks[np.uint64(places[k] + offset)]),
-        )
-        is_pair = column != 0
-        if is_symmetric:
-            row, column = max(row, column), min(row, column)
-        used = _count(table, cells, used, row, column, weight * is_pair)
+        row, column = _pair(ranks, places[k], offset, is_symmetric)
+        table[np.uint64(row), np.uint64(column)] += weight
+    used = 0
+    for row in range(1, n_ranks + 1):
+        table[np.uint64(row), 0] = 0
+        used = _list_row(table, cells, used, row, row if is_symmetric else n_ranks)
+    return used
+
+
+@inline_kernel
+def _pair(ranks: Array, at: int, offset: int, is_symmetric: bool) -> tuple[Any, Any]:
+    row, column = np.int64(ranks[np.uint64(at)]), np.int64(ranks[np.uint64(at + offset)])
+    return (max(row, column), min(row, column)) if is_symmetric else (row, column)
+
+
+@inline_kernel
+def _list_row(table: Array, cells: Array, used: int, row: int, last: int) -> int:
+    for column in range(1, last + 1):
+        cells[np.uint64(used)] = row << 16 | column
+        used += table[np.uint64(row), np.uint64(column)] != 0
     return used
 
 
@@ -98,6 +128,7 @@ def _add_to(marginals: Array, row: int, value: int, count: int, length: int) -> 
 def patch_cooccurrence(
     patch: Patch,
     n_pixels: int,
+    n_ranks: int,
     offsets: Array,
     weights: Array,
     is_symmetric: bool,
@@ -116,7 +147,7 @@ def patch_cooccurrence(
         out[k] = 0
     for k in range(offsets.size):
         weight = _whole_weight(weights, k, n_pixels)
-        used = _count_pairs(patch, n_pixels, offsets[k], weight, is_symmetric, tally, used)
+        used = _count_pairs(patch, n_pixels, n_ranks, offsets[k], weight, is_symmetric, tally, used)
         if not used or k + 1 < weights.size:
             continue
         sums, n_pairs = CellSums(0, 0, 0.0, 0.0), 0
@@ -161,7 +192,7 @@ def patch_correlation(
     summed, n_matrices, used = 0.0, 0, 0
     for k in range(offsets.size):
         weight = _whole_weight(weights, k, n_pixels)
-        used = _count_pairs(patch, n_pixels, offsets[k], weight, is_symmetric, tally, used)
+        used = _count_pairs(patch, n_pixels, n_ranks, offsets[k], weight, is_symmetric, tally, used)
         if not used or k + 1 < weights.size:
             continue
         matrix, sums = np.zeros((n_ranks, n_ranks)), np.zeros((2, n_ranks))
@@ -232,6 +263,27 @@ def shares_a_line(patch: Patch, n_pixels: int, step: Array) -> bool:
     return len(lines) <= n_pixels
 
 
+@inline_kernel
+def _count_runs(
+    ranks: Array,
+    places: Array,
+    n_pixels: int,
+    offset: int,
+    weight: int,
+    so_far: Array,
+    table: Array,
+) -> int:
+    """Count each run at its last pixel, without a branch. Return the longest length."""
+    longest = 0
+    for pixel in range(n_pixels):
+        at, before = np.uint64(places[pixel]), np.uint64(places[pixel] - offset)
+        rank, after = ranks[at], np.uint64(places[pixel] + offset)
+        further = (so_far[before] + 1) & -np.int64(ranks[before] == rank)
+        table[np.uint64(further), rank] += weight & -np.int64(ranks[after] != rank)
+        so_far[at], longest = further, max(longest, further)
+    return longest + 1
+
+
 @kernel
 def patch_runs(
     patch: Patch,
@@ -252,7 +304,8 @@ def patch_runs(
         tally.cells,
         tally.one,
     )
-    n_matrices = used = copies = 0
+    so_far = patch.so_far
+    n_matrices = longest = copies = 0
     for k in range(N_FEATURES):
         out[k] = 0
     for k in range(offsets.size):
@@ -263,22 +316,21 @@ def patch_runs(
                 break
         if not as_pyradiomics or has_pair or shares_a_line(patch, n_pixels, steps[k]):
             copies += weight
-            for pixel in range(n_pixels):
-                at = places[pixel]
-                rank, further = ranks[np.uint64(at)], 0
-                if ranks[np.uint64(at - offset)] != rank:
-                    while ranks[np.uint64(at + offset)] == rank:
-                        at, further = at + offset, further + 1
-                    used = _count(table, cells, used, further, np.int64(rank), weight)
-        if not used or k + 1 < weights.size:
+            longest = max(
+                longest, _count_runs(ranks, places, n_pixels, offset, weight, so_far, table)
+            )
+        if not copies or k + 1 < weights.size:
             continue
+        used = 0
+        for row in range(longest):
+            used = _list_row(table, cells, used, row, n_ranks)
         _describe(patch, n_ranks, tally, used, n_pixels * copies, one)
         if weights.size:  # these two grow with the counts
             unit = _FINEST_WEIGHT / n_pixels / weights.sum()
             one[8], one[10] = one[8] / unit, one[10] / unit
         for feature in range(N_FEATURES):
             out[feature] += one[feature]
-        n_matrices, used, copies = n_matrices + 1, 0, 0
+        n_matrices, longest, copies = n_matrices + 1, 0, 0
     for k in range(N_FEATURES):
         out[k] /= n_matrices
 
@@ -294,9 +346,9 @@ def patch_zones(
     out: Array,
 ) -> None:
     """Write the size zone features. The patch's ranks are wiped as their zones are `found`."""
-    ranks, used = patch.ranks, 0
+    ranks, places, table, cells, used = patch.ranks, patch.places, tally.table, tally.cells, 0
     for pixel in range(n_pixels):
-        found[0] = patch.places[pixel]
+        found[0] = places[pixel]
         rank = ranks[np.uint64(found[0])]
         if rank:
             ranks[np.uint64(found[0])], size, done = 0, 1, 0
@@ -310,7 +362,7 @@ def patch_zones(
                             ranks[np.uint64(other)], found[np.uint64(size)] = 0, other
                             size += 1
                 done += 1
-            used = _count(tally.table, tally.cells, used, size - 1, np.int64(rank), 1)
+            used = _count(table, cells, used, size - 1, np.int64(rank), 1)
     _describe(patch, n_ranks, tally, used, n_pixels, out)
 
 
@@ -322,20 +374,19 @@ def patch_dependence(
     offsets: Array,
     tolerance: int,
     tally: Tally,
+    around: Array,
     out: Array,
 ) -> None:
     """Write the dependence features, for neighbours whose level is within the tolerance."""
-    ranks, level_of, used = patch.ranks, patch.level_of, 0
-    for pixel in range(n_pixels):
-        at, alike = patch.places[pixel], 0
-        rank = ranks[np.uint64(at)]
-        for k in range(offsets.size):
-            for other in (ranks[np.uint64(at + offsets[k])], ranks[np.uint64(at - offsets[k])]):
-                if tolerance:
-                    alike += (other != 0) & (abs(level_of[other] - level_of[rank]) <= tolerance)
-                else:
-                    alike += other == rank
-        used = _count(tally.table, tally.cells, used, alike, np.int64(rank), 1)
+    levels, places, used = patch.levels, patch.places, 0
+    if not tolerance:
+        look_around(levels, places[0], places[n_pixels - 1] + 1, offsets, around)
+    for at in places[:n_pixels]:
+        alike: Any = 0 if tolerance else np.int64(around[ALIKE, np.uint64(at - places[0])])
+        for k in range(offsets.size if tolerance else 0):
+            for other in (levels[at + offsets[k]], levels[at - offsets[k]]):
+                alike += (other != 0) & (abs(np.int64(other) - np.int64(levels[at])) <= tolerance)
+        used = _count(tally.table, tally.cells, used, alike, np.int64(patch.ranks[at]), 1)
     _describe(patch, n_ranks, tally, used, n_pixels, out)
 
 
@@ -346,19 +397,30 @@ def patch_tones(
     n_ranks: int,
     offsets: Array,
     as_pyradiomics: bool,
+    around: Array,
     sums: Array,
     out: Array,
 ) -> None:
     """Write the tone difference features. `sums` is room for three rows of a value per rank."""
-    ranks, level_of, n_valid, n_present = patch.ranks, patch.level_of, 0, 0
+    ranks, places, level_of, n_valid, n_present = patch.ranks, patch.places, patch.level_of, 0, 0
     for rank in range(n_ranks + 1):
         sums[1, rank] = sums[2, rank] = 0
-    for pixel in range(n_pixels):
-        at, present, summed = patch.places[pixel], 0, 0
-        for k in range(offsets.size):
-            ahead, behind = ranks[np.uint64(at + offsets[k])], ranks[np.uint64(at - offsets[k])]
-            present += (ahead != 0) + (behind != 0)
-            summed += level_of[ahead] + level_of[behind]
+    levels, first = patch.levels, places[0]
+    fits = level_of[1 : n_ranks + 1].max() * offsets.size < 2**16  # in a vector's lanes
+    if fits:
+        look_around(levels, first, places[n_pixels - 1] + 1, offsets, around)
+    for at in places[:n_pixels]:
+        present: Any = 0
+        summed: Any = 0
+        here = np.uint64(at - first)
+        if fits:
+            present, summed = (
+                np.int64(around[PRESENT, here]),
+                np.int64(around[AHEAD, here]) + np.int64(around[BEHIND, here]),
+            )
+        for k in range(0 if fits else offsets.size):
+            ahead, behind = np.int64(levels[at + offsets[k]]), np.int64(levels[at - offsets[k]])
+            present, summed = present + (ahead != 0) + (behind != 0), summed + ahead + behind
         if present or as_pyradiomics:
             own, n_valid = ranks[np.uint64(at)], n_valid + 1
             sums[1, own] += 1

@@ -11,6 +11,7 @@ import numpy as np
 from sktexture.image import Array
 from sktexture.kernels.compiling import inline_kernel, kernel
 from sktexture.kernels.texture import level_matrices, pair_formulas
+from sktexture.kernels.texture.grid import LANES
 from sktexture.kernels.texture.intensity import (
     OF_HISTOGRAM,
     STATISTICS,
@@ -114,7 +115,13 @@ class Windows:
         """Return the co-occurrence features, and last the number of matrices."""
         (_, offsets, weights), n = self._directions(self._rules.pair_weights), self._n_levels
         rules = offsets, weights, self._rules.is_symmetric
-        return _cooccurrence(*self._room(self._most_ranks + 1), centres, *rules, n)
+        return _cooccurrence(
+            *self._room(self._most_ranks + 1),
+            centres,
+            *rules,
+            new_marginals(n),
+            difference_weights(n),
+        )
 
     def correlation(self, centres: Array) -> Array:
         """Return the maximal correlation coefficient."""
@@ -158,9 +165,14 @@ class Windows:
         """Return what one thread works in. The table takes memory only where it is touched."""
         side, count = self._most_ranks + 1, len(self._window)
         rank_of = np.zeros(self._n_levels + 1, np.uint16)
-        ranks = np.zeros(math.prod(self._shape), np.uint16)
+        ranks = np.zeros(math.prod(self._shape) + LANES, np.uint16)
         patch = Patch(
-            ranks, np.empty(count + 1, np.int64), np.zeros(side + 1, np.int64), self._shape
+            ranks,
+            np.empty(count + 1, np.int64),
+            np.zeros(side + 1, np.int64),
+            self._shape,
+            np.zeros_like(ranks),
+            np.zeros(ranks.size, np.int32),
         )
         n_directions = max(len(steps_within(self._reach, self._rules.distances)), 13)
         tally = Tally(
@@ -182,19 +194,21 @@ def _strides(shape: Sequence[int]) -> Array:
 def _gather(frame: _Frame, patch: Patch, centre: int) -> tuple[int, int]:
     """Copy a window to the patch. Return its numbers of pixels and of different levels."""
     levels, window, places, rank_of = frame
+    ranks, inside, level_of = patch.ranks, patch.places, patch.level_of
     n_pixels = n_ranks = 0
     for k in range(window.size):
         level = levels[np.uint64(centre + window[k])]
         if level and not rank_of[level]:
             n_ranks += 1
-            rank_of[level], patch.level_of[np.uint64(n_ranks)] = n_ranks, level
-        patch.ranks[np.uint64(places[k])], patch.places[np.uint64(n_pixels)] = (
+            rank_of[level], level_of[np.uint64(n_ranks)] = n_ranks, level
+        ranks[np.uint64(places[k])], inside[np.uint64(n_pixels)] = (
             rank_of[level],
             places[k],
         )
+        patch.levels[np.uint64(places[k])] = level
         n_pixels += level != 0
     for rank in range(1, n_ranks + 1):
-        rank_of[np.uint64(patch.level_of[rank])] = 0
+        rank_of[np.uint64(level_of[rank])] = 0
     return n_pixels, n_ranks
 
 
@@ -234,7 +248,7 @@ def _histogram(levels: Array, n_levels: int, window: Array, centres: Array) -> A
     for row, centre in enumerate(centres):
         lowest, highest, count = n_levels, 0, 0
         for offset in window:
-            level = np.int64(levels[np.uint64(centre + offset)])
+            level = int(levels[np.uint64(centre + offset)])
             if level:
                 counts[level] += 1
                 lowest, highest = min(lowest, level), max(highest, level)
@@ -255,15 +269,16 @@ def _cooccurrence(
     offsets: Array,
     weights: Array,
     is_symmetric: bool,
-    n_levels: int,
+    marginals: Array,
+    by_difference: Array,
 ) -> Array:
     out = np.empty((centres.size, _N_OF_PAIRS + 1))
-    marginals, by_difference = new_marginals(n_levels), difference_weights(n_levels)
     for row, centre in enumerate(centres):
-        n_pixels, _ = _gather(frame, patch, centre)
+        n_pixels, n_ranks = _gather(frame, patch, centre)
         out[row, _N_OF_PAIRS] = patch_cooccurrence(
             patch,
             n_pixels,
+            n_ranks,
             offsets,
             weights,
             is_symmetric,
@@ -316,7 +331,7 @@ def _runs(
 
 @kernel
 def _zones(frame: _Frame, patch: Patch, tally: Tally, centres: Array, offsets: Array) -> Array:
-    out, found = np.empty((centres.size, _N_OF_MATRIX)), np.empty(frame.window.size, np.int64)
+    out, found = np.empty((centres.size, _N_OF_MATRIX)), np.empty(frame.window.size + 1, np.int64)
     for row, centre in enumerate(centres):
         n_pixels, n_ranks = _gather(frame, patch, centre)
         patch_zones(patch, n_pixels, n_ranks, offsets, tally, found, out[row])
@@ -327,10 +342,11 @@ def _zones(frame: _Frame, patch: Patch, tally: Tally, centres: Array, offsets: A
 def _dependence(
     frame: _Frame, patch: Patch, tally: Tally, centres: Array, offsets: Array, tolerance: int
 ) -> Array:
+    around = np.empty((4, patch.levels.size), np.uint16)
     out = np.empty((centres.size, _N_OF_MATRIX))
     for row, centre in enumerate(centres):
         n_pixels, n_ranks = _gather(frame, patch, centre)
-        patch_dependence(patch, n_pixels, n_ranks, offsets, tolerance, tally, out[row])
+        patch_dependence(patch, n_pixels, n_ranks, offsets, tolerance, tally, around, out[row])
     return out
 
 
@@ -339,7 +355,8 @@ def _tones(
     frame: _Frame, patch: Patch, centres: Array, offsets: Array, as_pyradiomics: bool
 ) -> Array:
     out, sums = np.empty((centres.size, 5)), np.empty((3, patch.level_of.size))
+    around = np.empty((4, patch.levels.size), np.uint16)
     for row, centre in enumerate(centres):
         n_pixels, n_ranks = _gather(frame, patch, centre)
-        patch_tones(patch, n_pixels, n_ranks, offsets, as_pyradiomics, sums, out[row])
+        patch_tones(patch, n_pixels, n_ranks, offsets, as_pyradiomics, around, sums, out[row])
     return out
