@@ -44,7 +44,7 @@ def test_each_recipe_and_outcome_keeps_its_scores(number, name, tmp_path):
         tmp_path / "new.csv",
     ]
     assert main(["predict", *map(str, files)]) == 0
-    found = pd.read_csv(tmp_path / "new.csv").drop(columns="error")
+    found = pd.read_csv(tmp_path / "new.csv").drop(columns=["error", "unusual", "unusual_features"])
     expected = RECIPES[number].query("model == @name").drop(columns="model").dropna(axis=1)
     assert sorted(found) == sorted(expected)
     for column, values in found.items():
