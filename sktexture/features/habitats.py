@@ -104,9 +104,12 @@ class HabitatExtractor(CaseTransformer):
         rows = np.sort(rng.permutation(len(cases.frame))[:_MOST_CASES])
         samples: dict[Any, list[Array]] = {name: [] for name in cases.images}
         calibrated: dict[Any, list[bool]] = {name: [] for name in cases.images}
+        places = rng.random(
+            _MOST_PIXELS // len(rows)
+        )  # shared, so the cases' order changes nothing
         for case in filter(None, self._surroundings(cases, list(cases.images), rows)):
             lead = next(iter(case.values()))
-            drawn = rng.integers(lead.values.size, size=_MOST_PIXELS // len(rows))
+            drawn = (places * lead.values.size).astype(int)
             for name, of_image in samples.items():
                 of_image.append(_on_lead(case.get(name), lead)[:, drawn])
                 calibrated[name] += [case[name].is_calibrated] if name in case else []
@@ -123,6 +126,7 @@ class HabitatExtractor(CaseTransformer):
         self.scales_ = {name: self._scale(pooled[name], calibrated[name]) for name in used}
         points = np.vstack([self._points(name, pooled[name]) for name in used]).T
         points = points[np.isfinite(points).all(axis=1)]
+        points = points[np.lexsort(points.T)]
         if len(points) < self.n_habitats:
             raise StudyError("Too few cases have all their images on one grid to learn habitats.")
         with silenced():  # of equal points, which leave a habitat empty
@@ -233,7 +237,7 @@ class HabitatExtractor(CaseTransformer):
     def _scale(self, sample: Array, calibrated: list[bool]) -> float | None:
         if self.scale == "roi" or (self.scale == "auto" and np.mean(calibrated) <= 0.5):
             return None
-        return float(np.nanmean(sample[4])) or 1.0
+        return float(np.nanmean(np.sort(sample[4]))) or 1.0
 
     def _points(self, name: Any, rows: Array) -> Array:
         """Turn the rows of `_on_lead` into the three that are clustered."""

@@ -120,10 +120,11 @@ class CaseFeatures(CaseTransformer):
                 f"delta must name two of the columns of images, {list(cases.images)}, not "
                 f"{self.delta!r}."
             )
-        single = [part for part in self._parts() if isinstance(part, Extractor)]
+        parts = self._parts()
+        single = [part for part in parts if isinstance(part, Extractor)]
         self.joint_ = [
             self._fit_part(part, cases.frame[list(cases.images)])
-            for part in self._parts()
+            for part in parts
             if part not in single
         ]
         self.extractors_ = {

@@ -53,6 +53,7 @@ class Signature(BaseEstimator):
 
     def _teach(self, X: Any, y: Any) -> Any:
         check_count(self.n_features, "n_features")
+        validate_data(self, X, y, skip_check_array=True)  # only that there is a y
         self._checked(X, reset=True)
         teacher = self.full_model()
         if self.teacher is None and self.clinical is not None:
@@ -100,7 +101,7 @@ class Signature(BaseEstimator):
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
+        tags.input_tags.allow_nan = tags.target_tags.required = True
         return tags
 
 

@@ -22,7 +22,7 @@ from sktexture.kernels.region import Region
 from sktexture.plots.maps import plot_map
 
 PICTURE = "maps.png"
-_WRITTEN_WHOLE = 2_000_000  # pixels, above which a map is cut to the ROI
+_WRITTEN_WHOLE = 500_000  # pixels, above which a map is cut to the ROI
 _MARGIN, _MOST_SHOWN, _COLUMNS = 8, 12, 4
 
 

@@ -27,7 +27,7 @@ STEPS = [e for e in ESTIMATORS if isinstance(e, PerImageTransformer)] + [
     skt.WaveletEnergyExtractor(weighting="uniform", statistics="all", approximation=True),
     skt.Resampler(0.8),
 ]
-GIVE_FEATURES = (Extractor, skt.CaseFeatures)
+GIVE_FEATURES = (Extractor, skt.CaseFeatures, skt.HabitatExtractor)
 EXTRACTORS = [step for step in STEPS if isinstance(step, GIVE_FEATURES)]
 every_step = pytest.mark.parametrize("step", STEPS, ids=repr)
 every_extractor = pytest.mark.parametrize("step", EXTRACTORS, ids=repr)

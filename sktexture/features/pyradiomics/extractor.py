@@ -4,14 +4,16 @@ import os
 import sys
 from collections import OrderedDict
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from inspect import Signature, signature
 from typing import Any
 
 import numpy as np
+from sklearn.utils import Tags
 
 from sktexture.base.declaring import declare, learned
 from sktexture.base.extractor import ORIGINAL, Extractor, Feature
 from sktexture.base.transformer import ExampleImage, Result
-from sktexture.exceptions import ImageError, ParameterError, ParameterWarning
+from sktexture.exceptions import ImageError, ParameterError, ParameterWarning, note
 from sktexture.execution.recording import warn
 from sktexture.features import titles
 from sktexture.features.family import all_families
@@ -25,6 +27,7 @@ from sktexture.features.pyradiomics.scripting import Switches
 from sktexture.features.pyradiomics.settings import SETTINGS, with_defaults
 from sktexture.features.pyradiomics.volumes import Volume
 from sktexture.image import Array, Image
+from sktexture.kernels.region import Region
 
 
 @declare()
@@ -98,6 +101,9 @@ class PyRadiomicsExtractor(Switches, Extractor):
             {**(settings or {}), **keywords} if keywords else settings,
         )
 
+    # The keywords only fill `settings`. scikit-learn must not take them for a parameter.
+    __init__.__signature__ = Signature([*signature(__init__).parameters.values()][:-1])  # type: ignore[attr-defined]
+
     def learn(self, images: list[Image]) -> None:
         self.parameters_ = self.parameters()
         (self.ndim_,) = self.map(_count_axes, images[:1])
@@ -137,6 +143,10 @@ class PyRadiomicsExtractor(Switches, Extractor):
 
     def transform_one(self, image: Image) -> Array:
         given = self.parameters_["setting"]
+        if image.drawn_mask is None:
+            Region(image)  # refuses an ROI that is empty, or holds NaN
+        if image.mask is not None and image.padding is not None and image.padding[image.mask].any():
+            note(ParameterWarning, "The mask covers padding or marks, which PyRadiomics counts.")
         volume, mask = load_case(image)
         if volume.pixels.ndim != self.ndim_:
             raise ImageError(
@@ -196,6 +206,13 @@ class PyRadiomicsExtractor(Switches, Extractor):
             diagnostics.of_files(volume, labels.pixels, roi, box_of(roi))
         case = prepare(volume, roi, settings, diagnostics)
         return case, parameters, diagnostics.entries if diagnostics else {}
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = (
+            False  # a row with gaps may have no neighbours, which it refuses
+        )
+        return tags
 
     def __getstate__(self) -> dict[str, Any]:
         state = dict(super().__getstate__())

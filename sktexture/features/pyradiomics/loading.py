@@ -41,7 +41,7 @@ def load_case(image: Image) -> tuple[Volume, Volume]:
     """Return one of our images and its ROI, on the grid where that was drawn."""
     volume, drawn = Volume.of(image), image.drawn_mask
     if image.mask is None:
-        return volume, replace(volume, pixels=np.ones(volume.pixels.shape, bool))
+        return volume, Volume.of(image.replace(pixels=image.roi))
     if drawn is None or len(drawn.shape) != volume.pixels.ndim:
         return volume, checked_roi(Volume.of(image.replace(pixels=image.mask)))
     roi = np.zeros(drawn.shape, bool)

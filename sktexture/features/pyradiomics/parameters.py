@@ -9,7 +9,6 @@ from contextlib import suppress
 from typing import Any, TypedDict
 
 import numpy as np
-from ruamel.yaml import YAML, YAMLError
 
 from sktexture.exceptions import ArgumentError, MissingFileError, ParameterError, SizeLimitError
 from sktexture.features.pyradiomics.image_types import IMAGE_TYPES
@@ -98,6 +97,8 @@ def _load(path: Any) -> Mapping[str, Any]:
             f"{os.fspath(path)} is over the limit of {MAX_FILE_BYTES:,} bytes for parameters."
         )
     is_json = os.fspath(path).lower().endswith(".json")
+    from ruamel.yaml import YAML, YAMLError  # which adds warning filters, so only when needed
+
     try:
         found = json.loads(content) if is_json else YAML(typ="safe", pure=True).load(content)
     except (YAMLError, ValueError, TypeError, RecursionError) as error:

@@ -82,6 +82,7 @@ def write_statistics(ordered: Array, out: Array) -> None:
         ordered[-1],
     )
     central = ordered[np.searchsorted(ordered, p10) : np.searchsorted(ordered, p90, "right")]
+    central_mean = _mean(central) if p10 < p90 and central.size else p10  # exact, if they are equal
     found = (
         mean,
         variance,
@@ -95,7 +96,7 @@ def write_statistics(ordered: Array, out: Array) -> None:
         p75 - p25,
         highest - lowest,
         _mean_distance(ordered, mean),
-        _mean_distance(central, _mean(central)) if central.size else np.nan,
+        _mean_distance(central, central_mean) if central.size else np.nan,
         _mean_distance(ordered, median),
         np.sqrt(variance) / mean if mean else np.nan,
         (p75 - p25) / (p75 + p25) if p75 + p25 else np.nan,
