@@ -246,7 +246,8 @@ def test_each_bundled_file_is_read_or_refused():
         except ReadError as error:
             refused[path.name] = str(error)
     assert all(name in message for name, message in refused.items())
-    assert "true colour" in refused["examples_rgb_color.dcm"]
+    colours = BUNDLED / "examples_rgb_color.dcm"
+    assert_array_equal(read_image(colours).rgb, pydicom.dcmread(colours).pixel_array)
     assert read["examples_palette.dcm"].ndim == 2  # grey, under a blue banner
     encodings = [pixels for name, pixels in read.items() if name.startswith("MR_small")]
     assert len(encodings) >= 7

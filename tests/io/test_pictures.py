@@ -35,13 +35,12 @@ def test_grey_saved_as_colour(mode, save):
     assert_array_equal(read_image(save(PIL.Image.fromarray(GREY).convert(mode))).pixels, GREY)
 
 
-def test_true_and_deep_colour_are_refused(save, tmp_path):
-    with pytest.raises(ReadError, match="true colour"):
-        read_image(save(np.dstack([GREY, GREY, ~GREY])))
+def test_true_and_deep_colour_are_kept(save, tmp_path):
+    colours = np.dstack([GREY, GREY, ~GREY])
+    assert_array_equal(read_image(save(colours)).rgb, colours)
     deep = SimpleITK.GetImageFromArray(np.full((4, 4, 3), 1000, np.uint16), isVector=True)
     SimpleITK.WriteImage(deep, tmp_path / "deep.png")
-    with pytest.raises(ReadError, match="16 bits"):
-        read_image(tmp_path / "deep.png")
+    assert_array_equal(read_image(tmp_path / "deep.png").pixels, np.full((4, 4), 1000))
 
 
 def test_masks_as_people_draw_them(save):
