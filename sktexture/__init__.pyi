@@ -36,6 +36,7 @@ from .features.lbp import LBPExtractor
 from .features.maps import feature_maps
 from .features.multiscale import MultiscaleExtractor
 from .features.naming import feature_family, feature_filter
+from .features.network.extractor import NetworkExtractor
 from .features.pyradiomics.extractor import PyRadiomicsExtractor
 from .features.shape import ShapeExtractor
 from .features.stable import StableFeatures
@@ -57,6 +58,7 @@ from .models.ridge import TunedRidge
 from .models.signature import SignatureClassifier, SignatureCox, SignatureRegressor
 from .models.table import make_table_pipeline
 from .pipelines import (
+    make_deep_pipeline,
     make_denoising_pipeline,
     make_ibsi_pipeline,
     make_lung_density_pipeline,
@@ -71,6 +73,7 @@ from .plots.maps import plot_map
 from .plots.nomogram import plot_nomogram
 from .plots.predictions import plot_decision_curve, plot_kaplan_meier, plot_predicted
 from .plots.results import plot_calibration, plot_confusion_matrix, plot_features, plot_roc
+from .preprocessing.channels import ChannelSelector
 from .preprocessing.cropper import InscribedRectangleCropper
 from .preprocessing.denoiser import LPGPCADenoiser, denoise_lpgpca
 from .preprocessing.largest_slice import LargestSliceSelector
@@ -91,6 +94,7 @@ from .tabular.weighting import EvidenceWeighter
 
 __all__ = [
     "CaseFeatures",
+    "ChannelSelector",
     "ComBat",
     "Comparison",
     "CorrelationFilter",
@@ -129,6 +133,7 @@ __all__ = [
     "MultiscaleExtractor",
     "NGLDMExtractor",
     "NGTDMExtractor",
+    "NetworkExtractor",
     "NoiseEstimate",
     "NormalScores",
     "OtsuROIMasker",
@@ -172,6 +177,7 @@ __all__ = [
     "load_head_ct",
     "load_model",
     "load_study",
+    "make_deep_pipeline",
     "make_denoising_pipeline",
     "make_ibsi_pipeline",
     "make_lung_density_pipeline",

@@ -87,6 +87,10 @@ class ModelFileError(SktextureError):
     """A model cannot be saved, or a model file cannot be loaded."""
 
 
+class MissingExtraError(ImportError, ModelFileError):
+    """A step needs libraries that are not installed."""
+
+
 class CacheError(OSError):
     """The cache cannot be written or trusted."""
 

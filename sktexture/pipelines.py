@@ -1,5 +1,6 @@
 """The default model, one on the IBSI features, and the three papers, as flat pipelines."""
 
+import os
 from collections.abc import Sequence
 
 import numpy as np
@@ -17,6 +18,7 @@ from sktexture.features.glcm import GLCMExtractor
 from sktexture.features.histogram import HistogramStats
 from sktexture.features.ibsi import IBSIExtractor
 from sktexture.features.multiscale import MultiscaleExtractor
+from sktexture.features.network.extractor import DEFAULT_NETWORK, PREFIX, NetworkExtractor
 from sktexture.features.wavelet import WaveletEnergyExtractor
 from sktexture.image import Image
 from sktexture.models.case_features import CaseFeatures
@@ -37,6 +39,7 @@ from sktexture.tabular.stat_test import StatTestSelector
 
 _Spacing = str | float | Sequence[float] | None
 _Range = str | tuple[float, float]
+_ONE_VOXEL = Image(np.zeros((1, 1, 1)), spacing=(1, 1, 1))
 
 
 def make_osteosarcoma_pipeline(features: str = "sym4") -> Pipeline:
@@ -176,6 +179,53 @@ def make_texture_pipeline(
 
 
 @documented
+def make_deep_pipeline(
+    spacing: _Spacing = "auto",
+    intensity_range: _Range = "roi",
+    *,
+    harmonize: bool = False,
+    outcome: str = "classes",
+    model: str | os.PathLike[str] = DEFAULT_NETWORK,
+    device: str | None = None,
+) -> Pipeline:
+    """Build the default model with a pretrained network's features beside its own.
+
+    The two are weighted apart, and each has half of the variance. It needs the extra ``[deep]``,
+    and its first `fit` downloads the network.
+
+    Parameters
+    ----------
+    %(recipe)s
+    model, device : optional
+        Those of `NetworkExtractor`.
+
+    Returns
+    -------
+    Pipeline
+        It takes images, or a frame such as `Study.X`.
+
+    See Also
+    --------
+    NetworkExtractor : What is measured.
+    make_texture_pipeline : The same without a network.
+
+    Examples
+    --------
+    >>> [name for name, _ in make_deep_pipeline()["features"].extractor]
+    ['texture', 'network']
+    """
+    network = NetworkExtractor(model, device)
+    extractors = [
+        ("texture", MultiscaleExtractor(intensity_range=intensity_range)),
+        ("network", network),
+    ]
+    pipeline = make_texture_pipeline(spacing, harmonize=harmonize, outcome=outcome)
+    reach = max(float(np.max(part.reach(_ONE_VOXEL))) for _, part in extractors)
+    apart = {key: PREFIX for key in pipeline.get_params() if key.endswith("__apart")}
+    return pipeline.set_params(settle__margin_pixels=reach, features__extractor=extractors, **apart)
+
+
+@documented
 def make_signature_pipeline(
     n_features: int = 10,
     outcome: str = "classes",
@@ -304,7 +354,7 @@ def _feature_steps(
     spacing: _Spacing, extractor: Extractor, harmonize: bool
 ) -> list[tuple[str, BaseEstimator]]:
     """Return the steps from cases to a table. The settler keeps what the extractor reaches."""
-    reach = float(np.max(extractor.reach(Image(np.zeros((1, 1, 1)), spacing=(1, 1, 1)))))
+    reach = float(np.max(extractor.reach(_ONE_VOXEL)))
     margin, pixels = (0.0, reach) if isinstance(extractor, MultiscaleExtractor) else (reach, 0.0)
     return [
         ("settle", ImageSettler(spacing, margin=margin, margin_pixels=pixels)),

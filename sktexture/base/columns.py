@@ -25,6 +25,15 @@ def is_named_clinical(name: object) -> bool:
     return bool(_CLINICAL.search(str(name)))
 
 
+def apart_mask(step: Any) -> Array:
+    """Mark the columns that a step's parameter `apart` names, once it has validated X."""
+    if not isinstance(step.apart, str):
+        return np.broadcast_to(np.asarray(step.apart, bool), step.n_features_in_)
+    if not hasattr(step, "feature_names_in_"):
+        raise ValueError(f"apart={step.apart!r} needs a frame with names. Or give a boolean mask.")
+    return np.array([f"__{step.apart}" in f"__{name}" for name in step.feature_names_in_])
+
+
 def clinical_mask(step: Any, X: Any) -> Array:
     """Mark the columns that a step's parameter `clinical` declares, once it has validated X."""
     names = getattr(step, "feature_names_in_", range(step.n_features_in_))

@@ -44,13 +44,15 @@ def read_batch(estimator: BaseEstimator, X: Any, *, reset: bool) -> Batch:
     return Batch(_to_images(items))
 
 
-def as_images(X: Any) -> list[Image]:
+def as_images(X: Any, channel_axis: int | None = None) -> list[Image]:
     """Return any form of X as a list of images. Files stay on disk until they are used.
 
     Parameters
     ----------
     X : sequence of Image, array or path
         Also the output of an image step, a frame with one column, or a stack of equal images.
+    channel_axis : int, optional
+        The axis of red, green and blue within each array: -1 for most, and 0 for torch's.
 
     Returns
     -------
@@ -66,6 +68,8 @@ def as_images(X: Any) -> list[Image]:
     >>> as_images(np.zeros((2, 8, 6)))
     [Image(8 x 6), Image(8 x 6)]
     """
+    if channel_axis is not None:
+        return _to_images(list(X), channel_axis)
     items = _image_items(X)
     if items is None:
         raise ImageError(f"Expected a list of images but got a table of numbers: {_BARE_FIX}")
@@ -186,7 +190,7 @@ def take_rows(X: Any, rows: Array) -> Any:
     return X.iloc[rows] if isinstance(X, pd.DataFrame | pd.Series) else X[rows]
 
 
-def as_image(item: Any) -> Image:
+def as_image(item: Any, channel_axis: int | None = None) -> Image:
     """Interpret one item of X: an `Image`, an array, a masked array or a path."""
     if isinstance(item, Image):
         return item
@@ -195,12 +199,12 @@ def as_image(item: Any) -> Image:
     if knows_its_place(item):
         return read_image(item)
     pixels = np.asanyarray(item)
-    if looks_like_colour(pixels):
+    if channel_axis is None and looks_like_colour(pixels):
         raise ImageError(
             f"an array of {format_shape(pixels.shape)} looks like a colour picture. "
-            "Convert it to grey or, if it is a volume, wrap it in Image(...)."
+            "Wrap it in Image(array, channel_axis=-1) or, if it is a volume, in Image(array)."
         )
-    return Image(pixels)
+    return Image(pixels, channel_axis=channel_axis)
 
 
 def as_column(images: Sequence[Image | None]) -> Array:
@@ -232,7 +236,7 @@ def _image_items(X: Any) -> Collection[Any] | None:
     if looks_like_colour(array):
         raise ImageError(
             f"X, of {format_shape(array.shape)}, looks like one colour picture. "
-            "Convert it to grey, and for one image pass [X]."
+            "For one image pass [Image(X, channel_axis=-1)]."
         )
     return array if array.ndim >= 3 else None
 
@@ -243,13 +247,24 @@ def _is_image(item: Any) -> bool:
     )
 
 
-def _to_images(items: Collection[Any]) -> list[Image]:
+def _has_three_planes(item: Any) -> bool:
+    shape: Any = () if knows_its_place(item) else getattr(item, "shape", ())
+    return len(shape) == 3 and shape[0] == 3 and min(shape[1:]) > 10
+
+
+def _to_images(items: Collection[Any], channel_axis: int | None = None) -> list[Image]:
     if not len(items):
         raise ImageError("X is empty. Pass at least one image.")
+    is_batch = len(items) > 1 or getattr(items, "ndim", 0) == 4
+    if channel_axis is None and is_batch and all(map(_has_three_planes, items)):
+        raise ImageError(
+            "Each array in X has three planes, which may be colour channels or slices. Pass "
+            "as_images(X, channel_axis=0) for colour, or wrap each volume in Image(array)."
+        )
     images = []
     for index, item in enumerate(items):
         try:
-            images.append(as_image(item))
+            images.append(as_image(item, channel_axis))
         except ImageError as error:
             raise ImageError(f"item {index} of X: {error}") from None
     return images

@@ -4,7 +4,8 @@ import hashlib
 
 import numpy as np
 
-from sktexture.image import Array, Image, as_volume
+from sktexture.base.transformer import PerImageTransformer
+from sktexture.image import Array, Image, LazyImage, as_volume
 from sktexture.image.summary import Summary
 from sktexture.kernels.region import Region
 
@@ -36,7 +37,20 @@ def summarise(image: Image) -> Summary:
         byte_scale=False if has_negatives else _byte_scale(pixels),
         has_negatives=has_negatives,
         unit=image.unit,
+        is_colour=image.is_colour,
+        mean_colour=None if image.rgb is None else _mean_colour(image.rgb, region),
     )
+
+
+def summaries_of(step: PerImageTransformer, images: list[Image]) -> list[Summary]:
+    """Return them in any order. A step reads only those images that no earlier one has."""
+    known = [image.summary if isinstance(image, LazyImage) else None for image in images]
+    unknown = [image for image, summary in zip(images, known, strict=True) if not summary]
+    return [*filter(None, known), *(step.map(summarise, unknown) if unknown else [])]
+
+
+def _mean_colour(rgb: Array, region: Region) -> tuple[float, ...]:
+    return tuple((rgb[region.box][region.inside].mean(axis=0) / region.image.white).tolist())
 
 
 def _byte_scale(pixels: Array) -> bool | None:

@@ -34,6 +34,7 @@ class ExampleImage(TypedDict, total=False):
     range: tuple[float, float]
     eight_bit: bool | None
     hounsfield: bool | None
+    colour: bool
 
 
 @declare()
@@ -73,6 +74,9 @@ class PerImageTransformer(TransformerMixin, BaseEstimator):
 
     def check_params(self) -> None:
         """Raise ValueError for a parameter that cannot be used. `fit` calls it first."""
+
+    def check_ready(self) -> None:
+        """Fetch what the step needs from elsewhere, or raise. A study calls it before any work."""
 
     def learn(self, images: list[Image]) -> None:
         """Set the fitted attributes from the training images, which may still be on disk."""

@@ -9,6 +9,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from joblib import parallel_config
 
@@ -131,3 +132,10 @@ def save_cases(table: pd.DataFrame, options: Namespace) -> int:
     failed = table.dropna(subset="error")
     print(f"Saved {len(table) - len(failed)} of {len(table)} cases to {options.output}")
     return report_failures((failed["id"] + ": " + failed["error"].astype(str)).tolist())
+
+
+def chosen_network(options: Namespace) -> str | None:
+    """Return --network, which no other recipe may pass over."""
+    if options.network and "deep" not in np.ravel(options.recipe):
+        raise StudyError("--network chooses the network of --recipe deep. Add that.")
+    return options.network

@@ -6,10 +6,11 @@ from pathlib import Path
 
 from sktexture._version import __version__
 
-_RECIPES = ("auto", "signature", "ibsi", "radiomics", "lung", "sym4", "db4", "glcm")
+_RECIPES = ("auto", "deep", "signature", "ibsi", "radiomics", "lung", "sym4", "db4", "glcm")
 _RECIPE_HELP = (
-    "auto (the default): shape, intensity, and texture at three scales; signature: a formula of "
-    "ten of those; ibsi: all IBSI features; radiomics: those, and the same of LoG and wavelet "
+    "auto (the default): shape, intensity, and texture at three scales; deep: those and a "
+    "pretrained network's, which is downloaded; signature: a formula of "
+    "ten of auto's; ibsi: all IBSI features; radiomics: those, and the same of LoG and wavelet "
     "images; lung: the lung paper; sym4, db4, glcm: the bone paper"
 )
 _PARAMS_HELP = "a PyRadiomics parameter file, whose features are then the ones computed"
@@ -308,6 +309,9 @@ def _add_maps_options(parser: argparse.ArgumentParser) -> None:
 def _add_measuring_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--params", type=Path, metavar="FILE", help=_PARAMS_HELP)
     parser.add_argument(
+        "--network", metavar="NAME|FOLDER", help="for --recipe deep: another of timm's networks"
+    )
+    parser.add_argument(
         "--resample",
         type=float,
         metavar="MM",
@@ -335,7 +339,11 @@ def _add_reading_options(add: Callable[..., argparse.Action]) -> None:
         help="the decimal mark, for numbers like 1,630",
     )
     add("--spacing", metavar="MM|COLUMN", help="the pixel size of files that state none")
-    add("--mask-label", metavar="ROI", help="the ROI's number or name, or a column that gives it")
+    add(
+        "--mask-label",
+        metavar="ROI",
+        help="the ROI's number or name; several, as in 1,2; or a column that gives it",
+    )
     add("--series", metavar="SERIES|COLUMN", help="a DICOM series' UID or number")
     add("--volume", metavar="N|COLUMN", help="the phase, echo or time, from 0")
     add(

@@ -12,8 +12,10 @@ from sktexture.base.inputs import image_columns, place_of
 from sktexture.base.parameters import check_kind
 from sktexture.datasets.inspecting import ALWAYS_A_FAULT, Inspection, inspect_image
 from sktexture.datasets.study import Study
-from sktexture.execution.parallel import attempt_anything, map_images
+from sktexture.execution.parallel import Attempt, attempt_anything, map_images
 from sktexture.image import Array, Image
+from sktexture.image.colour import is_colour_study
+from sktexture.image.lazy import with_colour_settled
 
 Seen = Mapping[int, Inspection]  # by the case's position
 Found = Iterator[tuple[int, str]]
@@ -105,7 +107,8 @@ def check_images(
         present = {k: image for k, image in enumerate(column) if image is not None}
         progress = "Checking" if verbose else None
         images = list(present.values())
-        tried = map_images(look, images, n_jobs=n_jobs, progress=progress) if images else []
+        read = partial(map_images, look, n_jobs=n_jobs, progress=progress)
+        tried = with_colour_settled(read, images, _vote) if images else []
         for k, one in zip(present, tried, strict=True):
             if one.error:
                 errors[k].append(f"It cannot be read: {' '.join(one.error.split())}")
@@ -116,6 +119,10 @@ def check_images(
     for k, texts in errors.items():
         problems[k] = " ".join([*texts, problems.get(k, "")]).strip()
     return Findings(problems, remarks), pictures
+
+
+def _vote(tried: Attempt) -> bool | None:
+    return None if tried.error else tried.result[0].is_colour
 
 
 def _look(draw: Callable[[Image], bytes] | None, image: Image) -> list[Any]:
@@ -136,6 +143,9 @@ def judged(columns: Mapping[str, Seen], patients: Array | None, rows: Array | No
         # A mask that has such a fault fits no edge either, and need not be named twice.
         sound = {k: one for k, one in seen.items() if set(one.faults) <= set(usual)}
         found += _repeats(seen, patients, rows)
+        is_colour = is_colour_study([one.is_colour for one in seen.values()])
+        other = f"It is {'grey' if is_colour else 'in colour'}, unlike most images."
+        found += [(k, other) for k, one in seen.items() if one.is_colour is (not is_colour)]
         if any(one.mask_key for one in seen.values()):
             bare = [k for k, one in sound.items() if not one.mask_key]
             found += [(k, "It has no mask, though other cases have one.") for k in bare]

@@ -25,6 +25,7 @@ class Inspection(NamedTuple):
     levels: tuple[float, float]  # the 1st and the 99th percentile
     pixel_size: float | None
     ndim: int
+    is_colour: bool | None = False
     mask_key: str | None = None
     roi_pixels: int = 0
     fit: tuple[float, float, float] | None = None
@@ -41,7 +42,9 @@ def inspect_image(image: Image) -> Inspection:
     low, high = np.percentile(sample, [1, 99]).tolist()
     is_blank = not np.ptp(sample) and not (pixels != sample[0]).any()
     size = float(np.mean(stack.spacing[-2:])) if stack.spacing else None
-    found = Inspection((_BLANK,) * is_blank, _key(pixels), (low, high), size, pixels.ndim)
+    found = Inspection(
+        (_BLANK,) * is_blank, _key(pixels), (low, high), size, pixels.ndim, image.is_colour
+    )
     if mask is None:
         return found
     if not mask.any():

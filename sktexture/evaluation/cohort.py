@@ -21,6 +21,7 @@ from sktexture.execution.config import current_config
 from sktexture.execution.parallel import map_images
 from sktexture.execution.recording import warn
 from sktexture.image import Array, Image
+from sktexture.image.lazy import with_colour_settled
 from sktexture.image.summary import Summary
 from sktexture.outcomes.base import Outcome, checked_column
 
@@ -184,11 +185,10 @@ def survey_images(
     for name, column in images.items():
         present = [image for image in column if image is not None]
         progress = "Checking" if verbose else None
-        found = iter(
-            map_images(
-                partial(all_at_once, [*calls.values()]), present, n_jobs=n_jobs, progress=progress
-            )
+        read = partial(
+            map_images, partial(all_at_once, [*calls.values()]), n_jobs=n_jobs, progress=progress
         )
+        found = iter(with_colour_settled(read, present, lambda results: results[0].is_colour))
         surveys[name] = [
             None if image is None else Survey(**dict(zip(calls, next(found), strict=True)))
             for image in column

@@ -23,7 +23,7 @@ from sktexture.outcomes.choosing import model_for
 from sktexture.tabular.columns import ColumnEncoder
 
 SIZE, OUTLINE, ACQUISITION, CLINICAL = "size and mean", "outline", "acquisition", "clinical"
-TOGETHER = "all controls together"
+COLOUR, TOGETHER = "colour", "all controls together"
 SITE = "site"
 _MODELS = (LogisticRegression(class_weight="balanced", max_iter=1000), TunedRidge(), RidgeCox(5))
 
@@ -35,7 +35,7 @@ class ControlMeasures(TransformerMixin, BaseEstimator):
     Parameters
     ----------
     kinds : sequence of str
-        Any of "size and mean", "outline", "acquisition" and "clinical".
+        Any of "size and mean", "outline", "colour", "acquisition" and "clinical".
     images, clinical : sequence of str
         The columns of a frame X that hold images, and clinical data. Acquisition also reads the
         column "site", if there is one.
@@ -106,7 +106,8 @@ def _measures(
 ) -> dict[str, pd.DataFrame]:
     n_cases = count_cases(X)
     tables = {}
-    for kind, measure in [(SIZE, _size_and_mean), (OUTLINE, _outline), (ACQUISITION, _acquisition)]:
+    measures = {SIZE: _size_and_mean, OUTLINE: _outline, COLOUR: _colour, ACQUISITION: _acquisition}
+    for kind, measure in measures.items():
         parts = [
             pd.DataFrame([measure(survey) if survey else {} for survey in column]).add_prefix(
                 f"{name}: "
@@ -133,6 +134,14 @@ def _size_and_mean(survey: Survey) -> dict[str, Any]:
 
 def _outline(survey: Survey) -> dict[str, Any]:
     return _size(survey.summary) | (survey.outline or {}) if survey.summary.has_mask else {}
+
+
+def _colour(survey: Survey) -> dict[str, Any]:
+    if survey.summary.mean_colour is None:
+        return {}
+    from skimage.color import rgb2lab  # slow to import
+
+    return dict(zip("Lab", rgb2lab(np.clip(survey.summary.mean_colour, 0, 1)), strict=True))
 
 
 def _acquisition(survey: Survey) -> dict[str, Any]:

@@ -11,6 +11,7 @@ from sklearn.base import clone
 
 from sktexture.base.docstrings import documented
 from sktexture.base.parameters import check_count, check_estimator_given, check_kind, check_positive
+from sktexture.base.readiness import check_ready
 from sktexture.base.wrappers import walk
 from sktexture.evaluation.clinical import check_categories, without_rare_values
 from sktexture.evaluation.cohort import Cases, Cohort, make_cohort, seen_columns, survey_images
@@ -206,6 +207,7 @@ def compare(
         outcome = choose_outcome(cases.y, len(cases), estimators.values(), pos_label, horizon)
         for model in estimators.values() if horizon else ():
             outcome.prepare(clone(model))  # which may refuse it, before the work
+        check_ready(estimators)
         seen = seen_columns(cases, estimators.values())
         images = [image for column in seen[0].values() for image in column if image is not None]
         is_costly = any(getattr(part, "is_costly", False) for part, _ in walk([estimators, grids]))

@@ -50,8 +50,8 @@ class Performance:
     roc : DataFrame
         The mean of the folds' ROC curves for the positive class.
     controls : dict of str to Performance
-        Models without texture, on the same folds: "size and mean", "outline", "acquisition",
-        "clinical" and "all controls together", as far as the study has such data.
+        Models without texture, on the same folds: "size and mean", "outline", "colour",
+        "acquisition", "clinical" and "all controls together", as far as the study has such data.
     baseline : Performance or None
         The strongest control, whose name is `baseline_name`.
     control_differences : dict of str to Series

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from sktexture.evaluation.controls import ACQUISITION, CLINICAL, OUTLINE, SIZE, TOGETHER
+from sktexture.evaluation.controls import ACQUISITION, CLINICAL, COLOUR, OUTLINE, SIZE, TOGETHER
 from sktexture.metrics.intervals import format_interval
 from sktexture.outcomes.base import Outcome
 
@@ -16,6 +16,7 @@ NO_PIXEL_SIZE = (
 _IN_PROSE = {
     SIZE: "ROI size and mean intensity alone",
     OUTLINE: "the outline alone",
+    COLOUR: "the mean colour alone",
     ACQUISITION: "the acquisition alone",
     CLINICAL: "the clinical columns alone",
     TOGETHER: "all of them together",
@@ -25,6 +26,11 @@ _CONFOUNDS = {
     OUTLINE: (
         "The masks alone nearly decide the {} ({}), so check that all were outlined alike.",
         "The masks alone tell something of the {} ({}).",
+    ),
+    COLOUR: (
+        "The mean colour alone nearly decides the {} ({}), so check that all were stained and "
+        "photographed alike.",
+        "The mean colour alone tells something of the {} ({}), and stain and camera can set it.",
     ),
     ACQUISITION: (
         "The equipment or site alone nearly decides the {} ({}), so the model may have learned "

@@ -59,7 +59,14 @@ def loaded_key(image: Image, box: Box | None = None) -> str:
         box = None
     elif box is not None:
         content.update(repr(box).encode())
-    for array in (image.pixels, image.mask, image.padding, image.outline):
+    for array in (
+        image.pixels,
+        image.mask,
+        image.padding,
+        image.outline,
+        image.rgb,
+        image.faint_rgb,
+    ):
         if array is not None:
             _add_pixels(content, array if box is None else array[box])
     return content.hexdigest()

@@ -1,5 +1,6 @@
 """The features of the default model."""
 
+import copy
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import KW_ONLY
@@ -11,7 +12,7 @@ import numpy as np
 from sktexture.base.declaring import declare, learned
 from sktexture.base.extractor import ORIGINAL, Feature
 from sktexture.base.parameters import check_positive
-from sktexture.base.survey import summarise
+from sktexture.base.survey import summaries_of
 from sktexture.base.transformer import ExampleImage
 from sktexture.exceptions import UndefinedFeatureWarning, hold_notes, note
 from sktexture.features.grey_levels import GreyLevelExtractor
@@ -22,12 +23,14 @@ from sktexture.features.shape import ShapeExtractor
 from sktexture.features.titles import COOCCURRENCE, DIRECTION, EDGE, FIRST_ORDER, SIZE
 from sktexture.filters.base import box_near_roi
 from sktexture.filters.gaussian import GradientFilter, LoGFilter
-from sktexture.image import Array, Box, Image, LazyImage, as_volume, coarsest_axis, format_shape
+from sktexture.image import Array, Box, Image, as_volume, coarsest_axis, format_shape
+from sktexture.image.colour import is_colour_study
 from sktexture.kernels.region import Region
 from sktexture.kernels.shape.outline import edge_pixels
 from sktexture.kernels.texture.grid import lay_out
 from sktexture.kernels.texture.levels import rounding_error
 from sktexture.kernels.texture.responses import COOCCURRENCES, STATISTICS, STEPS, ResponseMeter
+from sktexture.preprocessing.channels import converted, like_training
 
 # Run lengths add nothing to these, and take long to compile.
 _IBSI_FAMILIES = ("stat", "ih", "ivh", "cm", "szm", "dzm", "ngt", "ngl")
@@ -38,6 +41,7 @@ _CUTOFF = 3  # a filter's radius, in sigmas
 _FEWEST_WITH_OUTLIER = 10  # pixels
 _FARTHEST_OUTSIDE = 1  # how far beyond the ROI's range its surroundings count, in such ranges
 _LEAST_NOISE = 1e-9  # standard deviations
+_OPPONENTS = {"lab_a": 1, "lab_b": 2}  # and their places in CIELAB
 _DECIMALS = 9  # ranks would tell 1e-17 from 0
 
 
@@ -62,6 +66,9 @@ class MultiscaleExtractor(GreyLevelExtractor):
     filters read pixels up to :math:`3 \sigma` outside the ROI. Without masks there is no shape or
     edge. Volumes are measured within their slices if those are at least 1.5 pixels thick.
 
+    In a study of colour pictures, all but size and shape is also measured in CIELAB's a and b, over
+    their own range, and named ``lab_a_...`` and ``lab_b_...``.
+
     Parameters
     ----------
     scales : sequence of float, default=(1, 2, 4)
@@ -81,6 +88,8 @@ class MultiscaleExtractor(GreyLevelExtractor):
         Whether most training images have a mask.
     length_unit_ : "mm" or "pixels"
         The unit of the ROI's size.
+    colour_ : bool
+        Whether the training images are in colour. Images of the other kind are refused.
 
     See Also
     --------
@@ -103,6 +112,7 @@ class MultiscaleExtractor(GreyLevelExtractor):
     scope_: str = learned()
     masks_: bool = learned()
     length_unit_: str = learned()
+    colour_: bool = learned(default=False)
 
     is_costly = True
     bin_width = None
@@ -117,10 +127,7 @@ class MultiscaleExtractor(GreyLevelExtractor):
 
     def learn(self, images: list[Image]) -> None:
         super().learn(images)
-        known = [image.summary if isinstance(image, LazyImage) else None for image in images]
-        summaries = [summary for summary in known if summary]
-        if unknown := [image for image, summary in zip(images, known, strict=True) if not summary]:
-            summaries += self.map(summarise, unknown)
+        summaries = summaries_of(self, images)
         kinds = [
             (
                 summary.has_mask,
@@ -131,6 +138,7 @@ class MultiscaleExtractor(GreyLevelExtractor):
             for summary in summaries
         ]
         self.masks_, in_mm, are_volumes, are_thick = (np.mean(kinds, axis=0) > 0.5).tolist()
+        self.colour_ = is_colour_study([summary.is_colour for summary in summaries])
         self.length_unit_ = "mm" if in_mm else "pixels"
         self.scope_ = "2_5D" if are_thick else "3D" if are_volumes else "2D"
         self.derive()
@@ -154,14 +162,26 @@ class MultiscaleExtractor(GreyLevelExtractor):
             (LoGFilter(s, **common), [GradientFilter(s, axis=a, **common) for a in self._axes])
             for s in self._scales
         ]
+        if self.colour_:  # a range that was given for the brightness does not hold for a and b
+            self._of_colour = copy.copy(self)
+            self._of_colour.set_params(intensity_range="roi")
+            self._of_colour.colour_, self._of_colour.intensity_range_ = False, None
+            self._of_colour.derive()
 
     def feature_names(self) -> list[str]:
         return [name for _, names in self._groups() for name in names]
 
     def _groups(self) -> Iterator[tuple[Feature, Sequence[str]]]:
-        pairs = [f"glcm_{name}_{axis}" for axis in self._axes for name in COOCCURRENCES]
         yield Feature(SIZE, ORIGINAL, outline=True), ["size_log"]
         yield from self._shape._groups() if self.masks_ else ()
+        yield from self._texture_groups()
+        for channel in _OPPONENTS if self.colour_ else ():
+            for feature, names in self._texture_groups():
+                version = f"{channel}_{feature.filter}".removesuffix(f"_{ORIGINAL}")
+                yield feature._replace(filter=version), [f"{channel}_{name}" for name in names]
+
+    def _texture_groups(self) -> Iterator[tuple[Feature, Sequence[str]]]:
+        pairs = [f"glcm_{name}_{axis}" for axis in self._axes for name in COOCCURRENCES]
         yield from compress(self._ibsi._groups(), self._ibsi_kept)
         yield from self._lbp._groups()
         yield Feature(COOCCURRENCE, ORIGINAL), pairs
@@ -177,7 +197,9 @@ class MultiscaleExtractor(GreyLevelExtractor):
                     yield Feature(family, version), [f"{version}_{name}" for name in names]
 
     def example(self) -> ExampleImage:
-        return super().example() | ExampleImage(ndim=2 if self.scope_ == "2D" else 3)
+        return super().example() | ExampleImage(
+            ndim=2 if self.scope_ == "2D" else 3, colour=self.colour_
+        )
 
     def reach(self, image: Image) -> Array:
         sizes = np.array(_in_pixels(image) or [1.0] * image.pixels.ndim)
@@ -190,20 +212,17 @@ class MultiscaleExtractor(GreyLevelExtractor):
         return super()._box_read(image) and box_near_roi(image, self.reach(image))
 
     def extract(self, image: Image) -> Array:
+        image = like_training(image, self.colour_)
         near = image.crop(box_near_roi(image, self.reach(image))).slices_first()
-        region = self._without_outliers(self._checked_region(near))
-        levels = self._quantise(region)
-        standard, noise = _standardised(region)
-        meter = ResponseMeter(lay_out(as_volume(region.inside), levels), len(self._axes), noise)
-        with hold_notes():  # of columns that are dropped or filled here, or else said below
-            blocks = [
-                self._shape.extract(near) if self.masks_ else [],
-                self._ibsi.measure(region)[self._ibsi_kept],
-                np.nan_to_num(self._lbp.measure(region)),  # too small an ROI has no pattern
-                meter.cooccurrences(levels.of_pixels),
-            ]
-        filtered = np.concatenate(list(self._of_responses(standard, region, meter)))
-        row = np.concatenate([*blocks, filtered.round(_DECIMALS)])
+        region = self._checked_region(near)
+        blocks = [self._texture(region)]
+        if self.colour_:
+            lab = converted(near, "rgb2lab")
+            for place in _OPPONENTS.values():
+                channel = near.replace(pixels=lab[..., place].copy())
+                blocks.append(self._of_colour._texture(self._of_colour._checked_region(channel)))
+        with hold_notes():  # which is said below
+            row = np.concatenate([self._shape.extract(near) if self.masks_ else [], *blocks])
         if np.isnan(row).any():
             note(
                 UndefinedFeatureWarning,
@@ -211,6 +230,20 @@ class MultiscaleExtractor(GreyLevelExtractor):
                 f"{region.values.size} pixels in a box of {format_shape(region.inside.shape)}",
             )
         return np.concatenate([[self._log_size(region)], row])
+
+    def _texture(self, region: Region) -> Array:
+        region = self._without_outliers(region)
+        levels = self._quantise(region)
+        standard, noise = _standardised(region)
+        meter = ResponseMeter(lay_out(as_volume(region.inside), levels), len(self._axes), noise)
+        with hold_notes():  # of columns that are dropped or filled here, or that `extract` names
+            blocks = [
+                self._ibsi.measure(region)[self._ibsi_kept],
+                np.nan_to_num(self._lbp.measure(region)),  # too small an ROI has no pattern
+                meter.cooccurrences(levels.of_pixels),
+            ]
+        filtered = np.concatenate(list(self._of_responses(standard, region, meter)))
+        return np.concatenate([*blocks, filtered.round(_DECIMALS)])
 
     def _log_size(self, region: Region) -> float:
         spacing = region.image.spacing if self.length_unit_ == "mm" else [1.0]

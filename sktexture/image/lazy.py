@@ -2,14 +2,16 @@
 
 import copy
 from collections.abc import Callable
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 from numpy.typing import ArrayLike
 
 from sktexture.image.arrays import Array
+from sktexture.image.colour import is_colour_study
 from sktexture.image.loaded import FIELDS, Image
 from sktexture.image.summary import Summary
 
+Result = TypeVar("Result")
 Reach = Callable[[Image], ArrayLike]
 
 
@@ -64,6 +66,21 @@ class MadeImage(LazyImage):
     def load(self) -> Image:
         """Make the image."""
         return self.make()
+
+
+def with_colour_settled(
+    measure: Callable[[list[Image]], list[Result]],
+    images: list[Image],
+    vote_of: Callable[[Result], bool | None],
+) -> list[Result]:
+    """Measure the images of one study and, if it is in colour, its pale ones again as such."""
+    results = measure(images)
+    votes = [vote_of(result) for result in results]
+    if None not in votes or not is_colour_study(votes):
+        return results
+    pale = [image for image, vote in zip(images, votes, strict=True) if vote is None]
+    again = iter(measure([MadeImage(image.in_colour, image.name) for image in pale]))
+    return [next(again) if vote is None else one for one, vote in zip(results, votes, strict=True)]
 
 
 class PartlyMadeImage(LazyImage):

@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections.abc import Callable, Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, InitVar, dataclass
 from functools import cached_property
 from operator import attrgetter
 from pathlib import Path
@@ -13,8 +13,12 @@ import numpy as np
 from sktexture.exceptions import ImageError, SktextureError
 from sktexture.image.arrays import Array, Box, bounding_box, coarsest_axis, format_shape
 from sktexture.image.checks import checked_mask, checked_pixels, checked_spacing
+from sktexture.image.colour import brightness, checked_colours, colours_last, each_colour, white_of
 from sktexture.image.geometry import DrawnMask, Geometry
 from sktexture.image.thumbnail import thumbnail
+
+_COLOURS = ("rgb", "faint_rgb")
+_NO_COLOUR = dict.fromkeys((*_COLOURS, "marks", "white"))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -70,6 +74,17 @@ class Image:
         That file's origin, to the last digit, which turning the image does not keep.
     drawn_mask : tuple, optional
         The ROI as its file has it, if that is on another grid. Changing the mask or grid drops it.
+    rgb : array of shape (*pixels.shape, 3), optional
+        The colours, on the scale of `pixels`, which is their brightness. New pixels drop them.
+    white : float, optional
+        The value of white in the colours. By default the largest of uint8 or uint16, and else 1,
+        255 or 65535, as the values suggest.
+    faint_rgb : array like `rgb`, optional
+        The colours of a picture that is grey but for a tint or a few marks. `in_colour` uses them.
+    marks : boolean array of the same shape, optional
+        The part of `padding` that is there only for being coloured, such as calipers.
+    channel_axis : int, optional
+        The axis of `pixels` that holds red, green and blue, if it is a colour picture.
 
     See Also
     --------
@@ -107,9 +122,20 @@ class Image:
     stored_steps: tuple[tuple[float, ...], ...] | None = None
     stored_origin: tuple[float, ...] | None = None
     drawn_mask: DrawnMask | None = None
+    rgb: Array | None = None
+    white: float | None = None
+    faint_rgb: Array | None = None
+    marks: Array | None = None
+    channel_axis: InitVar[int | None] = None
 
-    def __post_init__(self) -> None:
+    def __post_init__(self, channel_axis: int | None) -> None:
         try:
+            if channel_axis is not None:
+                rgb = colours_last(self.pixels, channel_axis)
+                grey = brightness(np.asarray(rgb))
+                if np.ma.is_masked(rgb):
+                    grey = np.ma.masked_array(grey, np.ma.getmaskarray(rgb).any(axis=-1))
+                vars(self).update(pixels=grey, rgb=rgb, hounsfield=False)
             checked = self._checked_fields()
         except ImageError as error:
             raise error.about(self.name or "Image") from None
@@ -128,7 +154,12 @@ class Image:
         spacing = checked_spacing(self.spacing, pixels.ndim)
         stated = self.slice_axis is not None and pixels.ndim == 3
         slice_axis = int(self.slice_axis) if stated else coarsest_axis(spacing)
-        return {
+        colours: dict[str, Any] = {}
+        if (given := self.faint_rgb if self.rgb is None else self.rgb) is not None:
+            colours = {key: checked_colours(vars(self)[key], pixels.shape) for key in _COLOURS}
+            colours["marks"] = checked_mask(self.marks, pixels.shape, "marks")
+            colours["white"] = self.white or white_of(np.asarray(given))
+        return colours | {
             "pixels": pixels,
             "mask": mask,
             "padding": checked_mask(self.padding, pixels.shape, "padding"),
@@ -160,12 +191,45 @@ class Image:
             for outer, side in zip(box, inner, strict=True)
         )
 
+    @property
+    def is_colour(self) -> bool | None:
+        """Whether it is in colour. None if it could be either, such as a pale tile of a slide."""
+        image = self.load()
+        return True if image.rgb is not None else False if image.faint_rgb is None else None
+
+    def in_colour(self) -> "Image":
+        """Return it as a colour picture, whose marks then count. A grey image is refused."""
+        image = self.load()
+        if image.rgb is not None:
+            return image
+        if image.faint_rgb is None:
+            raise ImageError(
+                "it is grey, and so has no colours. Leave it out or, if an earlier step made it "
+                "grey, move that step."
+            )
+        if image.marks is None or image.padding is None:
+            return image.replace(rgb=image.faint_rgb, faint_rgb=None)
+        hidden = image.padding & ~image.marks
+        return image.replace(
+            pixels=brightness(image.faint_rgb),
+            rgb=image.faint_rgb,
+            white=image.white,
+            padding=hidden if hidden.any() else None,
+        )
+
+    def in_grey(self) -> "Image":
+        """Return the brightness alone."""
+        image = self.load()
+        return image if image.white is None else image.replace(pixels=image.pixels)
+
     def load(self) -> "Image":
         """Return the image with its pixels in memory."""
         return self
 
     def replace(self, **changes: Any) -> "Image":
         """Return a copy with the given fields changed. A new mask drops the old outline."""
+        if "pixels" in changes:
+            changes = _NO_COLOUR | changes
         if "mask" in changes:
             changes = {"outline": None, "drawn_mask": None} | changes
         image = self.load()
@@ -272,10 +336,31 @@ class Image:
         )
 
     def map_arrays(self, function: Callable[[Array], Array], **changes: Any) -> "Image":
-        """Return a copy with `function` applied to the pixels and to every mask."""
+        """Return a copy with `function` applied to the pixels, each colour and every mask."""
         fields = self.load()._fields()
-        arrays = {key: function(v) for key, v in fields.items() if isinstance(v, np.ndarray)}
+        arrays = {
+            key: each_colour(function, v) if key in _COLOURS else function(v)
+            for key, v in fields.items()
+            if isinstance(v, np.ndarray)
+        }
         return _rebuild(fields | arrays | {"drawn_mask": None} | changes)
+
+    def shown(self) -> Array:
+        """Return the colours from 0 to 1, as plots take them, or else the pixels."""
+        image = self.load()
+        return (
+            image.pixels if image.rgb is None else (image.rgb / np.float64(image.white)).clip(0, 1)
+        )
+
+    def thumbnail(self, side: int = 256, kind: str = "PNG") -> bytes:
+        """Return a small picture's file, with the outline. Of a stack, the slice with most ROI."""
+        plane = self.slices_first()
+        if plane.pixels.ndim == 3:
+            areas = None if plane.mask is None else np.count_nonzero(plane.mask, axis=(1, 2))
+            plane = plane.take_slice(
+                len(plane.pixels) // 2 if areas is None else int(areas.argmax())
+            )
+        return thumbnail(plane.shown(), plane.mask, plane.spacing, side, kind)
 
     def _fields(self) -> dict[str, Any]:
         fields = dict(zip(FIELDS, _field_values(self), strict=True))
@@ -288,6 +373,8 @@ class Image:
     def __repr__(self) -> str:
         parts = [repr(self.name)] if self.name else []
         parts.append(format_shape(self.pixels.shape))
+        if self.rgb is not None:
+            parts.append("in colour")
         if self.mask is not None:
             parts.append(f"ROI of {np.count_nonzero(self.mask)} pixels")
         if self.spacing is not None:
@@ -296,10 +383,9 @@ class Image:
 
     def _repr_png_(self) -> bytes | None:
         try:
-            stack = self.load().slices_first()
+            return self.thumbnail()
         except SktextureError:
             return None  # the notebook then shows the name
-        return thumbnail(stack.pixels, stack.mask, stack.spacing)
 
 
 FIELDS = tuple(field.name for field in dataclasses.fields(Image))

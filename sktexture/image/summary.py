@@ -20,3 +20,5 @@ class Summary(NamedTuple):
     byte_scale: bool | None = None  # 8-bit; None for a wider type whose values would fit 8 bits
     has_negatives: bool = False
     unit: str | None = None
+    is_colour: bool | None = False
+    mean_colour: tuple[float, ...] | None = None  # red, green and blue in the ROI, from 0 to 1

@@ -13,21 +13,19 @@ def thumbnail(
     pixels: Array,
     mask: Array | None,
     spacing: tuple[float, ...] | None,
-    side: int = 256,
-    kind: str = "PNG",
+    side: int,
+    kind: str,
 ) -> bytes:
-    """Return a file with the ROI's outline, and of a stack the slice with the most ROI."""
+    """Return a file of one plane, in grey or in colours from 0 to 1, with the ROI's outline."""
     import PIL.Image
     from scipy.ndimage import binary_erosion
 
-    if pixels.ndim == 3:
-        k = len(pixels) // 2 if mask is None else np.count_nonzero(mask, axis=(1, 2)).argmax()
-        pixels, mask = pixels[k], None if mask is None else mask[k]
     values = pixels.astype(np.float64)
-    finite = values[np.isfinite(values)]
-    low, high = np.percentile(finite, [0.5, 99.5]) if finite.size else (0, 1)
-    grey = np.nan_to_num((values - low) / ((high - low) or 1)).clip(0, 1) * 255
-    extent = np.multiply(pixels.shape, spacing[-2:] if spacing else 1)
+    if values.ndim == 2:
+        finite = values[np.isfinite(values)]
+        low, high = np.percentile(finite, [0.5, 99.5]) if finite.size else (0, 1)
+        values = (values - low) / ((high - low) or 1)
+    extent = np.multiply(pixels.shape[:2], spacing or 1)
     height, width = np.maximum(np.round(extent / extent.max() * side), 1).astype(int).tolist()
 
     def resized(plane: Array) -> Array:
@@ -37,7 +35,8 @@ def thumbnail(
             )
         )
 
-    picture = np.stack([resized(grey)] * 3, axis=-1)
+    picture = resized(np.nan_to_num(values).clip(0, 1) * 255)
+    picture = picture if picture.ndim == 3 else np.stack([picture] * 3, axis=-1)
     if mask is not None:
         inside = resized(mask * 255) > 0
         picture[inside & ~binary_erosion(inside)] = _OUTLINE

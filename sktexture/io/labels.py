@@ -24,7 +24,8 @@ def choose(options: dict[float, str], label: Label) -> list[float]:
         swap = " So many suggest a scan: are the image and the mask swapped?" * is_like_a_scan
         raise ReadError(
             f"it holds {len(options)} labels: {listing}.{swap} Choose with label= in "
-            "read_image, mask_label= in load_study, or --mask-label."
+            "read_image, mask_label= in load_study, or --mask-label. For several, join "
+            "them with commas."
         )
     chosen = []
     for wanted in np.ravel(np.array(label, dtype=object)):
@@ -35,7 +36,9 @@ def choose(options: dict[float, str], label: Label) -> list[float]:
             if isinstance(wanted, str) and name.strip().casefold() == text.casefold()
         ]
         matches = by_name or [n for n in options if text in (f"{n:.10g}", f"{n:.10g}.0")]
-        if len(matches) != 1:
+        if not matches and "," in text:
+            matches = choose(options, text.split(","))
+        elif len(matches) != 1:
             problem = "several labels named" if matches else "no label"
             raise ReadError(f"it has {problem} {text!r}. It holds: {listing or 'nothing'}.")
         chosen += matches

@@ -18,7 +18,7 @@ from sktexture.image.padding import corner_plateau
 from sktexture.io.disk.files import PathLike, first_bytes, naming, visible_files
 from sktexture.io.fitting import as_drawn, fitted
 from sktexture.io.formats import picture
-from sktexture.io.formats.colours import grey_from_colour
+from sktexture.io.formats.colours import with_marks_as_grey
 from sktexture.io.formats.stored import VolumeChoice, array_from, chunks_of
 from sktexture.io.formats.suffixes import (
     DATA_ENDINGS,
@@ -40,6 +40,7 @@ _SIGNATURES = {
     "numpy": (b"\x93NUMPY",),
 }
 _LOWEST_HOUNSFIELD = -1024
+_MOST_MARKED = 0.75  # of an ROI
 
 
 def read_image(
@@ -117,7 +118,12 @@ def read_image(
             roi, drawn = _read_roi(file, label, scan, choice, resample_mask)
             roi.flags.writeable = False  # spares a copy
     image = scan.image if name else scan.image.replace(source=None, source_files=())
-    return image.replace(name=name or None, mask=roi, drawn_mask=drawn, padding=padding)
+    image = image.replace(name=name or None, mask=roi, drawn_mask=drawn, padding=padding)
+    if roi is None or image.marks is None:
+        return image
+    # A stained cell on a pale ground: what looked like marks is what the mask is for.
+    is_stained = np.count_nonzero(image.marks & roi) > _MOST_MARKED * np.count_nonzero(roi)
+    return image.in_colour() if is_stained else image
 
 
 def read_alone(path: PathLike, volume: int | None = None, as_mask: bool = False) -> Scan:
@@ -200,7 +206,7 @@ def _read_scan(
             return read_metaimage(path, volume)
         case "numpy":
             volume.among(1)
-            return Scan(Image(_read_numpy(path)))
+            return Scan(_read_numpy(path))
         case "nifti":
             from sktexture.io.formats.nifti import read_nifti
 
@@ -221,8 +227,8 @@ def _read_scan(
     )
 
 
-def _read_numpy(path: Path) -> Array:
-    def checked(file: IO[bytes]) -> Array:
+def _read_numpy(path: Path) -> Image:
+    def checked(file: IO[bytes]) -> Image:
         if np.lib.format.read_magic(file) == (1, 0):
             shape, is_fortran, dtype = np.lib.format.read_array_header_1_0(file)
         else:
@@ -231,7 +237,7 @@ def _read_numpy(path: Path) -> Array:
             raise ReadError("it holds Python objects, which need allow_pickle. Save numbers.")
         array = array_from(chunks_of(file), shape[::-1] if is_fortran else shape, dtype)
         array = array.T if is_fortran else array
-        return grey_from_colour(array) if picture.looks_like_colour(array) else array
+        return with_marks_as_grey(array) if picture.looks_like_colour(array) else Image(array)
 
     if ending_of(path) != ".npz":
         with path.open("rb") as file:
@@ -271,6 +277,8 @@ def _read_roi(
         mask = read_nrrd_mask(path, label, volume)
     else:
         mask = _read_scan(path, volume, as_mask=True, suv=False)
+        if mask.image.is_colour:
+            raise ReadError("it is in true colour, and so holds no labels. Save it as PNG.")
         mask = mask._replace(image=mask.image.replace(pixels=roi_of(mask.image.pixels, label)))
     try:
         return fitted(mask, scan, resample), as_drawn(mask, scan)

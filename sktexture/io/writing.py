@@ -50,6 +50,11 @@ def write_image(image: Image, path: PathLike, *, overwrite: bool = False) -> Non
         image = image.replace(pixels=image.pixels.astype(np.uint8))
     path = Path(path).absolute()
     kind = written_format(path)
+    if image.rgb is not None and kind in ("nifti", "nrrd", "metaimage"):
+        raise ImageError(
+            f"{path.name}: colour is written only as PNG, TIFF, DICOM or NumPy. Choose one of "
+            "them, or write image.in_grey()."
+        )
     with new_folder(path) if kind == "series" else whole_or_nothing(path, overwrite) as draft:
         if kind == "nifti":
             from sktexture.io.formats.nifti import write_nifti
@@ -69,7 +74,7 @@ def write_image(image: Image, path: PathLike, *, overwrite: bool = False) -> Non
             write_tiff(image, draft)
         elif kind == "numpy":
             with draft.open("wb") as file:
-                np.save(file, image.pixels)
+                np.save(file, image.pixels if image.rgb is None else image.rgb)
         else:
             from sktexture.io.dicom.writing import write_dicom
 
@@ -115,13 +120,19 @@ def write_mask(image: Image, path: PathLike, *, overwrite: bool = False) -> None
 
 
 def _write_png(image: Image, path: Path) -> None:
-    pixels = image.pixels
+    pixels = image.pixels if image.rgb is None else image.rgb
     whole = pixels.dtype.kind in "iu" or (pixels == pixels.round()).all()
-    if pixels.ndim != 2 or not whole or pixels.min() < 0 or pixels.max() > 65535:
+    if image.pixels.ndim != 2 or not whole or pixels.min() < 0 or pixels.max() > 65535:
         raise ImageError(
             f"{path.name}: PNG holds a 2-D image of whole numbers from 0 to 65535. Round and clip "
             "the pixels, or write .tif or .nii.gz."
         )
+    if image.rgb is not None:
+        from imagecodecs import png_encode  # Pillow has no colours of 16 bits
+
+        depth = np.uint8 if np.maximum(pixels.max(), image.white or 0) <= 255 else np.uint16
+        path.write_bytes(png_encode(np.ascontiguousarray(pixels, depth)))
+        return
     PIL.Image.fromarray(pixels if pixels.dtype == np.uint8 else pixels.astype(np.uint16)).save(path)
 
 

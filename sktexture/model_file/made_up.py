@@ -55,9 +55,12 @@ def _image(example: ExampleImage) -> Image:
     pixels = low + (high - low) * (texture - texture.min()) / np.ptp(texture)
     radii = np.linalg.norm(places, axis=-1) + 0.04 * np.sin(places @ (7, 13, 5)[:ndim])
     spacing: Any = example.get("spacing", 1.0)
+    if example.get("colour"):  # three views of the pattern, which differ everywhere
+        pixels = np.stack([pixels, np.flip(pixels), np.roll(pixels, 7)], axis=-1).clip(0, 255)
     return Image(
         pixels.clip(0, 255).astype(np.uint8) if is_8_bit else pixels,
         radii.T < 0.37 if example.get("masks", True) else None,
         spacing,
         hounsfield=example.get("hounsfield"),
+        channel_axis=-1 if example.get("colour") else None,
     )

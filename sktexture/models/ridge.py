@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.model_selection import KFold, check_cv
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from sktexture.base.columns import clinical_mask
+from sktexture.base.columns import apart_mask, clinical_mask
 from sktexture.base.declaring import declare, learned
 from sktexture.base.parameters import check_count
 from sktexture.image import Array
@@ -40,6 +40,8 @@ class TunedRidge(RegressorMixin, BaseEstimator):
         The inner folds. A number deals the cases at random, always alike. `evaluate` keeps each
         patient in one fold; without it, pass such splits if patients have several cases.
     %(clinical)s
+    apart : str or boolean mask, optional
+        With `weigh`, a second block of columns, as in `EvidenceWeighter`.
 
     Attributes
     ----------
@@ -69,6 +71,7 @@ class TunedRidge(RegressorMixin, BaseEstimator):
     weigh: bool = False
     cv: Any = 5
     clinical: Any = None
+    apart: Any = None
     coef_: Array = learned()
     spreads_: Array = learned()
     intercept_: float = learned()
@@ -105,7 +108,10 @@ class TunedRidge(RegressorMixin, BaseEstimator):
         """Return a column of coefficients for each penalty, and the penalties."""
         weights = 1.0 * (np.ptp(X, axis=0) > 0)
         if self.weigh:
-            weights = EvidenceWeighter(outcome=Values.kind, clinical=clinical).fit(X, y).weights_
+            weigher = EvidenceWeighter(
+                outcome=Values.kind, clinical=clinical, apart=apart_mask(self)
+            )
+            weights = weigher.fit(X, y).weights_
         left, lengths, axes = np.linalg.svd((X - X.mean(axis=0)) * weights, full_matrices=False)
         alphas = _PENALTIES * (lengths @ lengths or 1)
         along_axes = (lengths * ((y - y.mean()) @ left))[:, None] / (lengths[:, None] ** 2 + alphas)

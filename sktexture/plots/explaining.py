@@ -81,7 +81,7 @@ def draw_evidence(
 ) -> Display:
     """Draw what `evidence_and_image` returns."""
     (ax,), display = make_axes(ax, 1, (4.8, 4))
-    plot_roi(image, window=window, ax=ax)
+    plot_roi(image.in_grey(), window=window, ax=ax)  # so that all colour is evidence
     plane = roi_view(evidence)
     limit = float(np.abs(plane.pixels).max()) or 1.0
     shown = ax.imshow(

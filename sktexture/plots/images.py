@@ -12,7 +12,7 @@ from sktexture.image import Array, Image
 from sktexture.kernels.filters.filling import mirror_outside
 from sktexture.kernels.region import Region
 from sktexture.plots.display import Display, literal, make_axes
-from sktexture.preprocessing.denoiser import denoise_lpgpca
+from sktexture.preprocessing.denoiser import LPGPCADenoiser
 from sktexture.preprocessing.largest_slice import LargestSliceSelector
 from sktexture.preprocessing.noise import estimate_noise
 
@@ -51,17 +51,21 @@ def plot_denoising(
     image = as_image(image).load()
     plane = _middle_slice(image).replace(mask=None)
     if denoised is None:
-        output = denoise_lpgpca(plane)
-    elif (output := as_image(denoised).pixels).shape == image.pixels.shape:
-        output = _middle_slice(image.replace(pixels=output)).pixels
+        output = LPGPCADenoiser().fit_transform([plane])[0, 0]
+    elif (
+        output := as_image(denoised, -1 if image.is_colour else None).load()
+    ).pixels.shape == image.pixels.shape:
+        output = _middle_slice(
+            image.replace(pixels=output.pixels, rgb=output.rgb, white=image.white)
+        )
     else:
         raise ImageError(f"denoised must have the image's shape, {image.pixels.shape}.")
-    removed = plane.pixels.astype(np.float64) - output
+    removed = plane.pixels.astype(np.float64) - output.pixels
     spread = removed[plane.roi].std()
     window = window or _window(plane.pixels[plane.roi])
     axes, display = make_axes(ax, 3, (3.6, 3.8))
-    _show(axes[0], plane, plane.pixels, "Input", window)
-    _show(axes[1], plane, output, "Denoised", window)
+    _show(axes[0], plane, plane.shown(), "Input", window)
+    _show(axes[1], plane, output.shown(), "Denoised", window)
     limit = 3 * spread or 1.0
     _show(axes[2], plane, removed, f"Removed (SD {spread:.3g})", (-limit, limit))
     return display
@@ -146,7 +150,7 @@ def plot_roi(image: Any, *, window: tuple[float, float] | None = None, ax: Any =
     plane = roi_view(image)
     (ax,), display = make_axes(ax, 1, (4, 4))
     window = window or _window(plane.pixels[plane.replace(mask=None).roi])
-    _show(ax, plane, plane.pixels, plane.name or "", window)
+    _show(ax, plane, plane.shown(), plane.name or "", window)
     if plane.mask is not None:
         rows, columns = (np.arange(-1, side + 1) for side in plane.mask.shape)
         limits = {"xlim": ax.get_xlim(), "ylim": ax.get_ylim()}

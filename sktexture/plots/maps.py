@@ -60,7 +60,7 @@ def plot_map(
     if values.mask is None and (is_known := np.isfinite(values.pixels)).any():
         values = values.replace(mask=is_known)
     (ax,), display = make_axes(ax, 1, (4.8, 4))
-    under = image.replace(mask=values.mask, padding=None, name=None)
+    under = image.in_grey().replace(mask=values.mask, padding=None, name=None)
     plot_roi(under, window=window, ax=ax)
     # Through the image, whose gaps may not be NaN and whose slices are the ones shown.
     plane = roi_view(under.replace(pixels=np.nan_to_num(values.pixels))).pixels

@@ -7,6 +7,7 @@ import PIL.Image
 from scipy.ndimage import binary_fill_holes, distance_transform_edt, label
 
 from sktexture.image import Array, Image
+from sktexture.image.colour import each_colour
 from sktexture.plots.images import best_plane, roi_view
 
 _MOST_CELLS = 16  # along the longer side of what is shown
@@ -29,7 +30,12 @@ def obscured(image: Image, is_map: bool = False) -> Image:
     if mask is not None and (label(mask)[1] > 1 or (binary_fill_holes(mask) != mask).any()):
         share = _coarse(mask.astype(np.float32), cell, np.mean)
         mask = share >= share.max() / 2
-    return plane.replace(pixels=pixels, mask=mask, padding=None, name=None)
+    rgb = plane.rgb
+    if rgb is not None:
+        rgb = each_colour(lambda one: _coarse(one.astype(np.float32), cell, np.median), rgb)
+    return plane.replace(
+        pixels=pixels, rgb=rgb, white=plane.white, mask=mask, padding=None, name=None
+    )
 
 
 def _coarse(values: Array, cell: int, average: Callable[..., Array]) -> Array:

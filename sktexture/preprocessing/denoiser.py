@@ -16,10 +16,15 @@ from sktexture.base.parameters import check_count, check_option, check_positive
 from sktexture.base.transformer import RUNNING_PARAMETERS
 from sktexture.exceptions import ImageError
 from sktexture.image import Array, Image
+from sktexture.image.colour import brightness, each_colour
+from sktexture.image.padding import corner_plateau
 from sktexture.kernels.denoise import collaborative, cubes, paper, volumes
 from sktexture.kernels.denoise.noise import KINDS
 from sktexture.kernels.denoise.slices import denoise_slices
 from sktexture.kernels.denoise.tiles import Slice
+
+# Orthonormal, so noise of one sigma in red, green and blue has that sigma in each of these.
+_OPPONENT = np.array([[1, 1, 1], [1, 0, -1], [1, -2, 1]]) / np.sqrt([[3], [2], [6]])
 
 
 @declare(tracks_geometry=True)
@@ -182,7 +187,28 @@ class LPGPCADenoiser(ImageStep):
             if value is not None and name not in RUNNING_PARAMETERS
         )
         history = (*image.history, f"Denoised by LPGPCADenoiser({settings})")
-        return image.replace(pixels=self._denoise(image), history=history)
+        if image.rgb is not None:
+            rgb = self._denoise_colours(image)
+            return image.replace(
+                pixels=brightness(rgb), rgb=rgb, white=image.white, history=history
+            )
+        pixels = self._denoise(image)
+        # A pale picture keeps its colours, in case a later step settles on them.
+        faint = (
+            None
+            if image.faint_rgb is None
+            else image.faint_rgb + (pixels - image.pixels)[..., None]
+        )
+        return image.replace(
+            pixels=pixels, faint_rgb=faint, marks=image.marks, white=image.white, history=history
+        )
+
+    def _denoise_colours(self, image: Image) -> Array:
+        """Denoise the brightness and two opponent colours, each with its own noise."""
+        if image.padding is None:  # a fundus' black corners are no plateau at a colour's minimum
+            image = image.replace(padding=corner_plateau(image.pixels, connected=True))
+        planes = np.asarray(image.rgb) @ _OPPONENT.T
+        return each_colour(lambda one: self._denoise(image.replace(pixels=one)), planes) @ _OPPONENT
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -191,7 +217,12 @@ class LPGPCADenoiser(ImageStep):
 
 
 def denoise_lpgpca(
-    pixels: Any, sigma: float | None = None, *, reference: Any = None, **params: Any
+    pixels: Any,
+    sigma: float | None = None,
+    *,
+    reference: Any = None,
+    channel_axis: int | None = None,
+    **params: Any,
 ) -> Array:
     """Denoise one image or volume.
 
@@ -205,6 +236,8 @@ def denoise_lpgpca(
     reference : array, optional
         The clean image. ``method="paper"`` then stops by the paper's rule: when a stage raises
         neither PSNR nor SSIM by more than 1%.
+    channel_axis : int, optional
+        The axis of red, green and blue. A colour `Image` or file needs none, and gives them last.
     **params
         Further parameters of `LPGPCADenoiser`, such as `strength` and `noise`.
 
@@ -231,8 +264,13 @@ def denoise_lpgpca(
     >>> bool(denoise_lpgpca(noisy, 10).std() < 2)
     True
     """
-    image = as_image(pixels).load()
+    image = as_image(pixels, channel_axis).load()
     denoiser = LPGPCADenoiser(sigma, **params).fit([image])
+    if image.is_colour:
+        if reference is not None:
+            raise ValueError("reference is for grey images. Leave it out.")
+        last = -1 if channel_axis is None else channel_axis
+        return np.moveaxis(denoiser._denoise_colours(image), -1, last)
     if reference is not None:
         reference = as_image(reference).pixels
         if denoiser.method != "paper":

@@ -144,7 +144,7 @@ class Resampler(ImageStep):
         if not self.round_intensities:
             return resampled
         # The first rounding makes a value that lies halfway between two whole numbers exactly so.
-        return resampled.replace(pixels=resampled.pixels.round(6).round())
+        return resampled.map_arrays(lambda a: a.round(6).round() if a.dtype.kind == "f" else a)
 
 
 def _spacing_by_slices(image: Image) -> tuple[tuple[float, ...] | None, int]:

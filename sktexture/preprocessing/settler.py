@@ -17,6 +17,7 @@ from sktexture.base.survey import summarise
 from sktexture.base.transformer import ExampleImage
 from sktexture.exceptions import ImageError, UnitError
 from sktexture.image import Array, Image, LazyImage
+from sktexture.image.lazy import MadeImage
 from sktexture.image.summary import Summary
 from sktexture.preprocessing import settling
 from sktexture.preprocessing.resampler import Resampler
@@ -27,11 +28,14 @@ _Summaries = dict[Any, dict[int, Summary]]
 
 @declare(tracks_geometry=True, keeps_roi=True)
 class ImageSettler(CaseTransformer):
-    """Settle the dimensions, spacing, unit, bit depth, modality and masks, and enforce them.
+    """Settle the dimensions, spacing, unit, bit depth, modality, colour and masks.
 
     Each is taken from the majority of the training images, for each column of images by itself.
     Cases that do not fit are refused by name, in `fit` and in `transform`. The others are brought
     to the settled spacing by linear interpolation. Other columns of a frame pass through.
+
+    A picture that is grey but for a tint or a few marks follows the others. Among grey images its
+    marks are padding. Among colour pictures it is a pale one, and all its pixels count.
 
     Parameters
     ----------
@@ -52,8 +56,9 @@ class ImageSettler(CaseTransformer):
     ----------
     settled_ : dict of dict
         For each column of images ("image" if X has no names): ``ndim``, ``masks``, ``spacing``,
-        ``hounsfield``, ``eight_bit`` and ``modality``; and the rounded ``typical_spacing`` and
-        ``brightest_mean`` that odd cases are told by. None means that the images do not tell.
+        ``hounsfield``, ``eight_bit``, ``modality`` and ``colour``; and the rounded
+        ``typical_spacing`` and ``brightest_mean`` that odd cases are told by. None means that the
+        images do not tell.
         Learned sizes of a volume start with the one across its slices.
     layout_ : dict of list
         The names of all ``columns``, of those with ``images``, and of the ``empty`` ones.
@@ -178,17 +183,21 @@ class ImageSettler(CaseTransformer):
             return np.array(X, np.float64)
         frame = cases.frame.copy()
         for name, images in cases.images.items():
-            settled = self.settled_[name]
+            settled, known = self.settled_[name], summaries[name]
+            if settled.get("colour"):
+                pale = [row for row in images if not known[row].is_colour]
+                images = images | {row: _in_colour(images[row]) for row in pale}
+                known = known | {row: known[row]._replace(is_colour=True) for row in pale}
             to_resample = {
                 row: image
                 for row, image in images.items()
-                if settling.needs_resampling(summaries[name][row], settled, self.spacing)
+                if settling.needs_resampling(known[row], settled, self.spacing)
             }
             # No method of this step, so that folds that agree on the spacing share the cache.
             spacing, is_learned = settled["spacing"] or (), isinstance(self.spacing, str)
             resample = partial(_resampled, spacing, is_learned, self.margin, self.margin_pixels)
             done = {
-                row: x.with_summary(summaries[name][row]) if isinstance(x, LazyImage) else x
+                row: x.with_summary(known[row]) if isinstance(x, LazyImage) else x
                 for row, x in images.items()
             }
             done |= self.map_column(resample, name, to_resample)
@@ -203,4 +212,13 @@ def _resampled(
     sizes = settling.target_spacing(image.spacing or (), image.slice_axis, spacing, is_learned)
     if margin is not None:
         margin = max(margin, pixels * max(spacing))
+    image = image if image.is_colour else image.in_grey()  # faint colours have had their turn
     return Resampler(sizes, margin=margin).fit([image]).transform_one(image)
+
+
+def _in_colour(image: Image) -> Image:
+    return (
+        MadeImage(image.in_colour, image.name)
+        if isinstance(image, LazyImage)
+        else image.in_colour()
+    )

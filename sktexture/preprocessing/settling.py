@@ -3,12 +3,13 @@
 import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple, TypedDict, TypeVar
+from typing import Any, NamedTuple, NotRequired, TypedDict, TypeVar
 
 import numpy as np
 
 from sktexture.base.transformer import ExampleImage
 from sktexture.image import SAME_SIZE, Array
+from sktexture.image.colour import is_colour_study
 from sktexture.image.summary import Summary
 from sktexture.kernels.filters.resampling import as_meant
 from sktexture.preprocessing.terms import modality_term, unit_term
@@ -24,6 +25,7 @@ _ABSURD_PIXEL, _ABSURD_SLICE = 8, 25
 _HIGHEST_SUV = 200  # no ROI has such a mean, and nearly all in Bq/ml exceed it
 _QUORUM = 0.25  # of the images must state a unit, depth or modality for it to be the cohort's
 _FAR_BRIGHTER = 500  # Hounsfield units; stored CT values lie about 1000 higher
+_ALL_GREY = 'Leave them out, or make all images grey with ChannelSelector("brightness").'
 
 
 class Settled(TypedDict):
@@ -38,6 +40,7 @@ class Settled(TypedDict):
     eight_bit: bool | None
     modality: str | None
     unit: str | None
+    colour: NotRequired[bool]  # a grey model of an older file lacks it
 
 
 class Misfit(NamedTuple):
@@ -71,6 +74,7 @@ def settle(summaries: Sequence[Summary], spacing: Any) -> Settled:
         eight_bit=_stated([summary.byte_scale for summary in summaries]),
         modality=_stated([modality_term(summary.modality) for summary in summaries]),
         unit=_stated([unit_term(summary.unit) for summary in summaries]),
+        colour=is_colour_study([summary.is_colour for summary in summaries]),
     )
 
 
@@ -126,6 +130,10 @@ def misfits(summary: Summary, settled: Settled, spacing: Any) -> Iterator[Misfit
             "A mask, where the model measures whole images",
             "Give masks for all images, the training ones included, or for none.",
         )
+    if summary.is_colour is False and settled.get("colour"):
+        yield Misfit("Grey, where the model is for colour pictures", _ALL_GREY)
+    if summary.is_colour and not settled.get("colour"):
+        yield Misfit("In true colour, where the model is for grey images", _ALL_GREY)
     yield from _unit_misfits(summary, settled)
 
 
@@ -195,6 +203,7 @@ def example(settled: Settled) -> ExampleImage:
         spacing=sizes and tuple(1.1 * size for size in sizes),
         eight_bit=settled["eight_bit"],
         hounsfield=settled["hounsfield"],
+        colour=settled.get("colour", False),
     )
 
 
@@ -216,7 +225,7 @@ def in_words(settled: Settled) -> dict[str, str]:
         "Bit depth": depths[settled["eight_bit"]],
         "Modality": settled["modality"] or "not stated",
         "Masks": "required" if settled["masks"] else "none: whole images are measured",
-    }
+    } | ({"Colour": "required"} if settled.get("colour") else {})
 
 
 def _most(votes: list[bool]) -> bool:

@@ -8,7 +8,6 @@ from sktexture.base.inputs import place_of
 from sktexture.datasets.checks import Findings, as_table, check_images
 from sktexture.datasets.study import Study
 from sktexture.image import Image
-from sktexture.image.thumbnail import thumbnail
 from sktexture.io.disk.files import all_or_nothing, readable
 from sktexture.io.tables.writing import write_csv
 from sktexture.report.files import CHECK_PAGE, CHECK_TABLE
@@ -55,4 +54,4 @@ def _picture(image: Image) -> bytes:
         margin = _LEAST_MARGIN + max(side.stop - side.start for side in box[-2:])
         around = (slice(max(side.start - margin, 0), side.stop + margin) for side in box[-2:])
         stack = stack.crop((*box[:-2], *around))
-    return thumbnail(stack.pixels, stack.mask, stack.spacing, _SIDE, "JPEG")
+    return stack.thumbnail(_SIDE, "JPEG")

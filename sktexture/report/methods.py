@@ -29,6 +29,7 @@ _HARMONIZING = {
 # Any other step goes by the name of its class alone.
 _IN_WORDS = {
     "MultiscaleExtractor": "shape, intensity and multiscale texture",
+    "NetworkExtractor": "the middle layers of a pretrained network, pooled over the ROI",
     "HabitatExtractor": "those of habitats, found by k-means in each training set",
     "PyRadiomicsExtractor": "those of a parameter file, as PyRadiomics 3.0.1 defines them",
     "IBSIExtractor": "the IBSI set",

@@ -2,6 +2,7 @@
 
 import platform
 from importlib.metadata import version
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from sktexture.base.wrappers import is_frozen, listed_parts, walk
 from sktexture.evaluation.results import Evaluation
 from sktexture.features.grey_levels import GreyLevelExtractor
 from sktexture.features.multiscale import MultiscaleExtractor
+from sktexture.features.network.extractor import NetworkExtractor
 from sktexture.outcomes.thresholds import divides_by_prevalence, threshold_of
 from sktexture.preprocessing.resampler import Resampler
 from sktexture.preprocessing.settler import ImageSettler
@@ -38,10 +40,15 @@ def settled(model: Any) -> list[tuple[str, str]]:
             rows.append(
                 ("Resampled to", " x ".join(f"{s:.3g}" for s in part.spacing_ or ()) + " mm")
             )
+        elif isinstance(part, NetworkExtractor) and hasattr(part, "sha256_"):
+            rows.append(("Network", f"{Path(part.model).name}, SHA-256 {part.sha256_[:16]}"))
+            if part.window_:
+                rows.append(("Shown to the network", "from {:g} to {:g}".format(*part.window_)))
         elif _bins(part) and not any(map(_bins, owners)):
             rows.append((f"Binning in {type(part).__name__}", _binning(part)))
             if isinstance(part, MultiscaleExtractor):
-                rows.append(("Texture measured", _SCOPES[part.scope_]))
+                colours = ", in brightness and in CIELAB's a and b" * part.colour_
+                rows.append(("Texture measured", _SCOPES[part.scope_] + colours))
     return list(dict.fromkeys(rows))
 
 

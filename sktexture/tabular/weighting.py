@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from sktexture.base.columns import clinical_mask
+from sktexture.base.columns import apart_mask, clinical_mask
 from sktexture.base.declaring import declare, learned
 from sktexture.image import Array
 from sktexture.outcomes.choosing import kind_of
@@ -36,6 +36,8 @@ class EvidenceWeighter(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         What `y` is. "auto" takes whole numbers for classes, unless there are over ten different
         ones and some occur only once.
     %(clinical)s
+    apart : str or boolean mask, optional
+        A second block of columns, or the start of their names. Each block gets half the variance.
 
     Attributes
     ----------
@@ -60,6 +62,7 @@ class EvidenceWeighter(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     _: KW_ONLY
     outcome: str = "auto"
     clinical: Any = None
+    apart: Any = None
     scores_: Array = learned()
     mean_: Array = learned()
     weights_: Array = learned()
@@ -79,7 +82,10 @@ class EvidenceWeighter(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         self.scores_ = np.fmax(self.scores_, 0)  # a user's may be NaN for a constant column
         is_clinical = clinical_mask(self, given)
         beyond_noise = np.clip((self.scores_ - 1) / (2 * len(X)), 0, 1)
-        shares = self.scores_ / (self.scores_[~is_clinical].sum() or 1)
+        is_apart = apart_mask(self)
+        sums = [self.scores_[~is_clinical & block].sum() for block in (~is_apart, is_apart)]
+        totals = np.multiply(sums, np.count_nonzero(sums))[is_apart.astype(int)]
+        shares = self.scores_ / np.where(totals, totals, 1)
         variances = np.where(is_clinical, beyond_noise, shares)
         self.spreads_ = variances**0.5 * np.isfinite(spread)
         self.weights_ = variances**0.5 / spread

@@ -123,6 +123,14 @@ def _is_dicom(target: Path) -> bool:
 def _write_denoised(image: Image, target: Path, denoiser: LPGPCADenoiser, overwrite: bool) -> None:
     denoised = denoiser.fit_transform([image])[0, 0]
     pixels = denoised.pixels
+    # A pale tile cannot be told from a grey picture with marks, so both keep their colours.
+    if image.is_colour or (image.marks is not None and named_format(target) in ("picture", "tiff")):
+        dtype, denoised = np.asarray(image.in_colour().rgb).dtype, denoised.in_colour()
+        rgb = np.asarray(denoised.rgb)
+        rgb = rgb if dtype.kind == "f" else rgb.round().clip(0, denoised.white)
+        whole = image.replace(pixels=pixels, rgb=rgb.astype(dtype), history=denoised.history)
+        write_image(whole, target, overwrite=overwrite)
+        return
     if target.suffix.lower() == ".png" or (image.modality in _WHOLE_IN_DICOM and _is_dicom(target)):
         # Whole numbers stay whole. What else the format cannot hold is left to the writer.
         depth = np.uint8 if image.pixels.dtype == np.uint8 else np.uint16

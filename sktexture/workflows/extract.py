@@ -17,6 +17,7 @@ from sktexture.execution.cache import per_image
 from sktexture.execution.parallel import Attempt, attempt_anything, map_images
 from sktexture.features.pyradiomics.parameters import Parameters
 from sktexture.image import Array, Image
+from sktexture.image.lazy import with_colour_settled
 from sktexture.outcomes.choosing import kind_of_study
 from sktexture.workflows.odd_cases import Measured, odd_cases
 from sktexture.workflows.recipes import feature_steps
@@ -30,12 +31,13 @@ def extract_table(
     n_jobs: int | None,
     memory: Path | None,
     verbose: bool,
+    network: str | None = None,
 ) -> pd.DataFrame:
     """Return one row per case. A bad case has no features, and its reason under "error".
 
     The images are resampled to `size` mm, if it is given.
     """
-    columns, steps = image_columns(study.X), feature_steps(recipe, size, parameters)
+    columns, steps = image_columns(study.X), feature_steps(recipe, size, parameters, network)
     new_sizes = parameters and parameters["setting"].get("resampledPixelSpacing")
     features_of = partial(
         attempt_anything, per_image(partial(_features, steps, size, new_sizes), memory)
@@ -45,7 +47,8 @@ def extract_table(
         rows = [row for row, image in enumerate(column) if image is not None]
         images = [image for image in column if image is not None]
         label = "Extracting" + f" {name}" * (len(columns) > 1)
-        found = map_images(features_of, images, n_jobs=n_jobs, progress=label if verbose else None)
+        read = partial(map_images, features_of, n_jobs=n_jobs, progress=label if verbose else None)
+        found = with_colour_settled(read, images, _vote)
         prefix = f"{name}__" * (len(columns) > 1)
         attempts[prefix] = dict(zip(rows, found, strict=True))
         tables.append(_as_table(attempts[prefix]).add_prefix(prefix))
@@ -69,8 +72,14 @@ def _features(
         values = steps.fit_transform([image])[0]
     names, spacing = tuple(steps[-1].get_feature_names_out()), (size,) if size else image.spacing
     spacing = tuple(filter(None, new_sizes)) if new_sizes else spacing
-    measured = Measured(names, image.unit, spacing, image.pixels.ndim, image.mask is not None)
+    measured = Measured(
+        names, image.unit, spacing, image.pixels.ndim, image.mask is not None, image.is_colour
+    )
     return tuple(measured), values
+
+
+def _vote(tried: Attempt) -> bool | None:
+    return None if tried.error else Measured(*tried.result[0]).is_colour
 
 
 def _as_table(attempts: dict[int, Attempt]) -> pd.DataFrame:

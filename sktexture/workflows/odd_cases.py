@@ -20,6 +20,7 @@ class Measured(NamedTuple):
     spacing: tuple[float, ...] | None
     ndim: int
     has_mask: bool
+    is_colour: bool | None = False
 
 
 def odd_cases(cases: dict[int, Measured], where: str) -> Iterator[tuple[int, str]]:
@@ -48,6 +49,8 @@ def _other_columns(cases: dict[int, Measured], where: str) -> Iterator[tuple[int
         else "Extract 2-D images and volumes apart. Give all cases a mask and a pixel size, and "
         "--resample MM then gives one set of columns."
     )
+    if len({bool(case.is_colour) for case in cases.values()}) > 1:
+        fix = "Extract grey images and colour pictures apart."
     if odd:
         _warn(
             f"{where}The columns of {len(odd)} of {len(cases)} cases differ from the others', so "

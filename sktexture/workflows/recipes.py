@@ -7,6 +7,7 @@ import pandas as pd
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer
 
+from sktexture.base.readiness import check_ready
 from sktexture.exceptions import StudyError
 from sktexture.features.filtered import FilteredFeatures
 from sktexture.features.habitats import HabitatExtractor
@@ -20,6 +21,7 @@ from sktexture.models.table import make_table_pipeline
 from sktexture.outcomes.choosing import KINDS, kind_of_model
 from sktexture.outcomes.classes import Classes
 from sktexture.pipelines import (
+    make_deep_pipeline,
     make_ibsi_pipeline,
     make_lung_density_pipeline,
     make_osteosarcoma_pipeline,
@@ -57,6 +59,7 @@ def _make_radiomics_pipeline(spacing: Spacing, *, harmonize: bool, outcome: str)
 _ANY_FEATURES = ("auto", "signature")
 _FOR_WHOLE_CASES: dict[str, Callable[..., Pipeline]] = {
     "auto": make_texture_pipeline,
+    "deep": make_deep_pipeline,
     "signature": make_signature_pipeline,
     "ibsi": make_ibsi_pipeline,
     "radiomics": _make_radiomics_pipeline,
@@ -73,6 +76,7 @@ def make_recipe(
     delta: Sequence[str] | None = None,
     parameters: Parameters | None = None,
     habitats: int | None = None,
+    network: str | None = None,
 ) -> Pipeline:
     """Build a recipe's pipeline, or refuse a study whose `X` it cannot take.
 
@@ -87,6 +91,8 @@ def make_recipe(
         pipeline = _FOR_WHOLE_CASES[name](spacing=spacing, harmonize=harmonize, outcome=outcome)
         if parameters:
             _follow_parameters(pipeline, parameters)
+        if network is not None and name == "deep":
+            pipeline.set_params(features__network__model=network)
         if habitats is not None:
             own = pipeline["features"].extractor
             pipeline["features"].extractor = [
@@ -125,10 +131,14 @@ def _follow_parameters(pipeline: Pipeline, parameters: Parameters) -> None:
 
 
 def feature_steps(
-    name: str, spacing: Spacing = None, parameters: Parameters | None = None
+    name: str,
+    spacing: Spacing = None,
+    parameters: Parameters | None = None,
+    network: str | None = None,
 ) -> Pipeline:
     """Return the steps of a recipe that lead from an image to its features, as an array."""
-    pipeline = make_recipe(name, spacing=spacing, parameters=parameters)
+    pipeline = make_recipe(name, spacing=spacing, parameters=parameters, network=network)
+    check_ready(pipeline)
     steps = pipeline.steps[: list(pipeline.named_steps).index("features") + 1]
     if name in _FOR_WHOLE_CASES:
         steps.append(("array", FunctionTransformer(np.asarray, feature_names_out="one-to-one")))

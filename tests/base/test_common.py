@@ -18,7 +18,8 @@ from sktexture.base.extractor import Extractor
 from sktexture.base.transformer import PerImageTransformer
 from sktexture.exceptions import ImageError, TableInputWarning
 
-PUBLIC = [getattr(skt, name) for name in skt.__all__]
+# The network needs torch, and meets these checks in its own file.
+PUBLIC = [getattr(skt, name) for name in skt.__all__ if name != "NetworkExtractor"]
 ESTIMATORS = [c() for c in PUBLIC if isinstance(c, type) and issubclass(c, BaseEstimator)]
 NEED_VOLUMES = (skt.MorphologyExtractor, skt.LocalIntensityExtractor)
 STEPS = [e for e in ESTIMATORS if isinstance(e, PerImageTransformer)] + [

@@ -44,6 +44,7 @@ X = np.random.default_rng(0).normal(size=(40, 3)) + np.arange(40)[:, None] % 2
 Y = np.arange(40) % 2
 STEPS = [getattr(skt, name) for name in skt.__all__ if name[0].isupper()]
 STEPS = [kind for kind in STEPS if issubclass(kind, BaseEstimator)]
+STEPS.remove(skt.NetworkExtractor)  # which needs torch, and is saved in its own tests
 
 
 def brightest(image):

@@ -4,7 +4,7 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
-from sktexture.cli.cases import load_table, name_unused, read_params, resources
+from sktexture.cli.cases import chosen_network, load_table, name_unused, read_params, resources
 from sktexture.datasets.study import Study
 from sktexture.evaluation.groups import as_groups, column_of
 from sktexture.exceptions import StudyError
@@ -15,7 +15,7 @@ from sktexture.workflows.study import run_study
 
 def run(options: Namespace) -> int:
     """Evaluate the recipes and write the report."""
-    parameters = read_params(options)
+    parameters, network = read_params(options), chosen_network(options)
     cases = _load_labelled(options.table, options, parameters=parameters, clinical=options.clinical)
     print(cases, cases.schema, sep="\n", flush=True)
     subgroups = options.subgroup or []
@@ -34,6 +34,7 @@ def run(options: Namespace) -> int:
             delta=options.delta,
             parameters=parameters,
             habitats=options.habitats,
+            network=network,
             outcome=kind_of_study(cases).kind,
         )
         for name in options.recipe or ["auto"]

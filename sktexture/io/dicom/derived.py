@@ -16,6 +16,7 @@ from pydicom import Dataset, uid, valuerep
 
 PET = uid.PositronEmissionTomographyImageStorage
 VOLUME = uid.MultiFrameGrayscaleWordSecondaryCaptureImageStorage
+COLOUR_VOLUME = uid.MultiFrameTrueColorSecondaryCaptureImageStorage
 _CR = uid.ComputedRadiographyImageStorage
 # These allow no rescale (PS3.3 C.8.11.3), so they hold only whole numbers from 0 to 65535.
 UNSCALED = {
@@ -86,6 +87,7 @@ _REQUIRED = {
     | {"ScanningSequence": "RM", "SequenceVariant": "NONE"},
     _CR: _empty("BodyPartExamined ViewPosition PatientOrientation"),
     uid.SecondaryCaptureImageStorage: _CAPTURE,
+    COLOUR_VOLUME: _CAPTURE | {"BurnedInAnnotation": "NO"},
     VOLUME: _CAPTURE | {"PresentationLUTShape": "IDENTITY"},
 }
 

@@ -8,7 +8,6 @@ import numpy as np
 
 from sktexture.exceptions import ReadError, SizeLimitError
 from sktexture.image import Array, check_size
-from sktexture.io.formats.colours import grey_from_colour
 from sktexture.io.formats.stored import too_short
 from sktexture.io.formats.suffixes import named_format
 
@@ -108,7 +107,7 @@ def frames_shape(dataset: Dataset) -> tuple[int, int, int]:
 
 
 def decode(dataset: Dataset) -> Array:
-    """Return the stored grey values as (frames, rows, columns), and let go of the file's bytes."""
+    """Return the values as (frames, rows, columns) and any colours, and let go of the bytes."""
     shape, syntax = frames_shape(dataset), dataset.file_meta.TransferSyntaxUID
     if syntax in _JPEG_FAMILY:
         if syntax in _NEED_GDCM and not pixels.get_decoder(syntax).is_available:
@@ -133,11 +132,11 @@ def decode(dataset: Dataset) -> Array:
         table = pixels.apply_color_lut(np.arange(256, dtype=np.uint8), dataset)
         if stored.itemsize == 1 and table.max() >= 2**15:  # its 16 bits add no grey levels
             shown = (shown >> 8).astype(np.uint8)
-        stored = grey_from_colour(shown)
-    elif dataset.SamplesPerPixel > 1:
+        return shown[..., :3].reshape(*shape, 3)
+    if dataset.SamplesPerPixel > 1:
         if _is_luma_and_chroma(stored):
             stored = pixels.convert_color_space(stored, "YBR_FULL", "RGB")
-        stored = grey_from_colour(stored)
+        return stored[..., :3].reshape(*shape, 3)
     return stored.reshape(shape)
 
 

@@ -17,6 +17,7 @@ from sktexture.io.dicom.suv import in_pet_unit
 from sktexture.io.dicom.volumes import volumes_of
 from sktexture.io.disk.files import first_bytes, naming, visible_files
 from sktexture.io.disk.tree import files_below
+from sktexture.io.formats.colours import with_marks_as_grey
 from sktexture.io.geometry import NOT_SQUARE, ROUNDING, Scan, placed
 
 # isort: split
@@ -119,7 +120,7 @@ def read_dicom(
             f"its {len(frames)} images lack positions or spacing, so they form no volume. "
             "Pass each file by itself."
         )
-    pixels, padding = _real_values(frames, shape)
+    pixels, padding, colours = _real_values(frames, shape)
     pixels, unit = in_pet_unit(pixels, [(frame.dataset, frame.number) for frame in frames], suv)
     spacing, source = dicom.pixel_spacing(first, 0)
     fields = {
@@ -143,12 +144,14 @@ def read_dicom(
     if spacing is None and len(set(dicom.numbers(first, "PixelAspectRatio", 2) or [1])) > 1:
         note(ReadWarning, NOT_SQUARE)
     if steps is not None:
-        scan = placed(pixels, np.array(frames[0].position), steps, padding=padding, **fields)
+        scan = placed(
+            pixels, np.array(frames[0].position), steps, padding=padding, **fields, **colours
+        )
         return scan._replace(**of_dicom)
     if len(frames) > 1:
         between = dicom.numbers(first, "SpacingBetweenSlices", 1)
         spacing = [abs(between[0]), *spacing] if between and between[0] and spacing else None
-    image = Image(pixels, padding=padding)
+    image = Image(pixels, padding=padding).replace(**colours)
     image = image.map_arrays(lambda a: a[0] if len(a) == 1 else a, spacing=spacing, **fields)
     return Scan(image, **of_dicom)
 
@@ -200,7 +203,10 @@ def _stack(frames: list[Frame]) -> tuple[list[Frame], Array]:
     return frames, np.vstack([step, plane])  # with gantry tilt, `step` is not along the normal
 
 
-def _real_values(frames: list[Frame], shape: tuple[int, ...]) -> tuple[Array, Array | None]:
+def _real_values(
+    frames: list[Frame], shape: tuple[int, ...]
+) -> tuple[Array, Array | None, dict[str, Array]]:
+    """Return the pixels, the declared padding, and any colours under their field of `Image`."""
     scales, by_file = [], defaultdict(list)
     for index, frame in enumerate(frames):
         with naming(frame.path.name):
@@ -213,10 +219,17 @@ def _real_values(frames: list[Frame], shape: tuple[int, ...]) -> tuple[Array, Ar
         and (slopes * 2**16 + intercepts).max() < 2**24
     )
     pixels, padding = np.empty(shape, np.float32 if fits_float32 else np.float64), None
+    coloured: dict[int, Array] = {}
+    is_colour = False
     for path, indices in by_file.items():
         dataset = frames[indices[0]].dataset
         with naming(path.name):
             stored = dicom.decode(dataset)
+            if stored.ndim == 4:
+                shown = with_marks_as_grey(stored)
+                if shown.is_colour is not False:
+                    coloured |= {index: stored[frames[index].number] for index in indices}
+                stored, is_colour = shown.pixels, is_colour or bool(shown.is_colour)
             for index in indices:
                 plane = stored[frames[index].number]
                 dicom.write_real_values(dataset, plane, scales[index], pixels[index])
@@ -225,4 +238,9 @@ def _real_values(frames: list[Frame], shape: tuple[int, ...]) -> tuple[Array, Ar
                     padding[index] = declared
     if padding is not None:
         padding.flags.writeable = False  # spares a copy
-    return pixels, padding
+    if not coloured:
+        return pixels, padding, {}
+    rgb = np.empty((*shape, 3), next(iter(coloured.values())).dtype)
+    for index, plane in enumerate(pixels):
+        rgb[index] = coloured.get(index, plane[..., None])
+    return pixels, padding, {"rgb" if is_colour else "faint_rgb": rgb}

@@ -36,6 +36,8 @@ def write_dicom(image: Image, path: Path, as_folder: bool) -> None:
         raise ImageError("A DICOM series needs a spacing. Give one, or write a single .dcm file.")
     if not np.isfinite(image.pixels).all():
         raise ImageError("DICOM cannot hold NaN or infinity. Fill them in, or write NIfTI.")
+    if image.rgb is not None and not _fits(image.rgb, np.uint8):
+        raise ImageError("DICOM holds colours of 0 to 255. Round and clip them, or write TIFF.")
     files = _encoded(image, as_folder)
     for number in itertools.count(1):
         with naming(f"the DICOM source {image.source}") if image.source else nullcontext():
@@ -52,10 +54,14 @@ def _encoded(image: Image, as_folder: bool) -> Iterator[memoryview]:
     image = _sliced_like(image, first)
     is_volume = image.pixels.ndim == 3
     kind = derived.storage_class(image, first, _fits(image.pixels, np.uint16))
-    if is_volume and not as_folder:
+    if is_stack := is_volume and not as_folder:
         kind = derived.VOLUME
-    stored, scaling = _stored_values(image, kind)
-    padding_value = _padding_value(stored, image.padding)
+    if image.rgb is None:
+        stored, scaling = _stored_values(image, kind)
+        padding_value = _padding_value(stored, image.padding)
+    else:
+        kind = derived.COLOUR_VOLUME if kind == derived.VOLUME else uid.SecondaryCaptureImageStorage
+        stored, scaling, padding_value = image.rgb.astype(np.uint8), {}, None
     parts = stored if is_volume and as_folder else stored[None]
     positions = [_position(image, index) for index in range(len(parts))]
     sources, keeps_slices = _nearest(frames, positions)
@@ -69,11 +75,11 @@ def _encoded(image: Image, as_folder: bool) -> Iterator[memoryview]:
             _describe_new_slice(dataset, image, index)
         if position is not None and not dataset.get("FrameOfReferenceUID"):
             dataset.FrameOfReferenceUID = new_space
-        if part.ndim == 2:
+        if not is_stack:
             dataset.update(item(**_placement(image, position), **_spacings(image, source)))
         else:
             dataset.update(_frame_groups(image))
-        _set_pixels(dataset, part, padding_value)
+        _set_pixels(dataset, part, padding_value, image.rgb is not None)
         _mark_as_new(dataset, image)
         derived.complete(dataset, image, part)
         dataset.save_as(content := io.BytesIO(), enforce_file_format=True)
@@ -97,15 +103,16 @@ def _describe_new_slice(dataset: Dataset, image: Image, index: int) -> None:
             dataset.ImageIndex, dataset.NumberOfSlices = index + 1, len(image.pixels)
 
 
-def _set_pixels(dataset: Dataset, stored: Array, padding_value: int | None) -> None:
+def _set_pixels(dataset: Dataset, stored: Array, padding_value: int | None, is_rgb: bool) -> None:
     dataset.file_meta = FileMetaDataset()
     dataset.file_meta.TransferSyntaxUID = uid.ExplicitVRLittleEndian
-    dataset.set_pixel_data(stored, "MONOCHROME2", 16, generate_instance_uid=False)
+    kind, bits = ("RGB", 8) if is_rgb else ("MONOCHROME2", 16)
+    dataset.set_pixel_data(stored, kind, bits, generate_instance_uid=False)
     if padding_value is not None:
         dataset.add_new(
             "PixelPaddingValue", "SS" if stored.dtype.kind == "i" else "US", padding_value
         )
-    if stored.ndim == 3 and len(stored) > 1:
+    if stored.ndim == 3 + is_rgb and len(stored) > 1:
         dataset.FrameIncrementPointer = "PageNumberVector"
         dataset.PageNumberVector = list(range(1, len(stored) + 1))
 

@@ -1,12 +1,12 @@
-"""Grey values and mask labels from pictures that are stored in colour."""
+"""Images and mask labels from pictures that are stored in colour."""
 
 import numpy as np
 from scipy import ndimage
 
 from sktexture.exceptions import ReadError, ReadWarning, note
-from sktexture.image import Array
+from sktexture.image import Array, Image
+from sktexture.image.colour import LUMA, brightness
 
-_LUMA = np.array([0.299, 0.587, 0.114], np.float32)  # ITU-R BT.601, as JPEG and DICOM use
 # In 255ths of white:
 _COLOUR_NOISE = 6  # what rounding and JPEG add to the difference of two channels
 _STRONGEST_TINT = 100
@@ -16,32 +16,35 @@ _MOST_MARKS = 0.1
 _SAMPLE = 200_000
 
 
-def grey_and_marks(channels: Array) -> tuple[Array, Array | None]:
-    """Return the brightness of a grey or tinted picture, and where coloured marks cover it."""
+def of_channels(channels: Array) -> Image:
+    """Make an image of a picture whose channels are its last axis: grey, faint, or in colour."""
     if not (channels[..., 1:3] != channels[..., :1]).any():
-        return channels[..., 0].copy(), None
-    colours = channels[..., :3].astype(np.float32)
-    grey = colours @ _LUMA
-    step = 1.0 if channels.dtype == np.uint8 else np.abs(colours).max() / 255
-    brightness = grey / step
+        return Image(channels[..., 0].copy())
+    rgb = channels[..., :3]
+    marks, is_mostly_grey = _marks(rgb)
+    if not is_mostly_grey:
+        return Image(brightness(rgb), rgb=rgb)
+    found = marks if marks.any() else None
+    return Image(brightness(rgb), faint_rgb=rgb, marks=found, padding=found)
+
+
+def _marks(rgb: Array) -> tuple[Array, bool]:
+    """Mark what is neither grey nor of a tint, and say whether that is but a little."""
+    colours = rgb.astype(np.float32)
+    step = 1.0 if rgb.dtype == np.uint8 else np.abs(colours).max() / 255
+    levels = colours @ LUMA / step
     hues = [(colours[..., k] - colours[..., 1]) / step for k in (0, 2)]
     marks = np.maximum(*map(np.abs, hues)) > _COLOUR_NOISE
     if marks.any():
-        marks &= _off_the_tint(brightness, hues)
-    content = marks | ((brightness > _BACKGROUND) & (brightness < 255 - _BACKGROUND))
-    if np.count_nonzero(marks) > _MOST_MARKS * np.count_nonzero(content):
-        raise ReadError(
-            "it is in true colour, and there is more than one way to make that grey. Convert it "
-            "yourself, for instance with skimage.color.rgb2gray, and pass the array."
-        )
-    grey = grey if channels.dtype.kind == "f" else grey.round()
-    return grey.astype(channels.dtype), marks if marks.any() else None
+        marks &= _off_the_tint(levels, hues)
+    content = marks | ((levels > _BACKGROUND) & (levels < 255 - _BACKGROUND))
+    return marks, bool(np.count_nonzero(marks) <= _MOST_MARKS * np.count_nonzero(content))
 
 
-def _off_the_tint(brightness: Array, hues: list[Array]) -> Array:
+def _off_the_tint(levels: Array, hues: list[Array]) -> Array:
     """Mark the pixels whose colour is not the faint one that is usual at their brightness."""
-    some = slice(None, None, brightness.size // _SAMPLE + 1)
-    sample = brightness.ravel()[some]
+    some = slice(None, None, levels.size // _SAMPLE + 1)
+    sample = levels.ravel()[some]
     bands = (sample.clip(0, 255) // _BAND).astype(int)
     present = np.unique(bands)
     centres = ndimage.median(sample, bands, present)
@@ -52,24 +55,36 @@ def _off_the_tint(brightness: Array, hues: list[Array]) -> Array:
     lit = sample > _BACKGROUND
     tinted = np.isin(bands[lit], present[faint & (strength > 0)])
     if not tinted.any() or tinted.mean() < 0.5:
-        return np.ones(brightness.shape, bool)
+        return np.ones(levels.shape, bool)
     errors = [
-        np.abs(hue - np.interp(brightness, centres[faint], tint[faint]))
+        np.abs(hue - np.interp(levels, centres[faint], tint[faint]))
         for hue, tint in zip(hues, tints, strict=True)
     ]
     return np.maximum(*errors) > _COLOUR_NOISE
 
 
+def with_marks_as_grey(channels: Array) -> Image:
+    """Do as `of_channels` does for the formats in which marks are no padding."""
+    image = of_channels(channels)
+    if image.marks is None:
+        return image
+    note(
+        ReadWarning,
+        "Coloured marks on a grey image were made grey. Keep them out of the ROI.",
+        f"{np.count_nonzero(image.marks)} pixels",
+    )
+    return image.replace(marks=None, padding=None)
+
+
 def grey_from_colour(channels: Array) -> Array:
-    """Return the brightness of a grey or tinted picture whose channels are its last axis."""
-    grey, marks = grey_and_marks(channels)
-    if marks is not None:
-        note(
-            ReadWarning,
-            "Coloured marks on a grey image were made grey. Keep them out of the ROI.",
-            f"{np.count_nonzero(marks)} pixels",
+    """Return the brightness of a grey or tinted picture, in a format whose colours are not read."""
+    image = with_marks_as_grey(channels)
+    if image.is_colour:
+        raise ReadError(
+            "it is in true colour, which is read only from PNG, JPEG, BMP, TIFF, DICOM and NumPy "
+            "files. Save it as one of them, or pass its array as Image(array, channel_axis=-1)."
         )
-    return grey
+    return image.pixels
 
 
 def without_alpha(channels: Array) -> Array:
@@ -107,10 +122,10 @@ def labels_from_palette(indices: Array, palette: Array) -> Array:
 
 def roi_from_jpeg(pixels: Array) -> Array:
     """Cut a mask of one colour on black, which JPEG has blurred, at half its brightness."""
-    brightness = pixels if pixels.ndim == 2 else pixels @ _LUMA  # JPEG keeps this sharpest
-    roi = brightness > brightness.max() / 2
+    luma = pixels if pixels.ndim == 2 else pixels @ LUMA  # JPEG keeps this sharpest
+    roi = luma > luma.max() / 2
     if roi.any():  # ringing overshoots the colour that was drawn
-        roi = brightness > np.median(brightness[roi]) / 2
+        roi = luma > np.median(luma[roi]) / 2
     strongest = pixels if pixels.ndim == 2 else pixels.max(axis=-1)
     other_label = ndimage.binary_erosion(~roi & (strongest > strongest.max() / 5), iterations=3)
     core = pixels[ndimage.binary_erosion(roi, iterations=3)]

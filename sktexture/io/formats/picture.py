@@ -22,8 +22,14 @@ def read_picture(path: Path, as_mask: bool = False) -> Scan:
         except PIL.Image.DecompressionBombError as error:
             raise SizeLimitError(f"{error} Crop it, or use larger pixels.") from None
         check_size((picture.height, picture.width))
-        _refuse_deep_colour(picture, file)
-        pixels = _pixels(picture, as_mask)
+        if not as_mask and _has_deep_channels(picture, file):
+            from imagecodecs import png_decode
+
+            pixels = png_decode(path.read_bytes())
+        elif _has_deep_channels(picture, file):
+            raise ReadError("it has several channels of 16 bits. Save the mask as grey.")
+        else:
+            pixels = _pixels(picture, as_mask)
         orientation = picture.getexif().get(_ORIENTATION, 1)
     density = picture.info.get("aspect") or picture.info.get("dpi") or (1, 1)
     if not as_mask and min(density) > 0 and max(density) > 1.02 * min(density):
@@ -36,26 +42,30 @@ def read_picture(path: Path, as_mask: bool = False) -> Scan:
             path.name,
         )
     image = picture_image(pixels, pixels.ndim == 3, as_mask)
-    if not as_mask and pixels.dtype == np.uint16 and "transparency" in picture.info:
+    if (
+        not as_mask
+        and pixels.dtype == np.uint16
+        and pixels.ndim == 2
+        and "transparency" in picture.info
+    ):
         image = image.replace(padding=pixels == picture.info["transparency"])
     return Scan(image, orientation_tag=orientation)
 
 
 def picture_image(pixels: Array, has_channels: bool, as_mask: bool) -> Image:
     """Make an image of a picture's pixels. Coloured marks, and what is transparent, are padding."""
-    marks = None
-    if has_channels and as_mask:
-        pixels = colours.labels_from_channels(pixels)
-    elif has_channels:
+    if not has_channels or as_mask:
+        image = Image(colours.labels_from_channels(pixels) if has_channels else pixels)
+    else:
         alpha = pixels[..., -1] if pixels.shape[-1] in (2, 4) else None
         channels = colours.without_alpha(pixels)
         hidden = alpha <= alpha.max() / 2 if alpha is not None and np.ptp(alpha) else None
         if hidden is not None and hidden.any():
-            pixels, marks = colours.grey_and_marks(channels * ~hidden[..., None])
-            marks = hidden if marks is None else hidden | marks
+            image = colours.of_channels(channels * ~hidden[..., None])
+            image = image.replace(padding=hidden if image.marks is None else hidden | image.marks)
         else:
-            pixels, marks = colours.grey_and_marks(channels)
-    return Image(pixels, padding=marks, hounsfield=False if pixels.dtype.kind in "bu" else None)
+            image = colours.of_channels(channels)
+    return image.replace(hounsfield=False if image.pixels.dtype.kind in "bu" else None)
 
 
 def looks_like_colour(array: Array) -> bool:
@@ -63,15 +73,12 @@ def looks_like_colour(array: Array) -> bool:
     return array.ndim == 3 and array.shape[2] in (3, 4) and min(array.shape[:2]) > 10
 
 
-def _refuse_deep_colour(picture: PIL.Image.Image, file: BinaryIO) -> None:
+def _has_deep_channels(picture: PIL.Image.Image, file: BinaryIO) -> bool:
+    """Whether a PNG has several channels of 16 bits, which Pillow would cut to 8."""
     if len(picture.getbands()) == 1 or picture.format != "PNG":
-        return
+        return False
     file.seek(24)  # the bit depth in the IHDR chunk
-    if (bits := file.read(1)[0]) > 8:
-        raise ReadError(
-            f"it has several channels of {bits} bits, which would be cut to 8. "
-            f"Save it as {bits}-bit grey."
-        )
+    return file.read(1)[0] > 8
 
 
 def _pixels(picture: PIL.Image.Image, as_mask: bool) -> Array:

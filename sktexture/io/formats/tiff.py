@@ -194,15 +194,15 @@ def _in_mm(size: float, unit: object) -> float | None:
 
 def write_tiff(image: Image, path: Path) -> None:
     """Write an image, as OME-TIFF if it has a spacing to keep."""
-    pixels = image.pixels
+    pixels, kind = (image.pixels, "minisblack") if image.rgb is None else (image.rgb, "rgb")
     if pixels.dtype.itemsize == 8:  # few programs read a TIFF of 64 bits
         narrow = pixels.astype(np.float32)
         pixels = narrow if np.array_equal(narrow, pixels, equal_nan=True) else pixels
     if image.spacing is None or pixels.dtype.name in ("int64", "uint64", "float16"):  # not in OME
-        tifffile.imwrite(path, pixels, photometric="minisblack", metadata=None, ome=False)
+        tifffile.imwrite(path, pixels, photometric=kind, metadata=None, ome=False)
         return
-    axes = "ZYX"[-pixels.ndim :]
-    metadata: dict[str, object] = {"axes": axes}
+    axes = "ZYX"[-image.pixels.ndim :]
+    metadata: dict[str, object] = {"axes": axes + "S" * (kind == "rgb")}
     for axis, size in zip(axes, image.spacing, strict=True):
         metadata |= {f"PhysicalSize{axis}": size, f"PhysicalSize{axis}Unit": "mm"}
-    tifffile.imwrite(path, pixels, photometric="minisblack", metadata=metadata, ome=True)
+    tifffile.imwrite(path, pixels, photometric=kind, metadata=metadata, ome=True)

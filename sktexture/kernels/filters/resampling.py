@@ -1,7 +1,7 @@
 """Resampling onto a grid that shares its centre with the original, as IBSI aligns it."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -60,6 +60,7 @@ def resample(image: Image, spacing: tuple[float, ...], order: int, margin: float
     corner = [along[0] * size for along, size in zip(positions, image.spacing, strict=True)]
     return image.replace(
         pixels=pixels,
+        **_resample_colours(image, positions, order, padding),
         mask=_resample_mask(image.mask, positions, order),
         outline=_resample_mask(image.outline, positions, order),
         padding=padding,
@@ -108,6 +109,22 @@ def _resample_pixels(
     padding = interpolate(measured, positions, min(order, 1)) < _HALF
     found[padding] = lowest
     return found, padding
+
+
+def _resample_colours(
+    image: Image, positions: list[Array], order: int, padding: Array | None
+) -> dict[str, Any]:
+    """Return the fields of the colours. `padding` is the new one, with any marks."""
+    if image.is_colour is False:
+        return {}
+    coloured = image.in_colour()
+    channels = np.moveaxis(np.asarray(coloured.rgb), -1, 0)
+    found = [_resample_pixels(coloured.replace(pixels=one), positions, order) for one in channels]
+    rgb, hidden = np.stack([pixels for pixels, _ in found], axis=-1), found[0][1]
+    if image.is_colour:
+        return {"rgb": rgb, "white": image.white}
+    marks = padding if padding is None or hidden is None else padding & ~hidden
+    return {"faint_rgb": rgb, "white": image.white, "marks": marks}
 
 
 def _resample_mask(mask: Array | None, positions: list[Array], order: int) -> Array | None:

@@ -1,0 +1,1 @@
+"""Texture as the middle layers of a pretrained network see it."""

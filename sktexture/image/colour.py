@@ -1,0 +1,64 @@
+"""The colours of a picture: checking them, their brightness, and whether a study has any."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from sktexture.exceptions import ImageError
+from sktexture.image.arrays import Array
+
+LUMA = np.array([0.299, 0.587, 0.114], np.float32)  # ITU-R BT.601, as JPEG and DICOM use
+_QUORUM = 0.25
+
+
+def brightness(rgb: Array) -> Array:
+    """Return the luma of colours, in their dtype."""
+    grey = rgb.astype(np.result_type(rgb, np.float32), copy=False) @ LUMA
+    return (grey if rgb.dtype.kind == "f" else grey.round()).astype(rgb.dtype)
+
+
+def colours_last(pixels: ArrayLike, channel_axis: int) -> Array:
+    """Return the red, green and blue of an array, along its last axis."""
+    array = np.asanyarray(pixels)
+    if not -array.ndim <= channel_axis < array.ndim or array.shape[channel_axis] not in (3, 4):
+        raise ImageError(
+            f"channel_axis={channel_axis} is no axis of red, green and blue in an array of shape "
+            f"{array.shape}. For other channels, make an image of each."
+        )
+    array = np.moveaxis(array, channel_axis, -1)
+    if array.shape[-1] == 4 and np.ptp(array[..., 3]):
+        raise ImageError("its fourth channel varies. Give three, and any transparency as padding.")
+    return array[..., :3]
+
+
+def checked_colours(colours: ArrayLike | None, shape: tuple[int, ...]) -> Array | None:
+    """Return a read-only view of three numbers for each pixel."""
+    if colours is None:
+        return None
+    array = np.asarray(colours).view()
+    if array.shape != (*shape, 3) or array.dtype.kind not in "uif":
+        raise ImageError(
+            f"rgb must be numbers of shape {(*shape, 3)}, not {array.dtype} of {array.shape}."
+        )
+    array.flags.writeable = False
+    return array
+
+
+def white_of(rgb: Array) -> float:
+    """Return the value of white: by an unsigned dtype, or else by the range."""
+    if rgb.dtype.kind == "u" and rgb.itemsize <= 2:
+        return float(np.iinfo(rgb.dtype).max)
+    top = np.fmax.reduce(rgb, axis=None)  # noise may take it well past white
+    return 65535.0 if top > 1000 else 255.0 if top > 4 or rgb.dtype.kind != "f" else 1.0
+
+
+def each_colour(function: Callable[[Array], Array], rgb: Array) -> Array:
+    """Apply a function of one channel to all three."""
+    return np.stack([function(rgb[..., k]) for k in range(3)], axis=-1)
+
+
+def is_colour_study(votes: Sequence[bool | None]) -> bool:
+    """Settle a study by each image's `is_colour`. Pale and marked pictures follow the others."""
+    n_colour = votes.count(True)
+    return n_colour > votes.count(False) and n_colour >= _QUORUM * len(votes)

@@ -1,0 +1,90 @@
+"""One channel of a colour picture, as a grey image."""
+
+import numpy as np
+
+from sktexture.base.declaring import declare
+from sktexture.base.image_step import ImageStep
+from sktexture.base.parameters import check_option
+from sktexture.base.transformer import ExampleImage
+from sktexture.exceptions import ImageError
+from sktexture.image import Array, Image
+
+BRIGHTNESS = "brightness"
+_RGB = ("red", "green", "blue")
+# By the function of skimage.color that gives them.
+_SPACES = {
+    "rgb2lab": ("L", "a", "b"),
+    "rgb2hsv": ("hue", "saturation", "value"),
+    "rgb2hed": ("hematoxylin", "eosin", "dab"),
+}
+CHANNELS = (BRIGHTNESS, *_RGB, *(name for names in _SPACES.values() for name in names))
+
+
+@declare(tracks_geometry=True, keeps_roi=True)
+class ChannelSelector(ImageStep):
+    r"""Take one channel of each colour picture, for the steps that measure grey images.
+
+    The brightness is :math:`0.299 R + 0.587 G + 0.114 B`. It and the three primaries keep the
+    picture's scale. The other channels are scikit-image's, on its scales.
+
+    Parameters
+    ----------
+    channel : str, default="brightness"
+        "brightness", which a grey image has too; "red", "green" or "blue"; CIELAB's "L", "a" or
+        "b"; "hue", "saturation" or "value"; or the stain "hematoxylin", "eosin" or "dab". Hue is an
+        angle, so red lies at both of its ends.
+    %(running)s
+
+    See Also
+    --------
+    Image : Its ``rgb`` holds the colours.
+
+    References
+    ----------
+    Ruifrok and Johnston, Quantification of histochemical staining by color deconvolution,
+    Analytical and Quantitative Cytology and Histology 23 (2001) 291.
+
+    Examples
+    --------
+    >>> picture = Image(np.uint8([[[200, 30, 90], [10, 60, 250]]]), channel_axis=-1)
+    >>> ChannelSelector("green").fit_transform([picture])[0, 0].pixels
+    array([[30, 60]], dtype=uint8)
+    """
+
+    channel: str = BRIGHTNESS
+
+    def check_params(self) -> None:
+        check_option(self.channel, "channel", CHANNELS)
+
+    def example(self) -> ExampleImage:
+        return ExampleImage(colour=True, eight_bit=True)
+
+    def reach(self, image: Image) -> float:
+        return 0
+
+    def apply(self, image: Image) -> Image:
+        if self.channel == BRIGHTNESS:
+            return (image.in_colour() if image.is_colour is None else image).in_grey()
+        image = image.in_colour()
+        if self.channel in _RGB:
+            return image.replace(pixels=np.asarray(image.rgb)[..., _RGB.index(self.channel)].copy())
+        space, names = next(item for item in _SPACES.items() if self.channel in item[1])
+        channel = converted(image, space)[..., names.index(self.channel)]
+        return image.replace(pixels=channel.copy())
+
+
+def converted(image: Image, space: str) -> Array:
+    """Return a colour picture's channels by a function of skimage.color."""
+    from skimage import color  # slow to import
+
+    return np.asarray(getattr(color, space)(image.shown()))
+
+
+def like_training(image: Image, is_colour: bool) -> Image:
+    """Return an image in colour or in grey, as a step's training images were, or refuse it."""
+    if image.is_colour and not is_colour:
+        raise ImageError(
+            "it is in true colour, but most training images are grey. Leave it out, or make all "
+            'images grey with ChannelSelector("brightness").'
+        )
+    return image.in_colour() if is_colour else image.in_grey()
