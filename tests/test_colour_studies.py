@@ -161,7 +161,7 @@ def test_the_default_measures_a_and_b_as_it_does_grey():
     pd.testing.assert_frame_equal(table[list(grey)], grey)
     b = [skt.Image(color.rgb2lab(tile(k))[..., 2], ball(32, 32)) for k in range(2)]
     expected = extractor.set_params(intensity_range="roi").fit_transform(b)
-    expected = expected.filter(regex="^(?!shape|size)")
+    expected = expected.filter(regex="^(?!shape|size|(log|gradient)_[14])")
     assert_allclose(table["lab_b_" + expected.columns], expected, atol=1e-7)
     assert info.loc["lab_a_log_2_hist_mean"].tolist() == ["Statistics", "lab_a_log_2", False]
 
@@ -229,3 +229,41 @@ def test_a_block_apart_gets_half_of_the_variance(rng):
     X = pd.DataFrame(rng.normal(size=(30, 6)), columns=[*"abcd", "net_1", "t1__net_2"])
     variances = skt.EvidenceWeighter(apart="net_").fit_transform(X, np.arange(30) % 2).var(axis=0)
     assert_allclose([variances[:4].sum(), variances[4:].sum()], 0.5)
+
+
+def test_calipers_that_jpeg_has_smeared_are_still_marks(tmp_path):
+    marked = np.dstack([data.camera()[300:364, 200:264]] * 3)
+    for y, x in [(15, 16), (47, 48)]:
+        marked[y, x - 3 : x + 4] = marked[y - 3 : y + 4, x] = (255, 255, 0)
+    PIL.Image.fromarray(marked).save(tmp_path / "a.jpg")
+    image = skt.read_image(tmp_path / "a.jpg")
+    assert image.is_colour is None
+    assert image.padding.mean() > 0.1
+    assert not apply(skt.ChannelSelector(), image).roi[15, 16]
+
+
+def test_twelve_bits_in_sixteen_are_not_dark_but_a_dark_picture_is():
+    twelve, dark = (skt.Image(tile(1) * np.uint16(k), channel_axis=-1) for k in (16, 10))
+    assert_allclose(twelve.shown(), tile(1) / 255, atol=0.005)
+    deep = [skt.Image(tile(k) * np.uint16(257), channel_axis=-1) for k in range(3)]
+    settled = skt.ImageSettler().fit(deep).transform([dark])[0, 0]
+    assert_allclose(settled.shown(), tile(1) / 255 * 10 / 257)
+
+
+def test_a_tiff_of_luma_and_chroma(tmp_path):
+    (colours,) = noise(1)
+    PIL.Image.fromarray(colours).convert("YCbCr").save(tmp_path / "a.tif")
+    assert_allclose(skt.read_image(tmp_path / "a.tif").rgb.astype(int), colours, atol=3)
+
+
+def test_pictures_that_differ_only_in_colour_are_no_copies():
+    study = skt.simulate_study(3, size=32)
+    for k, colours in enumerate(noise(len(study))):
+        study.X.loc[k, "image"] = skt.Image(np.ones((32, 32)), rgb=colours)
+    assert not skt.check_study(study).problem.any()
+
+
+def test_extract_says_when_it_left_marks_out(save, tmp_path):
+    pd.DataFrame({"path": save(pale())}).to_csv(table := tmp_path / "cases.csv", index=False)
+    rows = extract_table(skt.load_study(table), "auto", None, None, None, None, False)
+    assert "taken for grey" in rows.warning[0]

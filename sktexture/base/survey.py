@@ -20,6 +20,8 @@ def summarise(image: Image) -> Summary:
     content = hashlib.sha256(str(pixels.shape).encode())
     for plane in as_volume(pixels):
         content.update(plane.astype(np.float64, order="C").data)
+    if image.rgb is not None:
+        content.update(np.ascontiguousarray(image.rgb, np.float32).data)
     is_ct_by_value = image.hounsfield is None and _are_many(pixels < SURELY_HOUNSFIELD)
     has_negatives = pixels.dtype.kind in "if" and _are_many(pixels < 0)
     return Summary(
@@ -38,6 +40,7 @@ def summarise(image: Image) -> Summary:
         has_negatives=has_negatives,
         unit=image.unit,
         is_colour=image.is_colour,
+        white=image.white,
         mean_colour=None if image.rgb is None else _mean_colour(image.rgb, region),
     )
 

@@ -40,10 +40,14 @@ def inspect_image(image: Image) -> Inspection:
     known = np.isfinite(pixels[some]) & (True if stack.padding is None else ~stack.padding[some])
     sample = pixels[some][known].astype(np.float64) if known.any() else np.zeros(1)
     low, high = np.percentile(sample, [1, 99]).tolist()
-    is_blank = not np.ptp(sample) and not (pixels != sample[0]).any()
+    content = pixels if stack.rgb is None else stack.rgb
+    is_blank = (
+        not np.ptp(sample)
+        and not (content != (sample[0] if stack.rgb is None else content[(0,) * pixels.ndim])).any()
+    )
     size = float(np.mean(stack.spacing[-2:])) if stack.spacing else None
     found = Inspection(
-        (_BLANK,) * is_blank, _key(pixels), (low, high), size, pixels.ndim, image.is_colour
+        (_BLANK,) * is_blank, _key(content), (low, high), size, pixels.ndim, image.is_colour
     )
     if mask is None:
         return found

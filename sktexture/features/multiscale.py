@@ -66,8 +66,8 @@ class MultiscaleExtractor(GreyLevelExtractor):
     filters read pixels up to :math:`3 \sigma` outside the ROI. Without masks there is no shape or
     edge. Volumes are measured within their slices if those are at least 1.5 pixels thick.
 
-    In a study of colour pictures, all but size and shape is also measured in CIELAB's a and b, over
-    their own range, and named ``lab_a_...`` and ``lab_b_...``.
+    In a study of colour pictures, CIELAB's a and b are also measured, over their own range and at
+    the middle scale alone, as ``lab_a_...`` and ``lab_b_...``.
 
     Parameters
     ----------
@@ -166,6 +166,8 @@ class MultiscaleExtractor(GreyLevelExtractor):
             self._of_colour = copy.copy(self)
             self._of_colour.set_params(intensity_range="roi")
             self._of_colour.colour_, self._of_colour.intensity_range_ = False, None
+            # More scales of colour would only outnumber the features of the brightness.
+            self._of_colour._scales = [sorted(self._scales)[len(self._scales) // 2]]
             self._of_colour.derive()
 
     def feature_names(self) -> list[str]:
@@ -176,7 +178,7 @@ class MultiscaleExtractor(GreyLevelExtractor):
         yield from self._shape._groups() if self.masks_ else ()
         yield from self._texture_groups()
         for channel in _OPPONENTS if self.colour_ else ():
-            for feature, names in self._texture_groups():
+            for feature, names in self._of_colour._texture_groups():
                 version = f"{channel}_{feature.filter}".removesuffix(f"_{ORIGINAL}")
                 yield feature._replace(filter=version), [f"{channel}_{name}" for name in names]
 

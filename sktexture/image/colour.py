@@ -46,11 +46,13 @@ def checked_colours(colours: ArrayLike | None, shape: tuple[int, ...]) -> Array 
 
 
 def white_of(rgb: Array) -> float:
-    """Return the value of white: by an unsigned dtype, or else by the range."""
-    if rgb.dtype.kind == "u" and rgb.itemsize <= 2:
-        return float(np.iinfo(rgb.dtype).max)
-    top = np.fmax.reduce(rgb, axis=None)  # noise may take it well past white
-    return 65535.0 if top > 1000 else 255.0 if top > 4 or rgb.dtype.kind != "f" else 1.0
+    """Return the value of white. Cameras store 12 bits in 16, so the dtype does not tell."""
+    top = 255 if rgb.dtype == np.uint8 else np.fmax.reduce(rgb, axis=None)
+    if rgb.dtype.kind == "f":  # which noise may take well past white
+        if top <= 4:
+            return 1.0
+        top /= 2
+    return 255.0 if top <= 255 else 4095.0 if top <= 4095 else 65535.0
 
 
 def each_colour(function: Callable[[Array], Array], rgb: Array) -> Array:

@@ -77,8 +77,7 @@ class Image:
     rgb : array of shape (*pixels.shape, 3), optional
         The colours, on the scale of `pixels`, which is their brightness. New pixels drop them.
     white : float, optional
-        The value of white in the colours. By default the largest of uint8 or uint16, and else 1,
-        255 or 65535, as the values suggest.
+        The value of white in the colours. By default 1, 255, 4095 or 65535, as they suggest.
     faint_rgb : array like `rgb`, optional
         The colours of a picture that is grey but for a tint or a few marks. `in_colour` uses them.
     marks : boolean array of the same shape, optional

@@ -21,4 +21,5 @@ class Summary(NamedTuple):
     has_negatives: bool = False
     unit: str | None = None
     is_colour: bool | None = False
+    white: float | None = None
     mean_colour: tuple[float, ...] | None = None  # red, green and blue in the ROI, from 0 to 1

@@ -2,12 +2,13 @@
 
 import numpy as np
 
-from sktexture.base.declaring import declare
+from sktexture.base.declaring import declare, learned
 from sktexture.base.image_step import ImageStep
 from sktexture.base.parameters import check_option
 from sktexture.base.transformer import ExampleImage
 from sktexture.exceptions import ImageError
 from sktexture.image import Array, Image
+from sktexture.image.colour import is_colour_study
 
 BRIGHTNESS = "brightness"
 _RGB = ("red", "green", "blue")
@@ -35,6 +36,11 @@ class ChannelSelector(ImageStep):
         angle, so red lies at both of its ends.
     %(running)s
 
+    Attributes
+    ----------
+    colour_ : bool
+        Whether the study is in colour. If not, coloured marks stay out of the brightness' ROI.
+
     See Also
     --------
     Image : Its ``rgb`` holds the colours.
@@ -52,9 +58,13 @@ class ChannelSelector(ImageStep):
     """
 
     channel: str = BRIGHTNESS
+    colour_: bool = learned()
 
     def check_params(self) -> None:
         check_option(self.channel, "channel", CHANNELS)
+
+    def learn(self, images: list[Image]) -> None:
+        self.colour_ = self.channel != BRIGHTNESS or is_colour_study(self.map(_vote, images))
 
     def example(self) -> ExampleImage:
         return ExampleImage(colour=True, eight_bit=True)
@@ -64,13 +74,19 @@ class ChannelSelector(ImageStep):
 
     def apply(self, image: Image) -> Image:
         if self.channel == BRIGHTNESS:
-            return (image.in_colour() if image.is_colour is None else image).in_grey()
+            return (
+                image.in_colour() if self.colour_ and image.is_colour is None else image
+            ).in_grey()
         image = image.in_colour()
         if self.channel in _RGB:
             return image.replace(pixels=np.asarray(image.rgb)[..., _RGB.index(self.channel)].copy())
         space, names = next(item for item in _SPACES.items() if self.channel in item[1])
         channel = converted(image, space)[..., names.index(self.channel)]
         return image.replace(pixels=channel.copy())
+
+
+def _vote(image: Image) -> bool | None:
+    return image.is_colour
 
 
 def converted(image: Image, space: str) -> Array:

@@ -56,7 +56,7 @@ class ImageSettler(CaseTransformer):
     ----------
     settled_ : dict of dict
         For each column of images ("image" if X has no names): ``ndim``, ``masks``, ``spacing``,
-        ``hounsfield``, ``eight_bit``, ``modality`` and ``colour``; and the rounded
+        ``hounsfield``, ``eight_bit``, ``modality``, ``colour`` and ``white``; and the rounded
         ``typical_spacing`` and ``brightest_mean`` that odd cases are told by. None means that the
         images do not tell.
         Learned sizes of a volume start with the one across its slices.
@@ -185,9 +185,15 @@ class ImageSettler(CaseTransformer):
         for name, images in cases.images.items():
             settled, known = self.settled_[name], summaries[name]
             if settled.get("colour"):
-                pale = [row for row in images if not known[row].is_colour]
-                images = images | {row: _in_colour(images[row]) for row in pale}
-                known = known | {row: known[row]._replace(is_colour=True) for row in pale}
+                given = known
+                known = {
+                    row: one._replace(is_colour=True, white=settling.white_for(one, settled))
+                    for row, one in given.items()
+                }
+                images = {
+                    row: image if known[row] == given[row] else _in_colour(image, known[row].white)
+                    for row, image in images.items()
+                }
             to_resample = {
                 row: image
                 for row, image in images.items()
@@ -216,9 +222,10 @@ def _resampled(
     return Resampler(sizes, margin=margin).fit([image]).transform_one(image)
 
 
-def _in_colour(image: Image) -> Image:
-    return (
-        MadeImage(image.in_colour, image.name)
-        if isinstance(image, LazyImage)
-        else image.in_colour()
-    )
+def _in_colour(image: Image, white: float | None) -> Image:
+    make = partial(_with_white, image, white)
+    return MadeImage(make, image.name) if isinstance(image, LazyImage) else make()
+
+
+def _with_white(image: Image, white: float | None) -> Image:
+    return image.in_colour().replace(white=white)

@@ -25,7 +25,7 @@ _ABSURD_PIXEL, _ABSURD_SLICE = 8, 25
 _HIGHEST_SUV = 200  # no ROI has such a mean, and nearly all in Bq/ml exceed it
 _QUORUM = 0.25  # of the images must state a unit, depth or modality for it to be the cohort's
 _FAR_BRIGHTER = 500  # Hounsfield units; stored CT values lie about 1000 higher
-_ALL_GREY = 'Leave them out, or make all images grey with ChannelSelector("brightness").'
+_ALL_GREY = "Leave them out, or fit a model on brightness alone, with ChannelSelector() first."
 
 
 class Settled(TypedDict):
@@ -41,6 +41,7 @@ class Settled(TypedDict):
     modality: str | None
     unit: str | None
     colour: NotRequired[bool]  # a grey model of an older file lacks it
+    white: NotRequired[float | None]
 
 
 class Misfit(NamedTuple):
@@ -75,6 +76,7 @@ def settle(summaries: Sequence[Summary], spacing: Any) -> Settled:
         modality=_stated([modality_term(summary.modality) for summary in summaries]),
         unit=_stated([unit_term(summary.unit) for summary in summaries]),
         colour=is_colour_study([summary.is_colour for summary in summaries]),
+        white=_stated([summary.white if summary.is_colour else None for summary in summaries]),
     )
 
 
@@ -112,6 +114,12 @@ def needs_resampling(summary: Summary, settled: Settled, spacing: Any) -> bool:
     return len(new) != len(summary.spacing) or any(
         abs(old / size - 1) > tolerance for old, size in zip(summary.spacing, new, strict=True)
     )
+
+
+def white_for(summary: Summary, settled: Settled) -> float | None:
+    """Return a picture's white. A dark one of 16 bits looks like 12, so the study decides."""
+    usual = settled.get("white") or 0
+    return usual if usual > 255 and (summary.white or 0) >= 255 else summary.white
 
 
 def misfits(summary: Summary, settled: Settled, spacing: Any) -> Iterator[Misfit]:

@@ -71,6 +71,7 @@ def denoise_files(
         )
         return _with_copies(Outcome(masks, []), source, target)
     masks, failures = [], []
+    written: dict[Path, Path] = {}
     with new_folder(target) as draft:
         for path in tqdm(paths, "Denoising", unit="image", disable=not verbose):
             name = draft / path.relative_to(source)
@@ -83,6 +84,10 @@ def denoise_files(
                 ):
                     masks.append(path)
                     continue
+                if (other := written.setdefault(name, path)) != path:
+                    raise StudyError(
+                        f"its result would have the name of {other.name}'s. Rename it."
+                    )
                 _write_denoised(image, name, denoiser, False)
                 masks += dicom_masks_of(path) if path.is_dir() else []
             except (SktextureError, FileExistsError) as error:

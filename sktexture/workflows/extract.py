@@ -72,8 +72,17 @@ def _features(
         values = steps.fit_transform([image])[0]
     names, spacing = tuple(steps[-1].get_feature_names_out()), (size,) if size else image.spacing
     spacing = tuple(filter(None, new_sizes)) if new_sizes else spacing
+    has_marks = image.marks is not None and bool(
+        (image.marks & image.replace(padding=None).roi).any()
+    )
     measured = Measured(
-        names, image.unit, spacing, image.pixels.ndim, image.mask is not None, image.is_colour
+        names,
+        image.unit,
+        spacing,
+        image.pixels.ndim,
+        image.mask is not None,
+        image.is_colour,
+        has_marks,
     )
     return tuple(measured), values
 

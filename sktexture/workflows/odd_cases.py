@@ -21,6 +21,7 @@ class Measured(NamedTuple):
     ndim: int
     has_mask: bool
     is_colour: bool | None = False
+    has_marks: bool = False
 
 
 def odd_cases(cases: dict[int, Measured], where: str) -> Iterator[tuple[int, str]]:
@@ -32,6 +33,8 @@ def odd_cases(cases: dict[int, Measured], where: str) -> Iterator[tuple[int, str
     for row, case in cases.items():
         if are_units_mixed and case.unit:
             yield row, f"{where}In {case.unit}, while other PET images are in another unit."
+        if case.has_marks:
+            yield row, f"{where}It was taken for grey, and coloured marks in its ROI were left out."
         if have_masks and not case.has_mask:
             yield row, f"{where}It has no mask, while other cases have one."
     differing = [*_other_columns(cases, where), *_other_sizes(cases, where)]

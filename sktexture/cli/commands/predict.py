@@ -29,6 +29,6 @@ def run(options: Namespace) -> int:
         print(f"event_free is the chance of no event by the time {about['horizon']:g}")
     if table["unusual"].isna().all():
         print("Unusual cases are not marked: save the model from a study's result for that.")
-    elif count := table["unusual"].sum():
+    elif count := int(table["unusual"].sum()):
         print(f"Unusual cases, whose scores may mean little: {count}. See unusual_features.")
     return save_cases(table, options)

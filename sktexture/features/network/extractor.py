@@ -26,8 +26,9 @@ PREFIX = "network_"
 _MARGIN = 16  # pixels
 _SMALL_SIDE, _LARGE_SIDE, _MOST_ZOOM = 160, 196, 3
 _MOST_SLICES = 4
+_LUNG_WINDOW = (-1000.0, 400.0)
 # In Hounsfield units: the means that most ROIs must lie between, and the window for those.
-_CT_WINDOWS = {(-60, 140): (-160.0, 240.0), (-1000, 300): (-1000.0, 400.0)}
+_CT_WINDOWS = {(-60, 140): (-160.0, 240.0), (-1000, 300): _LUNG_WINDOW}
 _WIDEST_WINDOW = (-1000.0, 2000.0)
 
 
@@ -191,6 +192,8 @@ class NetworkExtractor(Extractor):
 
 def _ct_window(means: list[float]) -> tuple[float, float]:
     """Choose among a few windows, so that folds agree and share their features."""
+    if len(means) == 1:  # as in `sktexture extract`, whose cases must all get the same
+        return _LUNG_WINDOW
     low, high = np.percentile(means, [10, 90])
     fitting = (window for (a, b), window in _CT_WINDOWS.items() if a <= low and high <= b)
     return next(fitting, _WIDEST_WINDOW)

@@ -11,8 +11,9 @@ from sktexture.image.colour import LUMA, brightness
 _COLOUR_NOISE = 6  # what rounding and JPEG add to the difference of two channels
 _STRONGEST_TINT = 100
 _BACKGROUND = 10  # this close to black or white, a pixel says nothing of the picture's kind
+_SMEAR = 40
 _BAND = 8  # the tint is measured in bands of brightness this wide
-_MOST_MARKS = 0.1
+_MOST_MARKS, _MOST_SMEARED = 0.1, 0.05
 _SAMPLE = 200_000
 
 
@@ -34,11 +35,19 @@ def _marks(rgb: Array) -> tuple[Array, bool]:
     step = 1.0 if rgb.dtype == np.uint8 else np.abs(colours).max() / 255
     levels = colours @ LUMA / step
     hues = [(colours[..., k] - colours[..., 1]) / step for k in (0, 2)]
-    marks = np.maximum(*map(np.abs, hues)) > _COLOUR_NOISE
+    chroma = np.maximum(*map(np.abs, hues))
+    marks = chroma > _COLOUR_NOISE
     if marks.any():
         marks &= _off_the_tint(levels, hues)
     content = marks | ((levels > _BACKGROUND) & (levels < 255 - _BACKGROUND))
-    return marks, bool(np.count_nonzero(marks) <= _MOST_MARKS * np.count_nonzero(content))
+    n_content = np.count_nonzero(content)
+    if np.count_nonzero(marks) <= _MOST_MARKS * n_content:
+        return marks, True
+    # JPEG smears a mark faintly over its block, and leaves the rest as grey as no camera does.
+    is_neutral = 2 * np.count_nonzero(content & (chroma == 0)) > n_content
+    return marks, bool(
+        is_neutral and np.count_nonzero(chroma > _SMEAR) <= _MOST_SMEARED * n_content
+    )
 
 
 def _off_the_tint(levels: Array, hues: list[Array]) -> Array:

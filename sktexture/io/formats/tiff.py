@@ -6,6 +6,7 @@ from typing import Any
 from xml.etree import ElementTree
 
 import numpy as np
+import PIL.Image
 import tifffile
 from tifffile import PHOTOMETRIC
 
@@ -147,9 +148,12 @@ def _as_shown(pixels: Array, page: tifffile.TiffPage, is_indexed: bool, as_mask:
     is_jpeg = page.compression in (tifffile.COMPRESSION.JPEG, tifffile.COMPRESSION.OJPEG)
     if page.photometric == PHOTOMETRIC.YCBCR and not is_jpeg and (pixels[..., 1:] == 128).all():
         return pixels[..., [0, 0, 0]]
+    if page.photometric == PHOTOMETRIC.YCBCR and not is_jpeg and pixels.dtype == np.uint8:
+        column = PIL.Image.frombytes("YCbCr", (1, pixels.size // 3), pixels[..., :3].tobytes())
+        return np.asarray(column.convert("RGB")).reshape(pixels.shape)
     if page.photometric in (*_GREY, PHOTOMETRIC.RGB, PHOTOMETRIC.PALETTE) or is_jpeg:
         return pixels
-    raise ReadError("its colours are neither grey nor RGB. Save it as grey.")
+    raise ReadError("its colours are neither grey nor RGB. Save it as one of them.")
 
 
 def _calibrated(pixels: Array, imagej: dict[str, Any]) -> Array:
