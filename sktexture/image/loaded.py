@@ -74,7 +74,7 @@ class Image:
         That file's origin, to the last digit, which turning the image does not keep.
     drawn_mask : tuple, optional
         The ROI as its file has it, if that is on another grid. Changing the mask or grid drops it.
-    rgb : array of shape (*pixels.shape, 3), optional
+    rgb : array of the same shape and a last axis of 3, optional
         The colours, on the scale of `pixels`, which is their brightness. New pixels drop them.
     white : float, optional
         The value of white in the colours. By default 1, 255, 4095 or 65535, as they suggest.
