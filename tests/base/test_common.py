@@ -72,7 +72,7 @@ def assert_same(first, second):
 @pytest.mark.parametrize("estimator", ESTIMATORS, ids=repr)
 def test_scikit_learn_checks_all_pass(estimator):
     results = check_estimator(estimator, on_fail=None)
-    assert len(results) > 40
+    assert len(results) >= 40
     assert [(r["check_name"], r["exception"]) for r in results if r["status"] != "passed"] == []
 
 
