@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from dataclasses import KW_ONLY
 from typing import Any, Self, TypedDict, TypeVar
 
@@ -129,9 +130,13 @@ class PerImageTransformer(TransformerMixin, BaseEstimator):
     def _progress(self) -> str | None:
         return type(self).__name__ if self._setting("verbose") else None
 
+    def _lending_settings(self) -> AbstractContextManager[Any]:
+        """Give this step's workers and cache to the inner steps that have none."""
+        return configured(**{name: self._setting(name) for name in RUNNING_PARAMETERS})
+
     def _fit_part(self, part: Step, images: Any) -> Step:
         """Fit a copy of an inner step, with this one's workers and cache unless it has its own."""
-        with configured(**{name: self._setting(name) for name in RUNNING_PARAMETERS}):
+        with self._lending_settings():
             return clone(part).fit(images)
 
     def cache_key(self) -> dict[str, Any]:

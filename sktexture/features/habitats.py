@@ -15,7 +15,7 @@ from sklearn.utils.validation import check_is_fitted
 from sktexture.base.case_transformer import CaseTransformer
 from sktexture.base.declaring import declare, learned
 from sktexture.base.extractor import ORIGINAL, Feature, feature_table
-from sktexture.base.inputs import CaseFrame, as_image
+from sktexture.base.inputs import CaseFrame, as_image, is_missing
 from sktexture.base.parameters import check_count, check_option, check_positive
 from sktexture.exceptions import ImageError, StudyError, StudyWarning
 from sktexture.execution.recording import silenced, warn
@@ -161,7 +161,7 @@ class HabitatExtractor(CaseTransformer):
         images = {
             name: as_image(given[name]).load()
             for name in self.scales_
-            if not _is_gap(given.get(name))
+            if not is_missing(given.get(name))
         }
         if not images:
             raise ImageError(f"The case has none of the images {list(self.scales_)}. Give one.")
@@ -285,10 +285,6 @@ class HabitatExtractor(CaseTransformer):
             inner[np.triu_indices(side - 1, 1)] / max(inner.sum() / 2, 1),
             special.entr(shares).sum() / np.log(2),
         ]
-
-
-def _is_gap(cell: Any) -> bool:
-    return cell is None or (isinstance(cell, float) and np.isnan(cell))
 
 
 def _surroundings(sigma: float, image: Image) -> Surroundings:

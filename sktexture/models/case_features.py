@@ -14,9 +14,7 @@ from sktexture.base.columns import CLINICAL_PREFIX
 from sktexture.base.declaring import declare, learned
 from sktexture.base.extractor import Extractor, Feature, feature_table
 from sktexture.base.inputs import CaseFrame
-from sktexture.base.transformer import RUNNING_PARAMETERS
 from sktexture.exceptions import StudyError
-from sktexture.execution.config import configured
 from sktexture.features.habitats import HabitatExtractor
 from sktexture.features.histogram import HistogramStats
 from sktexture.features.titles import CLINICAL
@@ -169,7 +167,7 @@ class CaseFeatures(CaseTransformer):
             before, after = self._compared()
             found = np.hstack(blocks)
             blocks.append(found[:, after] - found[:, before])
-        with configured(**{name: self._setting(name) for name in RUNNING_PARAMETERS}):
+        with self._lending_settings():
             blocks += [
                 np.asarray(part.transform(cases.frame[list(self.extractors_)]))
                 for part in self.joint_
