@@ -1,10 +1,10 @@
 """The deep recipe against the default on every public task with images, and against PyRadiomics.
 
-It needs the extra [deep]. PyRadiomics is run as for default_model.py, on that file's tasks.
+It needs the extra [deep]. PyRadiomics is run as for default_model.py, on the brightness.
 Arguments choose among the tasks. Thyroid and density were set aside while the recipe was designed.
 """
 
-from common import data_folder, show
+from common import show
 
 # isort: split
 import sys
@@ -29,38 +29,36 @@ TASKS = (
 
 
 def measured(task):
-    """Return the study, its features, and the CPU seconds per case."""
-    table, image, mask = TASKS[task]
-    labels = [128, 255] if task == "white cells" else None
-    masks = {"mask": mask, "mask_label": labels} if mask else {}
-    study = skt.load_study(data_folder() / table, image=image, **masks)
+    """Return the study, its files, its features, and the CPU seconds per case."""
+    options = {"mask_label": [128, 255]} if task == "white cells" else {}
+    study, files = default_model.load(*TASKS[task], **options)
     steps = skt.make_deep_pipeline()[:2].fit(study.X)  # which see no outcome
     start = time.process_time()
-    return study, steps.transform(study.X), (time.process_time() - start) / len(study)
+    return study, files, steps.transform(study.X), (time.process_time() - start) / len(study)
 
 
-def contest(task, study, features, seconds):
+def contest(task, study, files, features, seconds):
     own = features.filter(regex="^(?!network_)")
     models = {
         "default": (skt.make_texture_pipeline()[2:], own),
         "deep": (skt.make_deep_pipeline()[2:], features),
     }
-    files = default_model.load(task)[1] if task in default_model.TASKS else None
-    theirs, runs = files and default_model.pyradiomics_table(files), []
+    theirs, runs = default_model.pyradiomics_table(files), []
     for seed in default_model.SEEDS:
         settings = {"groups": study.groups, "baseline": False, "random_state": seed}
         found = {
             name: skt.evaluate(*pair, study.target, **settings) for name, pair in models.items()
         }
         aucs = {name: result.metrics.loc["auc", "estimate"] for name, result in found.items()}
-        runs.append(aucs | (default_model.rival_aucs(theirs, found["deep"], seed) if files else {}))
+        runs.append(aucs | default_model.rival_aucs(theirs, found["deep"], seed))
     aucs = pd.DataFrame(runs).mean()
     return {
         "task": task,
         "default": aucs["default"],
         "deep": aucs["deep"],
+        "PyRadiomics": (rival := aucs[["LASSO", "forest"]].max()),
         "error ratio": (1 - aucs["deep"]) / (1 - aucs["default"]),
-        "lead over PyRadiomics": aucs["deep"] - aucs.reindex(["LASSO", "forest"]).max(),
+        "lead over PyRadiomics": aucs["deep"] - rival,
         "seconds": seconds,
     }
 

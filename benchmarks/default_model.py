@@ -24,6 +24,7 @@ from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import GridSearchCV, StratifiedGroupKFold
+from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
@@ -43,11 +44,10 @@ TIMED_CASES = 20
 CACHE = Path(os.environ.get("PYRADIOMICS_CACHE", "build/pyradiomics"))
 
 
-def load(task):
+def load(table, image, mask, **options):
     """Return the study, and each case's image and mask files."""
-    table, image, mask = TASKS[task]
     table = data_folder() / table
-    study = skt.load_study(table, image=image, **({"mask": mask} if mask else {}))
+    study = skt.load_study(table, image=image, **({"mask": mask} if mask else {}), **options)
     rows = pd.read_csv(table).to_dict("records")
     return study, [[c and str(table.parent / row[c]) for c in (image, mask)] for row in rows]
 
@@ -71,9 +71,9 @@ def lasso(X, y, patients, seed):
     is_old = tuple(map(int, sklearn.__version__.split(".")[:2])) < (1, 8)
     penalty = {"penalty": "l1"} if is_old else {"l1_ratio": 1}
     search = GridSearchCV(
-        LogisticRegression(solver="liblinear", random_state=seed, **penalty),
-        {"C": np.logspace(-2, 0, 5)},
-        scoring="roc_auc",
+        OneVsRestClassifier(LogisticRegression(solver="liblinear", random_state=seed, **penalty)),
+        {"estimator__C": np.logspace(-2, 0, 5)},
+        scoring="roc_auc_ovr",
         cv=list(StratifiedGroupKFold(3).split(X, y, patients)),
     )
     return make_pipeline(SimpleImputer(strategy="median"), StandardScaler(), search).fit(X, y)
@@ -93,21 +93,28 @@ def within_fold_auc(y, scores, folds):
 
 @joblib.Memory(CACHE, verbose=0).cache
 def held_out_scores(X, y, patients, folds, seed):
-    scores = {rival: np.empty(len(y)) for rival in ("LASSO", "forest")}
+    scores = {rival: np.empty((len(y), len(set(y)))) for rival in ("LASSO", "forest")}
     for test in (folds == fold for fold in np.unique(folds)):
         for rival, fit in zip(scores, (lasso, forest), strict=True):
             model = fit(X[~test], y[~test], patients[~test], seed)
-            scores[rival][test] = model.predict_proba(X[test])[:, 1]
+            scores[rival][test] = model.predict_proba(X[test])
     return scores
 
 
 def rival_aucs(X, result, seed):
-    """Score both rivals on the folds of one of our results."""
+    """Score both rivals on the folds of one of our results. Each class counts against the rest."""
     cases = result.predictions
-    y, folds = (cases.label == result.positive_class).to_numpy(bool), cases.fold.to_numpy(int)
-    np.testing.assert_allclose(within_fold_auc(y, cases.score, folds), result.main["estimate"])
+    y, folds = np.unique(cases.label, return_inverse=True)[1], cases.fold.to_numpy(int)
+    if y.max() == 1:
+        ours = within_fold_auc(
+            (cases.label == result.positive_class).to_numpy(bool), cases.score, folds
+        )
+        np.testing.assert_allclose(ours, result.main["estimate"])
     scores = held_out_scores(X, y, np.asarray(result.people), folds, seed)
-    return {rival: within_fold_auc(y, own, folds) for rival, own in scores.items()}
+    return {
+        rival: np.mean([within_fold_auc(y == k, own[:, k], folds) for k in set(y)])
+        for rival, own in scores.items()
+    }
 
 
 def milliseconds(model, study, files):
@@ -122,7 +129,7 @@ def milliseconds(model, study, files):
 
 
 def contest(task):
-    study, files = load(task)
+    study, files = load(*TASKS[task])
     X, runs = pyradiomics_table(files), []
     for seed in SEEDS:
         result = skt.evaluate(skt.make_texture_pipeline(), study, baseline=False, random_state=seed)
