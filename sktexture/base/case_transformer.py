@@ -10,6 +10,7 @@ from sktexture.base.transformer import PerImageTransformer, Result
 from sktexture.exceptions import SktextureError
 from sktexture.execution.store import check_memory
 from sktexture.image import Image
+from sktexture.image.lazy import Reach
 from sktexture.image.loaded import case_name
 
 
@@ -41,11 +42,15 @@ class CaseTransformer(PerImageTransformer):
         raise NotImplementedError
 
     def map_column(
-        self, function: Callable[[Image], Result], name: Any, images: dict[int, Image]
+        self,
+        function: Callable[[Image], Result],
+        name: Any,
+        images: dict[int, Image],
+        reach: Reach | None = None,
     ) -> dict[int, Result]:
         """Like `map`, for the images of one column by their rows, which errors then name."""
         try:
-            found = self.map(function, list(images.values())) if images else []
+            found = self.map(function, list(images.values()), reach) if images else []
         except SktextureError as error:
             for index, (row, image) in enumerate(images.items()):
                 if error.case == case_name(index, image):

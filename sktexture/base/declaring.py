@@ -21,6 +21,8 @@ class StepTags:
 
     #: An extractor checks the ROI itself, gives a whole row, and reads nothing beyond its `reach`.
     keeps_to_reach: bool = False
+    #: An extractor's `fit` looks at all pixels, whatever its reach.
+    learns_from_whole: bool = False
     #: An image step moves no pixel without updating the spacing and geometry.
     tracks_geometry: bool = False
     #: An image step at most resamples the ROI.

@@ -16,8 +16,9 @@ from sktexture.execution.cache import Cached
 from sktexture.execution.content import loaded_key
 from sktexture.execution.parallel import noted_results, results_of, within_images
 from sktexture.execution.rows import RowCache
+from sktexture.execution.runs import reading_once
 from sktexture.image import Array, Box, Image, LazyImage
-from sktexture.image.lazy import PartlyMadeImage
+from sktexture.image.lazy import PartlyMadeImage, Reach
 from sktexture.kernels.region import Region
 
 ORIGINAL = "original"
@@ -103,13 +104,34 @@ class Extractor(PerImageTransformer):
         """Return how many pixels beyond the ROI, in all or per axis, the features draw on."""
         return 0
 
-    def map(self, function: Callable[[Image], Result], images: list[Image]) -> list[Result]:
+    def map(
+        self, function: Callable[[Image], Result], images: list[Image], reach: Reach | None = None
+    ) -> list[Result]:
         if tags_of(self).keeps_to_reach:  # a user's code may read more than its `reach` says
+            reach = reach or self.reach
             images = [
                 image.near_roi(self.reach) if isinstance(image, PartlyMadeImage) else image
                 for image in images
             ]
-        return super().map(function, images)
+        return super().map(function, images, reach)
+
+    def fit_transform(self, X: Any, y: Any = None, **fit_params: Any) -> Array:
+        """Fit to the images, and compute their features.
+
+        Parameters
+        ----------
+        X : sequence of Image, array or path
+            The images.
+        y : ignored
+        **fit_params
+            Passed to `fit`.
+
+        Returns
+        -------
+        float64 array of shape (n_images, n_features)
+        """
+        with reading_once():
+            return self.fit(X, y, **fit_params).transform(X)
 
     def transform(self, X: Any) -> Array:
         """Compute the features of each image.

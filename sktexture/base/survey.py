@@ -1,9 +1,11 @@
 """Summarising an image's content, size, brightness and kind."""
 
-import hashlib
+from itertools import accumulate
 
 import numpy as np
+import xxhash
 
+from sktexture.base.declaring import tags_of
 from sktexture.base.transformer import PerImageTransformer
 from sktexture.image import Array, Image, LazyImage, as_volume
 from sktexture.image.summary import Summary
@@ -17,13 +19,13 @@ _ODD_SHARE, _ODD_PIXELS = 0.01, 4  # so few of an image's pixels say nothing of 
 def summarise(image: Image) -> Summary:
     """Describe one loaded image, and refuse it if its ROI cannot be used."""
     region, pixels = Region(image), image.pixels
-    content = hashlib.sha256(str(pixels.shape).encode())
+    content = xxhash.xxh3_128(str(pixels.shape).encode())
     for plane in as_volume(pixels):
         content.update(plane.astype(np.float64, order="C").data)
     if image.rgb is not None:
         content.update(np.ascontiguousarray(image.rgb, np.float32).data)
-    is_ct_by_value = image.hounsfield is None and _are_many(pixels < SURELY_HOUNSFIELD)
-    has_negatives = pixels.dtype.kind in "if" and _are_many(pixels < 0)
+    is_ct_by_value = image.hounsfield is None and _are_many(pixels, np.less, SURELY_HOUNSFIELD)
+    has_negatives = pixels.dtype.kind in "if" and _are_many(pixels, np.less, 0)
     return Summary(
         fingerprint=content.hexdigest(),
         roi_pixels=region.values.size,
@@ -46,10 +48,25 @@ def summarise(image: Image) -> Summary:
 
 
 def summaries_of(step: PerImageTransformer, images: list[Image]) -> list[Summary]:
-    """Return them in any order. A step reads only those images that no earlier one has."""
+    """Return them in any order. A step reads only those images that no earlier one has.
+
+    Unless it declares that it learns from whole images, they may tell of the part near the ROI.
+    """
     known = [image.summary if isinstance(image, LazyImage) else None for image in images]
     unknown = [image for image, summary in zip(images, known, strict=True) if not summary]
-    return [*filter(None, known), *(step.map(summarise, unknown) if unknown else [])]
+    if not unknown:
+        return [*filter(None, known)]
+    if tags_of(step).learns_from_whole:
+        return [*filter(None, known), *step.map(summarise, unknown, _everywhere)]
+    return [*filter(None, known), *step.map(_summarise_part, unknown)]
+
+
+def _summarise_part(image: Image) -> Summary:
+    return summarise(image)  # under another name, so that the cache keeps the two apart
+
+
+def _everywhere(image: Image) -> float:
+    return np.inf
 
 
 def _mean_colour(rgb: Array, region: Region) -> tuple[float, ...]:
@@ -59,9 +76,10 @@ def _mean_colour(rgb: Array, region: Region) -> tuple[float, ...]:
 def _byte_scale(pixels: Array) -> bool | None:
     if pixels.dtype == np.uint8:
         return True
-    are_fractions = pixels.dtype.kind == "f" and not _are_many(pixels > 1)
-    return False if are_fractions or _are_many(pixels > 255) else None
+    are_fractions = pixels.dtype.kind == "f" and not _are_many(pixels, np.greater, 1)
+    return False if are_fractions or _are_many(pixels, np.greater, 255) else None
 
 
-def _are_many(marked: Array) -> bool:
-    return bool(np.count_nonzero(marked) > max(_ODD_SHARE * marked.size, _ODD_PIXELS))
+def _are_many(pixels: Array, compare: np.ufunc, value: int) -> bool:
+    counts = accumulate(np.count_nonzero(compare(plane, value)) for plane in as_volume(pixels))
+    return any(count > max(_ODD_SHARE * pixels.size, _ODD_PIXELS) for count in counts)

@@ -18,6 +18,7 @@ from sktexture.execution.config import configured, current_config
 from sktexture.execution.parallel import map_images, threads_per_image, usable_threads
 from sktexture.execution.store import check_memory
 from sktexture.image import Array, Image
+from sktexture.image.lazy import Reach
 
 Result = TypeVar("Result")
 Step = TypeVar("Step", bound="PerImageTransformer")
@@ -95,7 +96,9 @@ class PerImageTransformer(TransformerMixin, BaseEstimator):
         self.derive()
         self._table_width = table_width
 
-    def map(self, function: Callable[[Image], Result], images: list[Image]) -> list[Result]:
+    def map(
+        self, function: Callable[[Image], Result], images: list[Image], reach: Reach | None = None
+    ) -> list[Result]:
         """Apply a function to each loaded image, with this step's workers, cache and progress bar.
 
         Parameters
@@ -103,12 +106,15 @@ class PerImageTransformer(TransformerMixin, BaseEstimator):
         function : callable
             A function of one `Image`, or a method of this step.
         images : list of Image
+        reach : callable, optional
+            Gives, for an image, how many pixels beyond its ROI the function draws on. The rest of
+            a file then need not be read.
 
         Returns
         -------
         list
         """
-        return self._map(self._per_image(function, len(images)), images)
+        return self._map(self._per_image(function, len(images), reach), images)
 
     def _map(self, call: PerImage, images: list[Image]) -> list[Any]:
         return map_images(call, images, n_jobs=self._setting("n_jobs"), progress=self._progress)
@@ -117,14 +123,16 @@ class PerImageTransformer(TransformerMixin, BaseEstimator):
         """Return one of the running parameters: this step's, or else that of the work in hand."""
         return getattr(self, name) or getattr(current_config(), name)
 
-    def _per_image(self, function: Callable[[Image], Any], n_images: int) -> PerImage:
+    def _per_image(
+        self, function: Callable[[Image], Any], n_images: int, reach: Reach | None = None
+    ) -> PerImage:
         if getattr(function, "__self__", None) is self:
             # A copy of this step as it is now, since a lazy result may be made again later.
             snapshot = object.__new__(type(self))
             share = threads_per_image(self._setting("n_jobs"), n_images)
             vars(snapshot).update(vars(self), _thread_share=share)
             function = getattr(snapshot, function.__name__)
-        return per_image(function, self._setting("memory"), self)
+        return per_image(function, self._setting("memory"), self, reach)
 
     @property
     def _progress(self) -> str | None:

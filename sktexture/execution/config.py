@@ -13,6 +13,7 @@ class Run(NamedTuple):
 
     token: str
     scratch: str | None
+    remembers: bool = True  # results, and not only the parts of files
 
 
 @dataclass(frozen=True)

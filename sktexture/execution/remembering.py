@@ -36,12 +36,20 @@ class RunMemory:
             if (found := self._results.get(key)) is None:
                 with hold_notes() as notes:
                     found = compute(), notes
-                size = _bytes_in(found[0])
-                if size <= max(self._room, _ROW_BYTES * (not isinstance(found[0], Image))):
-                    self._results[key], self._room = found, self._room - size
+                self.write(key, found)
         for held in found[1]:
             note(*held)
         return found[0] if isinstance(found[0], Image) else copy.copy(found[0])
+
+    def read(self, key: Hashable) -> Any:
+        """Return what was written under a key, or None."""
+        return self._results.get(key)
+
+    def write(self, key: Hashable, found: tuple[Any, list[Note]]) -> None:
+        """Keep a result with its notes, if there is room."""
+        size = _bytes_in(found[0])
+        if size <= max(self._room, _ROW_BYTES * (not isinstance(found[0], Image))):
+            self._results[key], self._room = found, self._room - size
 
 
 def _bytes_in(result: Any) -> int:

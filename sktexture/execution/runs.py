@@ -8,7 +8,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
-from sktexture.execution.config import Run, configured
+from sktexture.execution.config import Run, configured, current_config
 from sktexture.execution.parallel import on_a_cluster
 from sktexture.execution.remembering import forget
 from sktexture.execution.store import check_memory, open_store
@@ -45,3 +45,14 @@ def running(
         stack.callback(forget, run.token)
         with configured(memory=memory, n_jobs=n_jobs, run=run):
             yield
+
+
+@contextmanager
+def reading_once() -> Iterator[None]:
+    """Keep the parts of files that are read, unless a run does so already."""
+    with ExitStack() as stack:
+        if current_config().run is None:
+            run = Run(uuid.uuid4().hex, None, remembers=False)
+            stack.callback(forget, run.token)
+            stack.enter_context(configured(run=run))
+        yield

@@ -17,12 +17,12 @@ from sktexture.base.wrappers import stages
 from sktexture.execution.parallel import map_images
 from sktexture.features.catalogue_extractor import CatalogueExtractor
 from sktexture.features.histogram import HistogramStats
-from sktexture.filters.base import VOTERS, ImageFilter, box_near_roi, without_unit
+from sktexture.filters.base import VOTERS, ImageFilter, without_unit
 from sktexture.filters.gaussian import LoGFilter
 from sktexture.filters.wavelets import WaveletFilter
 from sktexture.image import Array, Box, Image, LazyImage
 from sktexture.image.lazy import MadeImage
-from sktexture.kernels.filters.gaps import GAP_REACH
+from sktexture.image.parts import GAP_REACH, box_near_roi
 
 _DEFAULT_SIGMAS = (1, 2, 4)
 _KEPT_BYTES = 2**29  # of crops, while fitting. Cases beyond that are read again if needed.

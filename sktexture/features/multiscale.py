@@ -21,10 +21,10 @@ from sktexture.features.lbp import LBPExtractor
 from sktexture.features.profiles import ends_without_outliers
 from sktexture.features.shape import ShapeExtractor
 from sktexture.features.titles import COOCCURRENCE, DIRECTION, EDGE, FIRST_ORDER, SIZE
-from sktexture.filters.base import box_near_roi
 from sktexture.filters.gaussian import GradientFilter, LoGFilter
 from sktexture.image import Array, Box, Image, as_volume, coarsest_axis, format_shape
 from sktexture.image.colour import is_colour_study
+from sktexture.image.parts import box_near_roi
 from sktexture.kernels.region import Region
 from sktexture.kernels.shape.outline import edge_pixels
 from sktexture.kernels.texture.grid import lay_out

@@ -12,9 +12,11 @@ from numpy.typing import ArrayLike
 from sktexture.base.image_step import NO_UNIT, ImageStep
 from sktexture.base.parameters import check_option
 from sktexture.exceptions import ImageError, SizeLimitError, SmallROIWarning, note
-from sktexture.image import SAME_SIZE, Array, Box, Image, LazyImage, as_volume, bounding_box
+from sktexture.image import SAME_SIZE, Array, Box, Image, LazyImage, as_volume
+from sktexture.image.arrays import widened, within
 from sktexture.image.lazy import MadeImage, PartlyMadeImage, Reach
-from sktexture.kernels.filters.gaps import GAP_REACH, fill_gaps
+from sktexture.image.parts import GAP_REACH, box_near_roi
+from sktexture.kernels.filters.gaps import fill_gaps
 from sktexture.kernels.filters.separable import BORDERS, Bank, convolve
 from sktexture.kernels.region import Region
 
@@ -106,10 +108,10 @@ class ImageFilter(ImageStep):
         """Return the response of a loaded image inside `box`, at the cost of that part alone."""
         grid, shape = self._grid(image), image.pixels.shape
         radii = self._radii_by_axis(image, grid)
-        window = grown(box, radii, shape)
+        window = widened(box, radii, shape)
         missing = _missing(image, window)
         if missing is not None:
-            window = grown(box, [GAP_REACH * radius for radius in radii], shape)
+            window = widened(box, [GAP_REACH * radius for radius in radii], shape)
             missing = _missing(image, window)
         volume, inner = image.pixels[window], within(box, window)
         if volume.dtype != np.float32:
@@ -209,34 +211,6 @@ def checked_radius(pixels: float) -> int:
             "Check the image's spacing, or use a smaller filter."
         )
     return int(pixels + 0.5)
-
-
-def grown(box: Box, radii: Sequence[int], shape: Sequence[int]) -> Box:
-    """Return a box with `radii` more pixels on each side, as far as the image goes."""
-    return tuple(
-        slice(max(side.start - radius, 0), min(side.stop + radius, size))
-        for side, radius, size in zip(box, radii, shape, strict=True)
-    )
-
-
-def within(box: Box, window: Box) -> Box:
-    """Return a box as counted from the corner of a window around it."""
-    return tuple(
-        slice(side.start - outer.start, side.stop - outer.start)
-        for side, outer in zip(box, window, strict=True)
-    )
-
-
-def box_near_roi(image: Image, reach: ArrayLike) -> Box:
-    """Return the box that holds the ROI, its outline, and `reach` pixels around them."""
-    box = image.roi_box or Region(image).box  # which refuses an empty mask
-    if image.outline is not None:
-        box = tuple(
-            slice(min(side.start, wider.start), max(side.stop, wider.stop))
-            for side, wider in zip(box, bounding_box(image.outline) or box, strict=True)
-        )
-    radii = np.ceil(np.minimum(reach, EVERYWHERE)) + np.zeros(len(box))
-    return grown(box, radii.astype(np.int64).tolist(), image.pixels.shape)
 
 
 def without_unit(image: Image, box: Box) -> Image:

@@ -9,10 +9,11 @@ import numpy as np
 
 from sktexture.base.declaring import declare
 from sktexture.base.parameters import check_count, check_option
-from sktexture.filters.base import MAX_RADIUS, Grid, ImageFilter, check_is_volume, grown, within
+from sktexture.filters.base import MAX_RADIUS, Grid, ImageFilter, check_is_volume
 from sktexture.filters.mean import mean_bank
 from sktexture.filters.rotations import POOLINGS, pooled_bank
 from sktexture.image import Array, Box
+from sktexture.image.arrays import widened, within
 from sktexture.kernels.filters.separable import Bank, convolve
 
 _ROWS = {
@@ -91,7 +92,9 @@ class LawsFilter(ImageFilter):
         if self.energy is None:
             return super().respond(volume, box, grid)
         mean = mean_bank(2 * self.energy + 1, len(self.kernel) == 6)
-        wider = grown(box, volume.shape if self.border == "periodic" else mean.radii, volume.shape)
+        wider = widened(
+            box, volume.shape if self.border == "periodic" else mean.radii, volume.shape
+        )
         response = super().respond(volume, wider, grid)
         return convolve(np.abs(response, out=response), mean, within(box, wider), self.border)
 

@@ -36,7 +36,7 @@ def bounding_box(mask: Array) -> Box | None:
     if mask.ndim == 1:
         filled = mask.nonzero()[0]
         return (slice(int(filled[0]), int(filled[-1]) + 1),) if filled.size else None
-    first = bounding_box(np.logical_or.reduce(mask.reshape(len(mask), -1), axis=1))
+    first = bounding_box(np.logical_or.reduce(mask, axis=tuple(range(1, mask.ndim))))
     rest = first and bounding_box(np.logical_or.reduce(mask[first], axis=0))
     return first and rest and first + rest
 
@@ -69,3 +69,8 @@ def within(box: Box, wider: Box) -> Box:
     return tuple(
         slice(a.start - b.start, a.stop - b.start) for a, b in zip(box, wider, strict=True)
     )
+
+
+def turned_array(array: Array, order: Sequence[int], signs: Sequence[int]) -> Array:
+    """View an array with its axes in `order`, each then reversed if its sign is -1."""
+    return array.transpose(order)[tuple(slice(None, None, sign) for sign in signs)]

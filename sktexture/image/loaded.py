@@ -11,7 +11,14 @@ from typing import Any
 import numpy as np
 
 from sktexture.exceptions import ImageError, SktextureError
-from sktexture.image.arrays import Array, Box, bounding_box, coarsest_axis, format_shape
+from sktexture.image.arrays import (
+    Array,
+    Box,
+    bounding_box,
+    coarsest_axis,
+    format_shape,
+    turned_array,
+)
 from sktexture.image.checks import checked_mask, checked_pixels, checked_spacing
 from sktexture.image.colour import brightness, checked_colours, colours_last, each_colour, white_of
 from sktexture.image.geometry import DrawnMask, Geometry
@@ -74,6 +81,8 @@ class Image:
         That file's origin, to the last digit, which turning the image does not keep.
     drawn_mask : tuple, optional
         The ROI as its file has it, if that is on another grid. Changing the mask or grid drops it.
+    cut_away : tuple of (int, int), optional
+        If only a part of the file was read: the pixels before and after it, along each axis.
     rgb : array of the same shape and a last axis of 3, optional
         The colours, on the scale of `pixels`, which is their brightness. New pixels drop them.
     white : float, optional
@@ -121,6 +130,7 @@ class Image:
     stored_steps: tuple[tuple[float, ...], ...] | None = None
     stored_origin: tuple[float, ...] | None = None
     drawn_mask: DrawnMask | None = None
+    cut_away: tuple[tuple[int, ...], ...] | None = None
     rgb: Array | None = None
     white: float | None = None
     faint_rgb: Array | None = None
@@ -295,8 +305,7 @@ class Image:
         image = self.load()
         if image.slice_axis == 0:
             return array
-        order, signs = image.turn_to_slices()
-        return array.transpose(order)[_flips(signs)]
+        return turned_array(array, *image.turn_to_slices())
 
     def from_slices_first(self, array: Array) -> Array:
         """View an array that has the axes of `slices_first` with this image's axes."""
@@ -304,7 +313,7 @@ class Image:
         if image.slice_axis == 0:
             return array
         order, signs = image.turn_to_slices()
-        return array[_flips(signs)].transpose(np.argsort(order))
+        return turned_array(array, range(3), signs).transpose(np.argsort(order))
 
     def turn_to_slices(self) -> tuple[list[int], list[int]]:
         """Return the arguments with which `turned` makes `slices_first` of a volume."""
@@ -328,10 +337,12 @@ class Image:
             )
         slice_axis = image._fields()["slice_axis"]
         return image.map_arrays(
-            lambda array: array.transpose(order)[_flips(signs)],
+            lambda array: turned_array(array, order, signs),
             spacing=spacing and tuple(spacing[axis] for axis in order),
             geometry=geometry,
             slice_axis=None if slice_axis is None else order.index(slice_axis),
+            cut_away=image.cut_away
+            and tuple(image.cut_away[a][::sign] for a, sign in zip(order, signs, strict=True)),
         )
 
     def map_arrays(self, function: Callable[[Array], Array], **changes: Any) -> "Image":
@@ -342,7 +353,7 @@ class Image:
             for key, v in fields.items()
             if isinstance(v, np.ndarray)
         }
-        return _rebuild(fields | arrays | {"drawn_mask": None} | changes)
+        return _rebuild(fields | arrays | {"drawn_mask": None, "cut_away": None} | changes)
 
     def shown(self) -> Array:
         """Return the colours from 0 to 1, as plots take them, or else the pixels."""
@@ -393,10 +404,6 @@ _field_values = attrgetter(*FIELDS)
 
 def _rebuild(fields: dict[str, Any]) -> Image:
     return Image(**fields)
-
-
-def _flips(signs: Sequence[int]) -> Box:
-    return tuple(slice(None, None, sign) for sign in signs)
 
 
 def case_name(index: int, image: Image) -> str:

@@ -18,8 +18,8 @@ from sktexture.exceptions import StudyError
 from sktexture.execution.recording import silenced
 from sktexture.features.naming import describe_columns
 from sktexture.features.titles import EDGE
-from sktexture.filters.base import box_near_roi
 from sktexture.image import Array, Image
+from sktexture.image.parts import box_near_roi
 from sktexture.inspection.tracing import Measured, follow
 from sktexture.kernels.region import Region
 from sktexture.models.case_features import CaseFeatures

@@ -2,24 +2,26 @@
 
 import itertools
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from types import MappingProxyType
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from scipy import ndimage
-from scipy.optimize import linear_sum_assignment
 
 from sktexture.exceptions import ReadError
 from sktexture.image import (
     SAME_SIZE,
     Array,
+    Box,
     Geometry,
     Image,
     as_volume,
+    bounding_box,
     coarsest_axis,
     format_shape,
 )
+from sktexture.image.arrays import turned_array
 
 if TYPE_CHECKING:
     from pydicom import Dataset
@@ -43,13 +45,14 @@ _UNITS = {
     1000.0: "m meter metre",
 }
 _MILLIMETRES = {name: size for size, names in _UNITS.items() for name in names.split()}
+Turn = tuple[list[int], list[int]]  # the arguments of `Image.turned`
 
 
 class Scan(NamedTuple):
     """An image as it was read, with what only the matching of its mask needs to know."""
 
     image: Image
-    reordered: bool = False  # the axes are not in their stored order
+    turn: Turn | None = None  # from the stored axes to the image's, if they differ
     orientation_tag: int = 1
     remark: str = ""  # to be mentioned if the mask does not fit
     to_qform: Array | None = None  # from LPS by a NIfTI sform to LPS by a qform that differs
@@ -60,6 +63,38 @@ class Scan(NamedTuple):
     numbered_backwards: bool = False  # DICOM counts its files or frames in another order
     # Each frame of a DICOM series by UID and number: how far its volume is from the one read.
     sources: Mapping[tuple[str, int], int] = MappingProxyType({})
+    # Gives a box of the stored axes as fields of an `Image`. The image's own pixels are then blank.
+    fetch: Callable[[Box], dict[str, Array]] | None = None
+
+    @property
+    def reordered(self) -> bool:
+        """Whether the axes are not in their stored order."""
+        return self.turn is not None
+
+    def arrays_in(self, box: Box) -> dict[str, Array]:
+        """Return the pixels in a box of the image, and any padding that is declared there."""
+        shape = self.image.pixels.shape
+        if self.fetch is None:
+            own = {"pixels": self.image.pixels, "padding": self.image.padding}
+            return {field: array[box] for field, array in own.items() if array is not None}
+        order, signs = self.turn or ([0, 1, 2], [1, 1, 1])
+        stored = list(box)
+        for side, size, axis, sign in zip(box, shape, order, signs, strict=True):
+            taken = range(size)[::sign][side][::sign]
+            stored[axis] = slice(taken.start, taken.stop, taken.step)
+        return {k: turned_array(v, order, signs) for k, v in self.fetch(tuple(stored)).items()}
+
+    def filled(self) -> "Scan":
+        """Return the scan with all its pixels."""
+        if self.fetch is None:
+            return self
+        image = self.image.replace(**self.arrays_in((slice(None),) * 3))
+        return self._replace(image=image, fetch=None)
+
+
+def no_pixels(shape: tuple[int, ...]) -> Array:
+    """Return an array that stands in for pixels that are not yet read, and takes no memory."""
+    return np.broadcast_to(np.int8(0), shape)
 
 
 def millimetres(unit: str) -> float | None:
@@ -79,8 +114,8 @@ def placed(pixels: Array, origin: Array, steps: Array, **fields: object) -> Scan
     directions = tuple(map(tuple, (steps / spacing[:, None]).tolist()))
     geometry = Geometry(tuple(np.asarray(origin, float).tolist()), directions)
     image = Image(pixels).replace(spacing=spacing, geometry=geometry, **fields)
-    turned = reorient(image, LPS_AXES) if pixels.ndim == 3 else image
-    return Scan(turned, reordered=turned is not image)
+    turn = _turn_toward(image, LPS_AXES) if pixels.ndim == 3 else None
+    return Scan(image.turned(*turn) if turn else image, turn)
 
 
 def on_grid(pixels: Array, steps: Array | None, origin: Array | None, stated: int | None) -> Scan:
@@ -142,16 +177,20 @@ def stored_slice_axis(spacing: Sequence[float], stated: int | None) -> int | Non
 
 def reorient(image: Image, axes: tuple[tuple[float, ...], ...]) -> Image:
     """Swap and flip a placed image's axes, so that they point most nearly along `axes`."""
+    turn = _turn_toward(image, axes)
+    return image.turned(*turn) if turn else image
+
+
+def _turn_toward(image: Image, axes: tuple[tuple[float, ...], ...]) -> Turn | None:
     assert image.geometry is not None
     directions = np.array(image.geometry.directions)
     agreement = np.array(axes) @ directions.T
     # At exactly 45 degrees, the choice must follow the direction and not the stored order.
     tie_break = 1e-5 * np.outer(np.arange(len(axes)), np.abs(directions @ [1, 2**0.5, 5**0.5]))
-    _, order = linear_sum_assignment(np.abs(agreement).round(3) + tie_break, maximize=True)
-    signs = np.where(agreement[np.arange(len(axes)), order] < 0, -1, 1)
-    if (order == np.arange(len(axes))).all() and (signs > 0).all():
-        return image
-    return image.turned(order.tolist(), signs.tolist())
+    fit, own = np.abs(agreement).round(3) + tie_break, list(range(len(axes)))
+    order = list(max(itertools.permutations(own), key=lambda order: fit[own, order].sum()))
+    signs = np.where(agreement[own, order] < 0, -1, 1).tolist()
+    return None if order == own and min(signs) > 0 else (order, signs)
 
 
 def volume_steps(image: Image) -> Array:
@@ -192,8 +231,10 @@ def add_aligned(mask: Image, image: Image, roi: Array) -> None:
         )
 
     order = np.abs(turn).argmax(axis=0)
-    marked = marked.transpose(order)[tuple(slice(None, None, s) for s in turn.sum(axis=0))]
-    first = shift + (corners @ turn).min(axis=0)
+    marked = turned_array(marked, order, turn.sum(axis=0))
+    if (box := bounding_box(marked)) is None:
+        return
+    marked, first = marked[box], shift + (corners @ turn).min(axis=0) + [s.start for s in box]
     low = np.maximum(first, 0)
     high = np.maximum(np.minimum(first + marked.shape, target.shape), low)
     overlap = marked[tuple(map(slice, low - first, high - first))]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from sktexture.exceptions import ReadError
-from sktexture.image import Array
+from sktexture.image import Array, bounding_box
 
 Label = float | str | Sequence[float | str] | None
 _LISTED = 20
@@ -47,6 +47,9 @@ def choose(options: dict[float, str], label: Label) -> list[float]:
 
 def roi_of(labels: Array, label: Label) -> Array:
     """Return the pixels of a label map that have the chosen value, or its only non-zero value."""
+    roi = labels != 0
+    box = bounding_box(roi) or (slice(1),) * roi.ndim
+    labels = labels[box]
     if labels.dtype.kind == "f":
         if not np.isfinite(labels).all():
             raise ReadError("it holds NaN or infinity. Save it with 0 outside the ROI.")
@@ -54,7 +57,7 @@ def roi_of(labels: Array, label: Label) -> Array:
         if np.abs(labels - rounded).max() < 1e-3 and rounded.any():  # scaled storage blurs integers
             labels = rounded
     present = np.unique(labels[labels != 0]).tolist()
-    roi = np.zeros(labels.shape, bool)
+    roi[box] = False
     for value in choose(dict.fromkeys(present, ""), label):
-        roi |= labels == value
+        roi[box] |= labels == value
     return roi

@@ -5,16 +5,19 @@ Each format's library is imported on first use: together they take a second to i
 
 import os
 import zipfile
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import IO
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from sktexture.exceptions import MissingFileError, ReadError, SktextureError
 from sktexture.image import Array, Image
 from sktexture.image.geometry import DrawnMask
+from sktexture.image.lazy import Reach
 from sktexture.image.padding import corner_plateau
+from sktexture.image.parts import box_near_roi, cut_out, has_gaps
 from sktexture.io.disk.files import PathLike, first_bytes, naming, visible_files
 from sktexture.io.fitting import as_drawn, fitted
 from sktexture.io.formats import picture
@@ -102,23 +105,43 @@ def read_image(
     >>> image.pixels.shape, image.spacing, image.hounsfield
     ((128, 128), (0.661468, 0.661468), True)
     """
+    return read_within(None, path, mask, label, series, volume, resample_mask, suv)
+
+
+def read_within(
+    reach: Reach | None,
+    path: PathLike | object,
+    mask: PathLike | object | None,
+    label: Label,
+    series: int | str | None,
+    volume: int | None,
+    resample_mask: bool,
+    suv: bool,
+) -> Image:
+    """Like `read_image`, but a volume may be cut to a `reach` around its ROI."""
     if mask is None and label is not None:
         raise ReadError(f"label={label!r} chooses among a mask's labels. Give the mask too.")
     name, mask_name = (
         str(one) if isinstance(one, str | os.PathLike) else "" for one in (path, mask)
     )
-    with naming(name or "image"), as_file(path, "path", suv) as file:
-        choice = VolumeChoice(volume)
-        scan = _read_scan(file, choice, series=series, suv=suv)
-        choice.in_image = choice.in_image or 1
-        padding = _padding(scan.image)
     roi = drawn = None
-    if mask is not None:
-        with naming(f"mask {mask_name}".strip()), as_file(mask, "mask") as file:
-            roi, drawn = _read_roi(file, label, scan, choice, resample_mask)
-            roi.flags.writeable = False  # spares a copy
-    image = scan.image if name else scan.image.replace(source=None, source_files=())
-    image = image.replace(name=name or None, mask=roi, drawn_mask=drawn, padding=padding)
+    with ExitStack() as files:
+        with naming(name or "image"):
+            file, choice = files.enter_context(as_file(path, "path", suv)), VolumeChoice(volume)
+            scan = _read_scan(file, choice, series=series, suv=suv)
+            choice.in_image = choice.in_image or 1
+        if mask is not None:
+            with naming(f"mask {mask_name}".strip()), as_file(mask, "mask") as file:
+                roi, drawn = _read_roi(file, label, scan, choice, resample_mask)
+                roi.flags.writeable = False  # spares a copy
+        image = scan.image if name else scan.image.replace(source=None, source_files=())
+        scan = scan._replace(image=image.replace(name=name or None, mask=roi, drawn_mask=drawn))
+        radii = reach(scan.image) if reach and _can_be_cut(scan.image) else None
+        with naming(name or "image"):
+            if radii is not None and (part := _part(scan, radii)):
+                return part
+            image = scan.filled().image
+    image = image.replace(padding=_padding(image))
     if roi is None or image.marks is None:
         return image
     # A stained cell on a pale ground: what looked like marks is what the mask is for.
@@ -129,7 +152,7 @@ def read_image(
 def read_alone(path: PathLike, volume: int | None = None, as_mask: bool = False) -> Scan:
     """Read one file on its own grid. A mask keeps its labels, and is aligned with nothing."""
     with naming(f"{'mask ' * as_mask}{path}"):
-        return _read_scan(Path(path), VolumeChoice(volume), as_mask, suv=False)
+        return _read_scan(Path(path), VolumeChoice(volume), as_mask, suv=False).filled()
 
 
 def format_of(path: Path) -> str | None:
@@ -250,6 +273,25 @@ def _read_numpy(path: Path) -> Image:
             return checked(member)
 
 
+def _can_be_cut(image: Image) -> bool:
+    is_grey_volume = image.pixels.ndim == 3 and image.is_colour is False
+    return is_grey_volume and image.mask is not None and image.roi_box is not None
+
+
+def _part(scan: Scan, radii: ArrayLike) -> Image | None:
+    """Read the box around the ROI alone, unless it has gaps, whose filling draws on more."""
+    part = cut_out(scan.image, box := box_near_roi(scan.image, radii))
+    if part.cut_away is None:
+        return None
+    part = part.replace(**{field: array.copy() for field, array in scan.arrays_in(box).items()})
+    if part.pixels.min() < _LOWEST_HOUNSFIELD:
+        corners = tuple(slice(None, None, max(n - 1, 1)) for n in scan.image.pixels.shape)
+        lowest = scan.arrays_in(corners)["pixels"].min()
+        if lowest < _LOWEST_HOUNSFIELD and (part.pixels == lowest).any():  # which may be padding
+            return None
+    return None if has_gaps(part) else part
+
+
 def _padding(image: Image) -> Array | None:
     """Return the declared padding, or else a plateau below air that reaches the corners."""
     if image.padding is not None or image.hounsfield is False:
@@ -276,7 +318,7 @@ def _read_roi(
 
         mask = read_nrrd_mask(path, label, volume)
     else:
-        mask = _read_scan(path, volume, as_mask=True, suv=False)
+        mask = _read_scan(path, volume, as_mask=True, suv=False).filled()
         if mask.image.is_colour:
             raise ReadError("it is in true colour, and so holds no labels. Save it as PNG.")
         mask = mask._replace(image=mask.image.replace(pixels=roi_of(mask.image.pixels, label)))

@@ -7,9 +7,10 @@ import numpy as np
 
 from sktexture.exceptions import ReadWarning, note
 from sktexture.image import Image, LazyImage
+from sktexture.image.lazy import Reach
 from sktexture.io.disk.files import PathLike
 from sktexture.io.labels import Label
-from sktexture.io.reading import read_image
+from sktexture.io.reading import read_within
 
 _ROUNDING = 0.01  # tables give sizes to two or three digits
 
@@ -50,15 +51,13 @@ class ImageSource:
         mask = None if mask is None else os.path.abspath(mask)
         return cls(os.path.abspath(path), mask, label, spacing, series, volume, resample_mask, suv)
 
-    def read(self) -> Image:
-        """Read the files."""
+    def read(self, reach: Reach | None = None) -> Image:
+        """Read the files: all pixels, or at least those within a `reach` of the ROI."""
         arguments = dict(vars(self))
         given = arguments.pop("spacing")
-        image = read_image(**arguments)
-        if given is None:
-            return image
-        if image.spacing is None:
-            return image.replace(spacing=given if len(given) > 1 else given[0])
+        image = read_within(reach and (lambda blank: reach(self._spaced(blank))), **arguments)
+        if given is None or image.spacing is None:
+            return self._spaced(image)
         # Fewer sizes than axes speak of the pixels within a slice.
         stated = image.spacing if len(given) == 3 else image.slices_first().spacing[-2:]  # type: ignore[index]
         if len(given) > len(stated) or not np.allclose(given, stated, rtol=_ROUNDING):
@@ -68,6 +67,11 @@ class ImageSource:
                 f"{' x '.join(f'{size:.4g}' for size in image.spacing)} mm",
             )
         return image
+
+    def _spaced(self, image: Image) -> Image:
+        if self.spacing is None or image.spacing is not None:
+            return image
+        return image.replace(spacing=self.spacing if len(self.spacing) > 1 else self.spacing[0])
 
 
 class FileImage(LazyImage):
@@ -82,3 +86,9 @@ class FileImage(LazyImage):
     def load(self) -> Image:
         """Read the files."""
         return self.files.read().replace(name=self.name)
+
+    def load_near(self, reach: Reach | None) -> Image:
+        """Read at least the pixels within a `reach` of the ROI. None means all."""
+        if reach is None or type(self) is not FileImage:  # a subclass may read in its own way
+            return self.load()
+        return self.files.read(reach).replace(name=self.name)

@@ -6,6 +6,7 @@ import numpy as np
 
 from sktexture.exceptions import ImageError
 from sktexture.image import Array, Image, bounding_box
+from sktexture.image.parts import box_of_roi
 from sktexture.kernels.compiling import read_only
 from sktexture.kernels.spans import values_inside
 
@@ -17,13 +18,7 @@ class Region:
     """
 
     def __init__(self, image: Image) -> None:
-        box = image.roi_box
-        if box is None:
-            covered = image.mask is not None and image.mask.any()
-            raise ImageError(
-                f"the mask is empty{' but for padding' if covered else ''}. "
-                "Give a mask that marks the ROI, or leave the case out."
-            )
+        box = box_of_roi(image)
         self.image, self.box = image, box
         self.pixels = image.pixels[box]
         inside = np.ones(self.pixels.shape, bool) if image.mask is None else image.mask[box]

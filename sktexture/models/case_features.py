@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from sktexture.base.case_transformer import CaseTransformer
 from sktexture.base.columns import CLINICAL_PREFIX
-from sktexture.base.declaring import declare, learned
+from sktexture.base.declaring import declare, learned, tags_of
 from sktexture.base.extractor import Extractor, Feature, feature_table
 from sktexture.base.inputs import CaseFrame
 from sktexture.exceptions import StudyError
@@ -109,6 +109,12 @@ class CaseFeatures(CaseTransformer):
         """Return how many pixels beyond the ROI, in all or per axis, the features draw on."""
         return reduce(np.maximum, (np.asarray(part.reach(image)) for part in self._parts()))
 
+    def reach_of_fit(self, image: Image) -> Array:
+        """Return how far beyond the ROI the parts are known to look, in `fit` and afterwards."""
+        parts = self._parts()
+        is_local = not any(tags_of(part).learns_from_whole for part in parts)
+        return _sure_reach(parts, image) if is_local else np.array(np.inf)
+
     def learn_cases(self, cases: CaseFrame) -> None:
         if (
             self.delta is not None
@@ -159,7 +165,10 @@ class CaseFeatures(CaseTransformer):
             width = sum(len(part.feature_names()) for part in parts)
             blocks.append(block := np.full((len(cases.frame), width), np.nan))
             rows = self.map_column(
-                partial(_features_of, parts), name, cases.images[name] if parts else {}
+                partial(_features_of, parts),
+                name,
+                cases.images[name] if parts else {},
+                partial(_sure_reach, parts),
             )
             for row, values in rows.items():
                 block[row] = values
@@ -240,3 +249,9 @@ class CaseFeatures(CaseTransformer):
 
 def _features_of(extractors: list[Extractor], image: Image) -> Array:
     return np.concatenate([extractor.transform_one(image) for extractor in extractors])
+
+
+def _sure_reach(parts: list[Any], image: Image) -> Array:
+    """Return the farthest reach. A user's code may read more than its `reach` says."""
+    reaches = (part.reach(image) if tags_of(part).keeps_to_reach else np.inf for part in parts)
+    return np.asarray(reduce(np.maximum, reaches, 0))

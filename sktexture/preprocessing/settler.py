@@ -3,10 +3,11 @@
 from collections import defaultdict
 from dataclasses import KW_ONLY
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
 from sktexture.base.case_transformer import CaseTransformer
@@ -19,6 +20,7 @@ from sktexture.exceptions import ImageError, UnitError
 from sktexture.image import Array, Image, LazyImage
 from sktexture.image.lazy import MadeImage
 from sktexture.image.summary import Summary
+from sktexture.kernels.filters.resampling import resampling_reach
 from sktexture.preprocessing import settling
 from sktexture.preprocessing.resampler import Resampler
 
@@ -146,6 +148,15 @@ class ImageSettler(CaseTransformer):
         names = self._checked_input_names(input_features)
         return names if self._table_width else np.array(self.layout_["columns"], dtype=object)
 
+    def reach_alone(self, image: Image) -> ArrayLike:
+        """Return how far beyond its ROI an image is resampled from, if it settles its own grid."""
+        if self.spacing is None or image.spacing is None:
+            return 0
+        if isinstance(self.spacing, str):
+            return np.inf
+        sizes = tuple(np.ravel(self.spacing).tolist())
+        return _Grid(sizes, False, self.margin, self.margin_pixels).reach(image)
+
     def _summarise(self, cases: CaseFrame) -> _Summaries:
         return {
             name: self.map_column(summarise, name, images) for name, images in cases.images.items()
@@ -201,23 +212,42 @@ class ImageSettler(CaseTransformer):
             }
             # No method of this step, so that folds that agree on the spacing share the cache.
             spacing, is_learned = settled["spacing"] or (), isinstance(self.spacing, str)
-            resample = partial(_resampled, spacing, is_learned, self.margin, self.margin_pixels)
+            grid = _Grid(spacing, is_learned, self.margin, self.margin_pixels)
             done = {
                 row: x.with_summary(known[row]) if isinstance(x, LazyImage) else x
                 for row, x in images.items()
             }
-            done |= self.map_column(resample, name, to_resample)
+            done |= self.map_column(partial(_resampled, grid), name, to_resample, grid.reach)
             frame[name] = as_column([done.get(row) for row in range(len(frame))])[:, 0]
         is_frame = isinstance(X, pd.DataFrame) or frame.shape[1] > 1
         return frame if is_frame else frame.to_numpy(copy=True)
 
 
-def _resampled(
-    spacing: settling.Sizes, is_learned: bool, margin: float | None, pixels: float, image: Image
-) -> Image:
-    sizes = settling.target_spacing(image.spacing or (), image.slice_axis, spacing, is_learned)
-    if margin is not None:
-        margin = max(margin, pixels * max(spacing))
+class _Grid(NamedTuple):
+    """The spacing that a column's images get, and how much around their ROIs."""
+
+    spacing: settling.Sizes
+    is_learned: bool
+    margin: float | None
+    margin_pixels: float
+
+    def of(self, image: Image) -> tuple[settling.Sizes, float | None]:
+        """Return an image's new spacing, and the margin in mm."""
+        old = image.spacing or ()
+        sizes = settling.target_spacing(old, image.slice_axis, self.spacing, self.is_learned)
+        if self.margin is None:
+            return sizes, None
+        return sizes, max(self.margin, self.margin_pixels * max(self.spacing))
+
+    def reach(self, image: Image) -> ArrayLike:
+        """Return how many of an image's pixels beyond its ROI the new ones draw on."""
+        sizes, margin = self.of(image)
+        is_known = margin is not None and len(sizes) == len(image.spacing or ())
+        return resampling_reach(image, sizes, margin or 0) if is_known else np.inf
+
+
+def _resampled(grid: _Grid, image: Image) -> Image:
+    sizes, margin = grid.of(image)
     image = image if image.is_colour else image.in_grey()  # faint colours have had their turn
     return Resampler(sizes, margin=margin).fit([image]).transform_one(image)
 

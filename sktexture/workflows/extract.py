@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from joblib import parallel_config
+from numpy.typing import ArrayLike
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
@@ -18,7 +19,9 @@ from sktexture.execution.parallel import Attempt, attempt_anything, map_images
 from sktexture.features.pyradiomics.parameters import Parameters
 from sktexture.image import Array, Image
 from sktexture.image.lazy import with_colour_settled
+from sktexture.models.case_features import CaseFeatures
 from sktexture.outcomes.choosing import kind_of_study
+from sktexture.preprocessing.settler import ImageSettler
 from sktexture.workflows.odd_cases import Measured, odd_cases
 from sktexture.workflows.recipes import feature_steps
 
@@ -39,8 +42,9 @@ def extract_table(
     """
     columns, steps = image_columns(study.X), feature_steps(recipe, size, parameters, network)
     new_sizes = parameters and parameters["setting"].get("resampledPixelSpacing")
+    measure = partial(_features, steps, size, new_sizes)
     features_of = partial(
-        attempt_anything, per_image(partial(_features, steps, size, new_sizes), memory)
+        attempt_anything, per_image(measure, memory, reach=partial(_reach, steps))
     )
     tables, attempts = [], {}
     for name, column in columns.items():
@@ -56,6 +60,14 @@ def extract_table(
     if not any(len(table) for table in tables):
         raise StudyError(f"No case can be used. The first, {cases['id'][0]}: {cases['error'][0]}")
     return pd.concat([cases, *(table.reindex(cases.index) for table in tables)], axis=1)
+
+
+def _reach(steps: Pipeline, image: Image) -> ArrayLike:
+    """Return how far beyond its ROI an image must be read."""
+    settler, features = steps[0], steps[1]
+    if not (isinstance(settler, ImageSettler) and isinstance(features, CaseFeatures)):
+        return np.inf
+    return np.maximum(settler.reach_alone(image), features.reach_of_fit(image))
 
 
 def _features(

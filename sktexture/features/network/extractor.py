@@ -15,9 +15,9 @@ from sktexture.base.transformer import ExampleImage
 from sktexture.exceptions import ModelFileError
 from sktexture.features.grey_levels import check_range
 from sktexture.features.network.layers import Network, load_network
-from sktexture.filters.base import box_near_roi
 from sktexture.image import Array, Box, Image, as_volume
 from sktexture.image.colour import is_colour_study
+from sktexture.image.parts import box_near_roi
 from sktexture.kernels.region import Region
 from sktexture.preprocessing.channels import like_training
 
@@ -32,7 +32,7 @@ _CT_WINDOWS = {(-60, 140): (-160.0, 240.0), (-1000, 300): _LUNG_WINDOW}
 _WIDEST_WINDOW = (-1000.0, 2000.0)
 
 
-@declare(keeps_to_reach=True)
+@declare(keeps_to_reach=True, learns_from_whole=True)
 class NetworkExtractor(Extractor):
     r"""Describe an ROI by four middle layers of a pretrained network.
 

@@ -27,6 +27,7 @@ from sktexture.features.pyradiomics.scripting import Switches
 from sktexture.features.pyradiomics.settings import SETTINGS, with_defaults
 from sktexture.features.pyradiomics.volumes import Volume
 from sktexture.image import Array, Image
+from sktexture.image.lazy import Reach
 from sktexture.kernels.region import Region
 
 
@@ -137,9 +138,11 @@ class PyRadiomicsExtractor(Switches, Extractor):
     def reach(self, image: Image) -> Array:
         return np.array(image.pixels.shape)  # normalising and several filters read it all
 
-    def map(self, function: Callable[[Image], Result], images: list[Image]) -> list[Result]:
+    def map(
+        self, function: Callable[[Image], Result], images: list[Image], reach: Reach | None = None
+    ) -> list[Result]:
         given = self.parameters_["setting"]
-        return super().map(function, [with_label(image, given) for image in images])
+        return super().map(function, [with_label(image, given) for image in images], reach)
 
     def transform_one(self, image: Image) -> Array:
         given = self.parameters_["setting"]

@@ -1,5 +1,7 @@
 """One DICOM file: opening it, decoding it, and the real values and spacing of its frames."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -77,6 +79,13 @@ def has_pixels(dataset: Dataset) -> bool:
     return any(tag in dataset for tag in PIXEL_TAGS)
 
 
+def is_grey(dataset: Dataset) -> bool:
+    """Whether each pixel is one value, and no colour."""
+    return text(dataset, "PhotometricInterpretation").startswith("MONO") and (
+        dataset.get("SamplesPerPixel") == 1
+    )
+
+
 def should_have_pixels(dataset: Dataset) -> bool:
     """Whether the file is meant to be an image. One that is cut short may not even say."""
     kind = dataset.file_meta.get("MediaStorageSOPClassUID") or dataset.get("SOPClassUID")
@@ -106,8 +115,19 @@ def frames_shape(dataset: Dataset) -> tuple[int, int, int]:
     return shape
 
 
-def decode(dataset: Dataset) -> Array:
-    """Return the values as (frames, rows, columns) and any colours, and let go of the bytes."""
+@contextmanager
+def _letting_go(dataset: Dataset) -> Iterator[None]:
+    """Forget the bytes of the pixels afterwards. They are read from the file again if need be."""
+    unread = {
+        tag: dataset.get_item(tag, keep_deferred=True) for tag in PIXEL_TAGS if tag in dataset
+    }
+    yield
+    for tag, element in unread.items():
+        dataset[tag] = element
+
+
+def check_pixels(dataset: Dataset) -> None:
+    """Refuse a file whose pixels are cut short or need another decoder, without decoding them."""
     shape, syntax = frames_shape(dataset), dataset.file_meta.TransferSyntaxUID
     if syntax in _JPEG_FAMILY:
         if syntax in _NEED_GDCM and not pixels.get_decoder(syntax).is_available:
@@ -117,16 +137,25 @@ def decode(dataset: Dataset) -> Array:
                 "12-bit lossy JPEG needs a decoder under the GPL. "
                 "Run: pip install pylibjpeg pylibjpeg-libjpeg"
             )
-        for frame in encaps.generate_frames(dataset.PixelData, number_of_frames=shape[0]):
+        with _letting_go(dataset):
+            data = dataset.PixelData
+        for frame in encaps.generate_frames(data, number_of_frames=shape[0]):
             if b"\xff\xd9" not in frame[-16:]:  # some decoders would make up the missing pixels
                 raise ReadError("its compressed pixel data is truncated. Copy it again.")
     elif syntax in uid.UncompressedTransferSyntaxes:
-        n_bytes = sum(len(dataset[tag].value or b"") for tag in PIXEL_TAGS if tag in dataset)
+        with _letting_go(dataset):
+            n_bytes = sum(len(dataset[tag].value or b"") for tag in PIXEL_TAGS if tag in dataset)
         if n_bytes < get_expected_length(dataset):
             raise too_short(shape)
-    stored = pixels.pixel_array(dataset)
-    for tag in PIXEL_TAGS:
-        dataset.pop(tag, None)
+
+
+def decode(dataset: Dataset) -> Array:
+    """Return the values as (frames, rows, columns) and any colours, and let go of the bytes."""
+    with _letting_go(dataset):
+        for tag in PIXEL_TAGS:
+            dataset.get(tag)  # reads the bytes, once for the check and the decoder
+        check_pixels(dataset)
+        shape, stored = frames_shape(dataset), pixels.pixel_array(dataset)
     if dataset.PhotometricInterpretation == "PALETTE COLOR":
         shown = pixels.apply_color_lut(stored, dataset)
         table = pixels.apply_color_lut(np.arange(256, dtype=np.uint8), dataset)

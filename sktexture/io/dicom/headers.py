@@ -29,7 +29,18 @@ _KEYWORDS = (  # in the order of the fields of a Header
 )
 _TAGS = [int(Tag(keyword)) for keyword in _KEYWORDS]
 _TRANSFER_SYNTAX, _DESCRIPTION = 0x00020010, 0x0008103E
-_NOTED = frozenset((*_TAGS, *PIXEL_TAGS, _TRANSFER_SYNTAX, _DESCRIPTION))
+# All that decides a slice's plane, how its pixels are stored, and what they mean.
+_SHARED_KEYWORDS = """TransferSyntaxUID ImageType Modality ImageOrientationPatient PixelSpacing
+    ImagerPixelSpacing SequenceOfUltrasoundRegions Rows Columns NumberOfFrames SamplesPerPixel
+    BitsAllocated BitsStored HighBit PixelRepresentation PhotometricInterpretation
+    PresentationLUTShape RescaleSlope RescaleIntercept RescaleType DoseGridScaling Units
+    ModalityLUTSequence RealWorldValueMappingSequence PixelPaddingValue PixelPaddingRangeLimit
+    BurnedInAnnotation"""
+_SHARED = [int(Tag(keyword)) for keyword in _SHARED_KEYWORDS.split()]
+_INSTANCE_NUMBER, _FUNCTIONAL_GROUPS = 0x00200013, frozenset((0x52009229, 0x52009230))
+_NOTED = frozenset(
+    (*_TAGS, *_SHARED, *PIXEL_TAGS, *_FUNCTIONAL_GROUPS, _DESCRIPTION, _INSTANCE_NUMBER)
+)
 _META, _ITEMS, _DELIMITERS = 0x0002, 0xFFFE, (0xFFFEE00D, 0xFFFEE0DD)
 _EXPLICIT, _LENGTH = struct.Struct("<HH2sH").unpack_from, struct.Struct("<L").unpack_from
 _LONG_KINDS = frozenset(kind.encode() for kind in valuerep.EXPLICIT_VR_LENGTH_32)
@@ -81,6 +92,24 @@ class Header(NamedTuple):
         return self.class_uid == uid.SecondaryCaptureImageStorage and not self.position
 
 
+class PlainSlice(NamedTuple):
+    """A file that ends with its uncompressed pixels, and has no functional groups."""
+
+    header: Header
+    instance_number: str
+    shared: tuple[
+        bytes | int | None, ...
+    ]  # equal in files whose pixels are stored and scaled alike
+    pixels_at: int
+
+
+def skim_slice(path: Path) -> PlainSlice | None:
+    """Read a plain slice's header. Any other file gives None."""
+    with open(path, "rb") as file:
+        skimmed = _skim(path, file) if file.read(_PREAMBLE)[128:] == b"DICM" else None
+    return skimmed and skimmed[1]
+
+
 def read_header(path: Path) -> Header | None:
     """Return a file's header, or None if it is not DICOM and does not seem meant to be."""
     try:
@@ -89,8 +118,8 @@ def read_header(path: Path) -> Header | None:
             if not dicom.is_dicom(start):
                 is_damaged = dicom.seems_damaged(path, start)
                 return Header(path, "it is truncated, or not DICOM.") if is_damaged else None
-            if start[128:] == b"DICM" and (header := _skim(path, file)):
-                return header
+            if start[128:] == b"DICM" and (skimmed := _skim(path, file)):
+                return skimmed[0]
     except OSError as error:
         return Header(path, f"{error.strerror or 'it is truncated or damaged'}.")
     try:
@@ -109,14 +138,18 @@ def header_of(path: Path, dataset: Dataset) -> Header:
     return Header(path, fault, has_pixels, originals(dataset), *texts)
 
 
-def _skim(path: Path, file: BinaryIO) -> Header | None:
+def _skim(path: Path, file: BinaryIO) -> tuple[Header, PlainSlice | None] | None:
     """Step over the elements (PS3.5 7.1) of an ordinary image. Any other file gives None.
 
     pydicom makes an object of each element, which is most of the time that indexing would take.
     """
     size, data = os.fstat(file.fileno()).st_size, file.read(_SKIMMED_BYTES)
     at, depth, is_implicit = 0, 0, False
-    found: dict[int, str] = {}
+    found: dict[int, bytes] = {}
+
+    def text(tag: int) -> str:
+        return found.get(tag, b"").decode("latin-1").strip(" \0")
+
     while at + 12 <= len(data):
         group, number, kind, length = _EXPLICIT(data, at)
         if group == _ITEMS or (is_implicit and group != _META):
@@ -130,16 +163,21 @@ def _skim(path: Path, file: BinaryIO) -> Header | None:
         tag = group << 16 | number
         if tag in _NOTED and not depth:
             if tag in PIXEL_TAGS:
-                is_cut = length != UNDEFINED_LENGTH and _PREAMBLE + at + length > size
-                if found.get(_DESCRIPTION) == OUR_DESCRIPTION and not is_cut:
+                start = _PREAMBLE + at
+                is_cut = length != UNDEFINED_LENGTH and start + length > size
+                if text(_DESCRIPTION) == OUR_DESCRIPTION and not is_cut:
                     return None  # its originals are named inside sequences
-                texts = (found.get(wanted, "") for wanted in _TAGS)
-                return Header(path, "it is truncated." * is_cut, True, frozenset(), *texts)
-            found[tag] = data[at : at + length].decode("latin-1").strip(" \0")
+                fault = "it is truncated." * is_cut
+                header = Header(path, fault, True, frozenset(), *map(text, _TAGS))
+                if tag != PIXEL_TAGS[0] or start + length != size or _FUNCTIONAL_GROUPS & {*found}:
+                    return header, None
+                shared = (length, *map(found.get, _SHARED))
+                return header, PlainSlice(header, text(_INSTANCE_NUMBER), shared, start)
+            found[tag] = data[at : at + length]
             if tag == _TRANSFER_SYNTAX:
-                if found[tag] in _UNUSUAL_SYNTAXES:
+                if text(tag) in _UNUSUAL_SYNTAXES:
                     return None
-                is_implicit = found[tag] == uid.ImplicitVRLittleEndian
+                is_implicit = text(tag) == uid.ImplicitVRLittleEndian
         if length == UNDEFINED_LENGTH:  # a sequence or an item, which a delimiter ends
             depth += 1
         else:

@@ -3,6 +3,7 @@
 import os
 from collections import Counter, defaultdict
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -132,7 +133,7 @@ def _described(files: list[Header], key: Key) -> Row:
         frames = frames_of(first.path, dataset)
         if len(files) > 1 and frames[0].is_placed:
             places = [one.position.split("\\") for one in files if one.position]
-            frames = [frames[0]._replace(position=[*map(float, place)]) for place in places]
+            frames = [replace(frames[0], position=[*map(float, place)]) for place in places]
         is_old_multiframe = len(files) == 1 and "PerFrameFunctionalGroupsSequence" not in dataset
         is_placed = all(frame.is_placed for frame in frames) and not is_old_multiframe
         slices = by_position(frames) if is_placed else [[frame] for frame in frames]

@@ -1,6 +1,6 @@
 """DICOM images: a single frame, a multi-frame file, or a folder that holds one series."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
@@ -9,18 +9,16 @@ import numpy as np
 from sktexture.exceptions import ReadError, ReadWarning, note
 from sktexture.image import Array, Image, check_size
 from sktexture.io.dicom import frames as dicom
-from sktexture.io.dicom.headers import header_of
+from sktexture.io.dicom.headers import header_of, skim_slice
 from sktexture.io.dicom.identity import patient_keys
 from sktexture.io.dicom.planes import Frame, frames_of
 from sktexture.io.dicom.sorting import files_of_series, is_of_series, sort_series
-from sktexture.io.dicom.suv import in_pet_unit
+from sktexture.io.dicom.suv import pet_factors
+from sktexture.io.dicom.values import RealValues, one_of_each_storage
 from sktexture.io.dicom.volumes import volumes_of
 from sktexture.io.disk.files import first_bytes, naming, visible_files
 from sktexture.io.disk.tree import files_below
-from sktexture.io.formats.colours import with_marks_as_grey
-from sktexture.io.geometry import NOT_SQUARE, ROUNDING, Scan, placed
-
-# isort: split
+from sktexture.io.geometry import NOT_SQUARE, ROUNDING, Scan, no_pixels, placed
 
 
 def list_frames(path: Path, series: int | str | None = None) -> list[Frame]:
@@ -44,7 +42,7 @@ def list_frames(path: Path, series: int | str | None = None) -> list[Frame]:
 
 
 def _is_typed(frame: Frame, kind: str) -> bool:
-    return kind in dicom.raw_text(frame.dataset, "ImageType")
+    return kind in dicom.raw_text(frame.storage, "ImageType")
 
 
 def _only_series(folder: Path) -> list[Frame]:
@@ -79,16 +77,23 @@ def _only_series(folder: Path) -> list[Frame]:
 
 def _series_among(paths: list[Path]) -> list[list[Frame]]:
     headers, frames = [], {}
+    models: dict[object, Frame] = {}  # parsing each header would take most of the time
     for path in paths:
         with naming(path.name):
-            start = first_bytes(path)
-            if dicom.is_dicom(start):
+            plain = skim_slice(path)
+            if plain and (model := models.get(plain.shared)):
+                headers.append(plain.header)
+                frames[path] = [model.stored_alike(plain)]
+            elif dicom.is_dicom(start := first_bytes(path)):
                 header = header_of(path, dataset := dicom.open_dicom(path))
                 # One that has lost its pixels counts, so that reading it names the fault.
                 header = header._replace(has_pixels=dicom.should_have_pixels(dataset))
                 if header.is_image:
                     headers.append(header)
                     frames[path] = frames_of(path, dataset)
+                    if plain and len(frames[path]) == 1 and dicom.is_grey(dataset):
+                        frames[path][0].plain = plain
+                        models[plain.shared] = frames[path][0]
             elif dicom.seems_damaged(path, start):
                 raise ReadError("it is truncated, or not DICOM. Copy it again.")
     # A folder is one case, and some anonymisers give each of its files another patient id.
@@ -105,7 +110,7 @@ def read_dicom(
     if not 0 <= (volume or 0) < len(volumes):
         raise ReadError(f"it has no volume {volume}. Give volume= from 0 to {len(volumes) - 1}.")
     frames = volumes[volume or 0]
-    first, one_file = frames[0].dataset, frames[0].dataset is frames[-1].dataset
+    first, one_file = frames[0].dataset, frames[0].path == frames[-1].path
     shape = (len(frames), first.Rows, first.Columns)
     check_size(shape)
     # An old multi-frame file has one position, or none, for all its frames.
@@ -120,8 +125,13 @@ def read_dicom(
             f"its {len(frames)} images lack positions or spacing, so they form no volume. "
             "Pass each file by itself."
         )
-    pixels, padding, colours = _real_values(frames, shape)
-    pixels, unit = in_pet_unit(pixels, [(frame.dataset, frame.number) for frame in frames], suv)
+    factors = unit = None
+    if frames[0].storage.get("Modality") == "PT":
+        factors, unit = pet_factors([(frame.dataset, frame.number) for frame in frames], suv)
+    values, storages = (
+        RealValues(frames, factors),
+        [one.storage for one in one_of_each_storage(frames)],
+    )
     spacing, source = dicom.pixel_spacing(first, 0)
     fields = {
         "hounsfield": dicom.is_hounsfield(first),
@@ -132,26 +142,30 @@ def read_dicom(
         "unit": unit,
         "modality": str(first.get("Modality") or "") or None,
         "patient_keys": patient_keys(first),
-        "burned_in_text": any(dicom.has_burned_in_text(frame.dataset) for frame in frames),
+        "burned_in_text": any(map(dicom.has_burned_in_text, storages)),
     }
-    numbers = [(frame.dataset.get("InstanceNumber") or 0, frame.number) for frame in frames]
+    numbers = [(frame.instance[1], frame.number) for frame in frames]
     of_dicom: Any = {"header": frames[0].dataset, "numbered_backwards": numbers != sorted(numbers)}
     of_dicom["sources"] = {
-        (dicom.raw_text(frame.dataset, "SOPInstanceUID"), frame.number + 1): k - (volume or 0)
+        (frame.instance[0], frame.number + 1): k - (volume or 0)
         for k, some in enumerate(volumes)
         for frame in some
     }
     if spacing is None and len(set(dicom.numbers(first, "PixelAspectRatio", 2) or [1])) > 1:
         note(ReadWarning, NOT_SQUARE)
+    if steps is not None and len(frames) > 1 and all(map(dicom.is_grey, storages)):
+        values.check()
+        of_dicom["fetch"], arrays = values.in_box, {"pixels": no_pixels(shape)}
+    else:
+        arrays = values.in_box((slice(None),) * 3)
+    pixels = arrays.pop("pixels")
     if steps is not None:
-        scan = placed(
-            pixels, np.array(frames[0].position), steps, padding=padding, **fields, **colours
-        )
+        scan = placed(pixels, np.array(frames[0].position), steps, **fields, **arrays)
         return scan._replace(**of_dicom)
     if len(frames) > 1:
         between = dicom.numbers(first, "SpacingBetweenSlices", 1)
         spacing = [abs(between[0]), *spacing] if between and between[0] and spacing else None
-    image = Image(pixels, padding=padding).replace(**colours)
+    image = Image(pixels).replace(**arrays)
     image = image.map_arrays(lambda a: a[0] if len(a) == 1 else a, spacing=spacing, **fields)
     return Scan(image, **of_dicom)
 
@@ -164,7 +178,7 @@ def _names_within(path: Path, frames: list[Frame]) -> tuple[str, ...]:
 
 def _stack(frames: list[Frame]) -> tuple[list[Frame], Array]:
     """Sort the frames along their normal, check that they fill a grid, and return its steps."""
-    kinds = [(f.dataset.Rows, f.dataset.Columns) for f in frames]
+    kinds = [(f.storage.Rows, f.storage.Columns) for f in frames]
     planes = np.array([frame.plane_steps() for frame in frames])
     plane, shape = np.median(planes, axis=0), Counter(kinds).most_common(1)[0][0]
     pixel = np.linalg.norm(plane, axis=1).min()
@@ -201,46 +215,3 @@ def _stack(frames: list[Frame]) -> tuple[list[Frame], Array]:
     if np.abs(astray @ np.linalg.pinv(plane)).max() > 0.5:
         raise ReadError("its slices shift unevenly within their plane, so they form no grid.")
     return frames, np.vstack([step, plane])  # with gantry tilt, `step` is not along the normal
-
-
-def _real_values(
-    frames: list[Frame], shape: tuple[int, ...]
-) -> tuple[Array, Array | None, dict[str, Array]]:
-    """Return the pixels, the declared padding, and any colours under their field of `Image`."""
-    scales, by_file = [], defaultdict(list)
-    for index, frame in enumerate(frames):
-        with naming(frame.path.name):
-            scales.append(dicom.rescale(frame.dataset, frame.number))
-        by_file[frame.path].append(index)
-    slopes, intercepts = np.abs(scales).T
-    fits_float32 = (
-        all(frame.dataset.BitsAllocated <= 16 for frame in frames)
-        and not np.any(np.mod(scales, 1))
-        and (slopes * 2**16 + intercepts).max() < 2**24
-    )
-    pixels, padding = np.empty(shape, np.float32 if fits_float32 else np.float64), None
-    coloured: dict[int, Array] = {}
-    is_colour = False
-    for path, indices in by_file.items():
-        dataset = frames[indices[0]].dataset
-        with naming(path.name):
-            stored = dicom.decode(dataset)
-            if stored.ndim == 4:
-                shown = with_marks_as_grey(stored)
-                if shown.is_colour is not False:
-                    coloured |= {index: stored[frames[index].number] for index in indices}
-                stored, is_colour = shown.pixels, is_colour or bool(shown.is_colour)
-            for index in indices:
-                plane = stored[frames[index].number]
-                dicom.write_real_values(dataset, plane, scales[index], pixels[index])
-                if (declared := dicom.declared_padding(dataset, plane)) is not None:
-                    padding = np.zeros(shape, bool) if padding is None else padding
-                    padding[index] = declared
-    if padding is not None:
-        padding.flags.writeable = False  # spares a copy
-    if not coloured:
-        return pixels, padding, {}
-    rgb = np.empty((*shape, 3), next(iter(coloured.values())).dtype)
-    for index, plane in enumerate(pixels):
-        rgb[index] = coloured.get(index, plane[..., None])
-    return pixels, padding, {"rgb" if is_colour else "faint_rgb": rgb}

@@ -34,19 +34,17 @@ _UNIT_OF_CODE = {
 }
 
 
-def in_pet_unit(
-    pixels: Array, frames: Sequence[tuple[Dataset, int]], suv: bool
-) -> tuple[Array, str | None]:
-    """Return the real values of (file, frame) pairs and their unit. Only PET is converted."""
-    if frames[0][0].get("Modality") != "PT":
-        return pixels, None
+def pet_factors(
+    frames: Sequence[tuple[Dataset, int]], suv: bool
+) -> tuple[Array | None, str | None]:
+    """Return the factor to SUV of each (file, frame) pair, if that is wanted, and the unit."""
     frames = [(_as_before_conversion(*frame), frame[1]) for frame in frames]
     if not suv:
         units = {stored_unit(*frame) for frame in frames}
         if len(units) > 1:
             raise SUVError("its slices are stored in different units. Read it as SUV.")
         unit, kind = units.pop()
-        return pixels, SUV if (unit, kind) == ("GML", "BW") else f"{unit} {kind}".strip() or None
+        return None, SUV if (unit, kind) == ("GML", "BW") else f"{unit} {kind}".strip() or None
     earliest = earliest_acquisition([dataset for dataset, _ in frames])
     try:
         factors = np.array([_factor(*frame, earliest) for frame in frames])
@@ -55,9 +53,7 @@ def in_pet_unit(
             f"this PET image cannot be given in SUV: {error} Correct the header, or keep the "
             "stored unit with suv=False (--stored-unit)."
         ) from None
-    pixels = pixels.astype(np.float64, copy=False)
-    pixels *= factors[:, None, None]
-    return pixels, SUV
+    return factors, SUV
 
 
 def _as_before_conversion(dataset: Dataset, frame: int) -> Dataset:

@@ -43,7 +43,7 @@ def volumes_of(frames: list[Frame]) -> list[list[Frame]]:
     """Divide the frames into their phases, echoes or time points."""
     first = frames[0].dataset
     is_enhanced = "PerFrameFunctionalGroupsSequence" in first
-    if first is frames[-1].dataset and not is_enhanced:
+    if frames[0].path == frames[-1].path and not is_enhanced:
         is_cine = "FrameTime" in first or "FrameTimeVector" in first
         places = [frames] if is_cine else [[frame] for frame in frames]
     elif all(frame.is_placed for frame in frames):

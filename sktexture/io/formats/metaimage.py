@@ -3,12 +3,12 @@
 import itertools
 import os
 import re
-import zlib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import IO
 
 import numpy as np
+from zlib_ng import zlib_ng
 
 from sktexture.exceptions import ReadError
 from sktexture.image import Array, Image, as_volume
@@ -157,9 +157,9 @@ def _read_block(file: IO[bytes], header: Header, shape: tuple[int, ...], dtype: 
 
 
 def _inflated(file: IO[bytes]) -> Iterator[bytes]:
-    stream = zlib.decompressobj(zlib.MAX_WBITS | 32)  # a zlib or a gzip stream
+    stream = zlib_ng.decompressobj(zlib_ng.MAX_WBITS | 32)  # a zlib or a gzip stream
     while not stream.eof:
-        packed = stream.unconsumed_tail or file.read(stored.CHUNK // 16)
+        packed = stream.unconsumed_tail or file.read(stored.CHUNK // 4)
         chunk = stream.decompress(packed, stored.CHUNK)
         if not packed and not chunk:
             raise ReadError("its compressed pixels are truncated. Copy it again.")
@@ -171,7 +171,7 @@ def write_metaimage(image: Image, path: Path, data_path: Path | None = None) -> 
     image, steps = as_stored(image)
     pixels = image.pixels if steps is None else as_volume(image.pixels)
     code = pixels.dtype.str[1:].replace("f2", "f4")
-    packed = zlib.compress(np.ascontiguousarray(pixels, f"<{code}").data, 1)
+    packed = zlib_ng.compress(np.ascontiguousarray(pixels, f"<{code}").data, 1)
     header: dict[str, object] = {
         "ObjectType": "Image",
         "NDims": pixels.ndim,

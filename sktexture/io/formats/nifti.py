@@ -1,6 +1,5 @@
 """NIfTI-1 and NIfTI-2, through nibabel."""
 
-import gzip
 import math
 from pathlib import Path
 
@@ -8,17 +7,19 @@ import nibabel
 import numpy as np
 from nibabel.volumeutils import apply_read_scaling
 from numpy.lib.recfunctions import structured_to_unstructured
+from zlib_ng import gzip_ng
 
 from sktexture.exceptions import ReadError
-from sktexture.image import Array, Image, as_volume
+from sktexture.image import Array, Box, Image, as_volume
 from sktexture.io.disk.files import first_bytes
 from sktexture.io.formats import stored
 from sktexture.io.formats.colours import grey_from_colour
 from sktexture.io.formats.suffixes import is_in_two_files
-from sktexture.io.geometry import Scan, as_stored, on_grid
+from sktexture.io.geometry import Scan, as_stored, no_pixels, on_grid
 
 _OUR_DESCRIPTION = b"sktexture"
 _MILLIMETRES = {1: 1000.0, 2: 1.0, 3: 0.001}  # by the lowest three bits of xyzt_units
+_MOST_TRAILING_BYTES = 2**22
 _RAS_TO_LPS = np.array([-1.0, -1.0, 1.0])
 
 
@@ -27,11 +28,25 @@ def read_nifti(path: Path, volume: stored.VolumeChoice) -> Scan:
     header_file, pixel_file = pair_of(path) if is_in_two_files(path) else (path, path)
     # Browsers and archives often pack or unpack a file and leave its name.
     is_packed = first_bytes(header_file).startswith(b"\x1f\x8b")
-    opened = gzip.open if is_packed else open
+    opened = gzip_ng.open if is_packed else open
     with opened(header_file, "rb") as stream:
         header = _read_header(stream)
     with opened(pixel_file, "rb") as stream:
-        pixels = _read_volume(stream, header, volume, is_apart=pixel_file != header_file)
+        pixels = _read_volume(stream, header, volume, pixel_file != header_file, is_packed)
+    if pixels.dtype.names:
+        return _placed(grey_from_colour(structured_to_unstructured(pixels)), header, path)
+    slope, intercept = header.get_slope_inter()
+
+    def real_values(box: Box) -> dict[str, Array]:
+        scale = np.float64(slope or 1), np.float64(intercept or 0)
+        return {"pixels": apply_read_scaling(pixels[box], *scale)}
+
+    if len(pixels) == 1:
+        return _placed(real_values(())["pixels"], header, path)
+    return _placed(no_pixels(pixels.shape), header, path)._replace(fetch=real_values)
+
+
+def _placed(pixels: Array, header: nibabel.Nifti1Header, path: Path) -> Scan:
     unit = _MILLIMETRES.get(int(header["xyzt_units"]) % 8)
     scale = unit or 1.0
     slice_dim = header.get_dim_info()[2]
@@ -80,17 +95,16 @@ def _read_volume(
     header: nibabel.Nifti1Header,
     volume: stored.VolumeChoice,
     is_apart: bool,
+    is_packed: bool,
 ) -> Array:
-    """Read one volume in real values. nibabel would first allocate what the header claims."""
+    """Read one volume's stored values. nibabel would first allocate what the header claims."""
     sizes, dtype = header.get_data_shape(), header.get_data_dtype()
     index, shape = volume.among(math.prod(sizes[3:])), (*sizes, 1, 1)[2::-1]
     start = max(header.get_data_offset(), 0 if is_apart else header.single_vox_offset)
-    skip = start + index * stored.check_bytes(shape, dtype)
-    pixels = stored.array_from(stored.chunks_of(stream), shape, dtype, skip, more_may_follow=True)
-    if pixels.dtype.names:
-        return grey_from_colour(structured_to_unstructured(pixels))
-    slope, intercept = header.get_slope_inter()
-    return apply_read_scaling(pixels, np.float64(slope or 1), np.float64(intercept or 0))
+    n_bytes = stored.check_bytes(shape, dtype)
+    later = min((math.prod(sizes[3:]) - index - 1) * n_bytes, stored.MAX_BYTES) * is_packed
+    skip, may_follow = start + index * n_bytes, later + _MOST_TRAILING_BYTES
+    return stored.array_from(stored.chunks_of(stream), shape, dtype, skip, may_follow)
 
 
 def write_nifti(image: Image, path: Path) -> None:

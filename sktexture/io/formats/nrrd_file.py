@@ -1,7 +1,6 @@
 """NRRD, with 3D Slicer's segmentations, through pynrrd."""
 
 import bz2
-import gzip
 import os
 import re
 from collections.abc import Sequence
@@ -10,6 +9,7 @@ from typing import IO, Any
 
 import nrrd
 import numpy as np
+from zlib_ng import gzip_ng
 
 from sktexture.exceptions import ReadError
 from sktexture.image import Array, Image, as_volume
@@ -138,7 +138,7 @@ def _read_data(file: IO[bytes], header: Header) -> Array:
     dtype = np.dtype((">" if header.get("endian") == "big" else "<") + code)
     stream: stored.Readable = file
     if encoding in ("gzip", "gz"):
-        stream = gzip.GzipFile(fileobj=file)
+        stream = gzip_ng.GzipFile(fileobj=file)
     elif encoding in ("bzip2", "bz2"):
         stream = bz2.BZ2File(file)
     elif encoding != "raw":

@@ -17,7 +17,8 @@ from sktexture.io.formats.colours import grey_from_colour
 MAX_BYTES = 8 * MAX_PIXELS
 MAX_HEADER_BYTES = 4_000_000
 MAX_PAGES = 100_000
-CHUNK = 1 << 22
+CHUNK = 1 << 19  # small enough for the processor's cache
+_GROWTH = 4
 _BYTES_PER_NUMBER = 64  # as text, at most
 _ANYWHERE = "SKTEXTURE_DATA_FILES_ANYWHERE"
 # NRRD and MetaImage have no field for it. They count from the fastest axis.
@@ -97,24 +98,34 @@ def array_from(
     shape: Sequence[int],
     dtype: DTypeLike,
     skip: int = 0,
-    more_may_follow: bool = False,
+    may_follow: int = 0,
 ) -> Array:
-    """Gather an array. Memory grows with the bytes that arrive, not with the header's claim."""
-    n_bytes, gathered = check_bytes(shape, dtype, skip), bytearray()
-    for chunk in chunks:  # to the end of the stream, where its checksum is tested
-        gathered += memoryview(chunk)[skip:]
-        skip = max(skip - len(chunk), 0)
-        if len(gathered) > n_bytes:
+    """Gather an array. Memory grows with the bytes that arrive, not with the header's claim.
+
+    The stream is read to its end, where its checksum is tested, unless more than `may_follow`
+    bytes come after the array.
+    """
+    n_bytes, n_read = check_bytes(shape, dtype, skip), -skip
+    gathered = np.empty(0, np.uint8)
+    for chunk in chunks:
+        start, n_read = n_read, n_read + len(chunk)
+        first, last = max(start, 0), min(n_read, n_bytes)
+        if last > len(gathered):
+            wider = np.empty(n_bytes if last * _GROWTH**2 > n_bytes else last * _GROWTH, np.uint8)
+            wider[:first] = gathered[:first]
+            gathered = wider
+        if first < last:
+            gathered[first:last] = np.frombuffer(chunk, np.uint8, last - first, first - start)
+        if n_read > n_bytes + may_follow:
             break
-    if len(gathered) < n_bytes:
+    if n_read < n_bytes:
         raise too_short(shape)
-    if len(gathered) > n_bytes and not more_may_follow:
+    if n_read > n_bytes and not may_follow:
         raise ReadError(
             f"it holds more than the {format_shape(shape)} pixels that its header states. "
             "Check the header's size and type."
         )
-    del gathered[n_bytes:]
-    array = np.frombuffer(gathered, dtype).reshape(shape)
+    array = gathered.view(dtype).reshape(shape)
     if not array.dtype.isnative:
         array = array.byteswap(inplace=True).view(array.dtype.newbyteorder("="))
     return array

@@ -7,9 +7,6 @@ import numpy as np
 from sktexture.image import Array
 from sktexture.kernels.compiling import kernel
 
-# A gap within a filter's radius of a pixel is filled from at most this many radii away from it.
-GAP_REACH = 3
-
 
 def fill_gaps(volume: Array, missing: Array, radii: Sequence[int]) -> Array:
     """Mirror the known pixels into the gaps, axis by axis, as far as `radii`. The rest become 0."""

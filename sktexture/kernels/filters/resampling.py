@@ -49,13 +49,16 @@ def resample(image: Image, spacing: tuple[float, ...], order: int, margin: float
         return turned.turned(back, [signs[axis] for axis in back])
     assert image.spacing is not None
     old = [as_meant(size) for size in image.spacing]
-    grid = list(map(_centred_axis, image.pixels.shape, old, map(as_meant, spacing)))
+    before, after = np.transpose(image.cut_away or [(0, 0)] * len(old)).tolist()
+    whole = map(sum, zip(before, image.pixels.shape, after, strict=True))
+    grid = list(map(_centred_axis, whole, old, map(as_meant, spacing)))
     if margin is not None:
         box = image.roi_box if image.outline is None else bounding_box(image.outline)
         box = box or tuple(slice(0, side) for side in image.pixels.shape)
+        box = tuple(slice(a.start + n, a.stop + n) for a, n in zip(box, before, strict=True))
         grid = [a.around(side, margin / size) for a, side, size in zip(grid, box, old, strict=True)]
     check_size([len(axis.kept) for axis in grid])
-    positions = [axis.positions() for axis in grid]
+    positions = [axis.positions() - n for axis, n in zip(grid, before, strict=True)]
     pixels, padding = _resample_pixels(image, positions, order)
     corner = [along[0] * size for along, size in zip(positions, image.spacing, strict=True)]
     return image.replace(
@@ -67,7 +70,13 @@ def resample(image: Image, spacing: tuple[float, ...], order: int, margin: float
         spacing=spacing,
         geometry=image.geometry and image.geometry.moved(corner),
         slice_axis=0,
+        cut_away=None,
     )
+
+
+def resampling_reach(image: Image, spacing: tuple[float, ...], margin: float) -> Array:
+    """Return how many pixels around its ROI the linear `resample` of an image draws on."""
+    return (margin + np.array(spacing)) / image.spacing + 3
 
 
 def _centred_axis(n_old: int, old_size: float, new_size: float) -> _Axis:
