@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import sktexture as skt
 from sktexture.exceptions import ImageError, StudyError, UnitError
-from sktexture.io import FileImage
+from sktexture.io import ImageSource
 
 
 def scan(spacing=1.0, shape=(16, 16), level=60, dtype="i2", mask=False, **fields):
@@ -161,14 +161,14 @@ def test_each_column_is_settled_by_itself():
 
 
 @pytest.mark.parametrize("sizes", [[1] * 12, np.linspace(0.62, 0.8, 12)])
-def test_a_file_is_read_twice_at_most(sizes, tmp_path, monkeypatch, rng):
+def test_a_file_is_read_twice_in_a_fit_and_once_in_a_study(sizes, tmp_path, monkeypatch, rng):
     paths = [tmp_path / f"{k}.nii" for k in range(12)]
     for path, size in zip(paths, sizes, strict=True):
         skt.write_image(skt.Image(rng.normal(size=(12, 12)), spacing=size), path)
-    reads, load, y = Counter(), FileImage.load, np.arange(12) % 2
-    monkeypatch.setattr(FileImage, "load", lambda own: reads.update([own.name]) or load(own))
+    reads, read, y = Counter(), ImageSource.read, np.arange(12) % 2
+    monkeypatch.setattr(ImageSource, "read", lambda own, *a: reads.update([own]) or read(own, *a))
     skt.make_texture_pipeline().fit(paths, y)
     assert set(reads.values()) == {2}
     reads.clear()
     skt.evaluate(skt.make_texture_pipeline(), paths, y, np.arange(12), cv=2)
-    assert set(reads.values()) == {2}
+    assert list(reads.values()) == [1] * 12
