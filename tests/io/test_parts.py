@@ -27,7 +27,7 @@ EXTRACTORS = [
     skt.MultiscaleExtractor((1,)),
     skt.LBPExtractor((1,)),
     skt.GLCMExtractor(),
-    skt.WaveletEnergyExtractor(n_levels=1),
+    skt.WaveletEnergyExtractor("haar", n_levels=1),
     skt.FilteredFeatures([skt.LoGFilter(3), skt.MeanFilter(3)], skt.HistogramStats()),
 ]
 
