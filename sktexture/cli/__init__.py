@@ -5,11 +5,13 @@ import os
 import signal
 import sys
 import warnings
+from argparse import Namespace
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import cache
 from importlib import import_module
 
+from sktexture.cli.machine import own_process
 from sktexture.cli.parser import parse
 from sktexture.exceptions import SktextureWarning, without_names
 
@@ -17,6 +19,12 @@ from sktexture.exceptions import SktextureWarning, without_names
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command and return its exit status."""
     options = parse(argv)
+    options.owns_process = argv is None and "numpy" not in sys.modules
+    with own_process() if options.owns_process else nullcontext():
+        return _run(options)
+
+
+def _run(options: Namespace) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a file's name may be in any encoding
     try:

@@ -14,7 +14,8 @@ import pandas as pd
 from joblib import parallel_config
 
 from sktexture.cli.failures import report_failures
-from sktexture.cli.guard import protect_listed
+from sktexture.cli.guard import files_of, protect_listed
+from sktexture.cli.machine import using_cores
 from sktexture.datasets.columns import find
 from sktexture.datasets.loading import load_study
 from sktexture.datasets.options import OUTCOME_ROLES, Options, listed
@@ -110,17 +111,18 @@ def name_unused(cases: Study) -> None:
 
 
 @contextmanager
-def resources(options: Namespace) -> Iterator[None]:
+def resources(options: Namespace, cases: Study) -> Iterator[None]:
     """Connect to the cluster, if there is one."""
     with ExitStack() as stack:
-        if options.scheduler:
+        stack.enter_context(using_cores(options, files_of(cases.X.to_numpy().ravel())))
+        if getattr(options, "scheduler", None):
             if not find_spec("distributed"):
                 raise ImportError("--scheduler needs Dask. Run: pip install distributed")
             from distributed import Client
 
             stack.enter_context(Client(options.scheduler))
             stack.enter_context(parallel_config(backend="dask"))
-        if options.cache:
+        if getattr(options, "cache", None):
             print(f"Caching in {options.cache.absolute()}. It holds patient data.", file=sys.stderr)
         yield
 

@@ -45,9 +45,13 @@ def check_outputs(options: Namespace) -> None:
 
 def protect_listed(options: Namespace, cells: Iterable[object]) -> None:
     """Refuse outputs that are among the images and masks of a study's X."""
+    refuse_inputs(_output_files(options), files_of(cells))
+
+
+def files_of(cells: Iterable[object]) -> list[str]:
+    """List the images and masks among a table's cells."""
     sources = [cell.files for cell in cells if isinstance(cell, FileImage)]
-    paths = (path for source in sources for path in (source.path, source.mask) if path)
-    refuse_inputs(_output_files(options), paths)
+    return [path for source in sources for path in (source.path, source.mask) if path]
 
 
 def _output_files(options: Namespace) -> list[Path]:

@@ -77,7 +77,9 @@ def make_parser() -> argparse.ArgumentParser:
         command_parser = commands.add_parser(name, help=summary, description=summary)
         command_parser.register("action", None, _Once)
         general = command_parser.add_argument_group("running")
-        general.add_argument("-j", "--jobs", type=int, metavar="N", help="cores to use; -1 for all")
+        general.add_argument(
+            "-j", "--jobs", type=int, metavar="N", help="cores to use; by default all"
+        )
         general.add_argument("--overwrite", action="store_true", help="replace earlier results")
         general.add_argument("-q", "--quiet", action="store_true", help="show no progress bars")
         return command_parser

@@ -1,8 +1,7 @@
 """Running models over a study's folds, and putting their results together."""
 
 import itertools
-import time
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, TypeVar
@@ -17,7 +16,7 @@ from sktexture.evaluation.cohort import Cohort, with_sites
 from sktexture.evaluation.pooling import HeldOut, held_out, per_patient, performance
 from sktexture.evaluation.results import Comparison, Evaluation, Performance
 from sktexture.exceptions import StudyError, StudyWarning
-from sktexture.execution.parallel import on_a_cluster, run_in_order
+from sktexture.execution.parallel import here_if_quick, on_a_cluster, run_in_order
 from sktexture.execution.recording import Recorded, silenced
 from sktexture.image import Array
 from sktexture.inspection.importance import HeldOutTable, Importance
@@ -29,7 +28,6 @@ from sktexture.models.signature import without_signature
 from sktexture.outcomes.base import Outcome
 
 Result = TypeVar("Result")
-_WORTH_PROCESSES = 4.0  # seconds of fitting, since each process must first import the library
 
 
 @dataclass(frozen=True)
@@ -59,19 +57,8 @@ class Plan:
 
     def run(self, tasks: Sequence[Callable[[], Result]], label: str) -> Iterable[Result]:
         """Run tasks, in order."""
-        fits = run_in_order(tasks, self.n_jobs) if on_a_cluster() else self._here_if_quick(tasks)
+        fits = (run_in_order if on_a_cluster() else here_if_quick)(tasks, self.n_jobs)
         return tqdm(fits, label, len(tasks)) if self.verbose else fits
-
-    def _here_if_quick(self, tasks: Sequence[Callable[[], Result]]) -> Iterator[Result]:
-        """Run the first task here, to fill the cache, and the rest too while that is quicker."""
-        for done, task in enumerate(tasks, 1):
-            start = time.perf_counter()
-            fit = task()
-            time_left = (time.perf_counter() - start) * (len(tasks) - done)
-            yield fit
-            if done > 1 and time_left > _WORTH_PROCESSES:
-                yield from run_in_order(tasks[done:], self.n_jobs)
-                return
 
     def scored(self, fits: list[Fit], rounds: list[Round], cohort: Cohort, y: Array) -> HeldOut:
         """Return the predictions that count: of the cases, or of the patients."""

@@ -24,10 +24,14 @@ class Config:
     memory: Any = None
     verbose: bool = False
     run: Run | None = None
+    forks: int = 0  # how many copies of this process may work at once
     recorded: list[Any] | None = None  # takes the warnings
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"recorded": None}  # another process's list would reach nobody
+        return vars(self) | {
+            "recorded": None,
+            "forks": 0,
+        }  # another process's list would reach nobody
 
 
 class _Carrier(float):

@@ -3,11 +3,12 @@
 import os
 import sys
 import threading
+import time
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from functools import partial
-from itertools import chain
+from itertools import chain, pairwise
 from typing import Any, NamedTuple, TypeVar
 
 from joblib import Parallel, cpu_count, delayed, effective_n_jobs
@@ -25,6 +26,7 @@ from sktexture.exceptions import (
     reason_of,
 )
 from sktexture.execution.config import UNCONFIGURED, configured, current_config
+from sktexture.execution.forks import side_by_side, usable_forks
 from sktexture.execution.recording import warn
 from sktexture.image import Image, LazyImage
 from sktexture.image.loaded import case_name
@@ -34,6 +36,9 @@ Case = tuple[int, Image]  # with its place in the batch, by which errors name it
 Noted = tuple[Any, list[Note]]  # a case's result, and the warnings that came with it
 _CASES_NAMED = 5
 _MOST_PER_TASK = 8
+_CASES_PER_FORK = 4  # fewer go to threads, which do not wait for the first case
+# Seconds of work. A new process, unlike a fork, must first import the library.
+_WORTH_FORKS, _WORTH_PROCESSES = 0.25, 4.0
 _WORTH_SPREADING = 256  # images for which a task on a cluster calls on the other workers
 
 
@@ -88,6 +93,23 @@ def _run_with(config: dict[str, Any], task: Callable[[], Result]) -> Result:
         return task()
 
 
+def here_if_quick(tasks: Sequence[Callable[[], Result]], n_jobs: int | None) -> Iterator[Result]:
+    """Run the first task here, which fills the caches, and the rest too while that is quicker."""
+    forks = n_jobs != 1 and usable_forks()
+    for done, task in enumerate(tasks, 1):
+        start = time.perf_counter()
+        result = task()
+        time_left = (time.perf_counter() - start) * (len(tasks) - done)
+        yield result
+        if forks and time_left > _WORTH_FORKS:
+            with side_by_side(tasks[done:]) as results:
+                yield from results
+            return
+        if done > 1 and time_left > _WORTH_PROCESSES:
+            yield from run_in_order(tasks[done:], n_jobs)
+            return
+
+
 def map_images(
     function: Callable[[Image], Result],
     images: list[Image],
@@ -118,9 +140,12 @@ def noted_results(
         noted = (_run_case(function, *case) for case in cases)
     else:
         size = min(max(len(cases) // (8 * n_workers), 1), _MOST_PER_TASK)
-        starts = range(0, len(cases), size)
-        tasks = (partial(_run_cases, function, cases[start : start + size]) for start in starts)
-        noted = chain.from_iterable(run_in_order(tasks, n_workers, prefer="threads"))
+        ends = pairwise([0, *range(1, len(cases), size), len(cases)])
+        tasks = [partial(_run_cases, function, cases[start:stop]) for start, stop in ends]
+        if usable_forks() and len(cases) >= _CASES_PER_FORK * n_workers:
+            noted = chain.from_iterable(here_if_quick(tasks, n_workers))
+        else:
+            noted = chain.from_iterable(run_in_order(tasks, n_workers, prefer="threads"))
     return tqdm(noted, desc=progress, total=len(cases), unit="image") if progress else noted
 
 

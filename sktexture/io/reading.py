@@ -28,6 +28,7 @@ from sktexture.io.formats.suffixes import (
     OUTLINE_ENDINGS,
     SUFFIXES,
     ending_of,
+    is_dicom,
     is_in_two_files,
     named_format,
 )
@@ -172,8 +173,6 @@ def format_of(path: Path) -> str | None:
     # These are packed, or have no signature.
     if named_format(path) in ("nifti", "metaimage") or ending_of(path) == ".npz":
         return named_format(path)
-    from sktexture.io.dicom.frames import is_dicom
-
     return "dicom" if is_dicom(start) else None
 
 

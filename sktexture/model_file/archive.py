@@ -6,8 +6,6 @@ import zipfile
 from pathlib import Path
 from typing import Any
 
-import skops.io
-
 from sktexture.exceptions import ModelFileError
 from sktexture.io.disk.files import first_bytes
 from sktexture.model_file.sizes import check_content, check_members, check_unpacked_size
@@ -20,10 +18,19 @@ _PICKLE_STARTS = (b"\x80", b"\x78", b"\x1f\x8b")  # plain, and as joblib compres
 
 def write_archive(content: dict[str, Any], path: Path) -> None:
     """Write the content, and stamp it so that the version is known before anything is parsed."""
+    import skops.io
+
     skops.io.dump(content, path, compression=zipfile.ZIP_DEFLATED)
     with zipfile.ZipFile(path, "a") as archive:
         archive.writestr(_CHECKSUM, _checksum(archive))
         archive.comment = b"sktexture model, format %d" % FORMAT
+
+
+def compiled_types(data: bytes) -> list[str]:
+    """List the types in an archive that skops builds only if they are trusted."""
+    import skops.io
+
+    return list(skops.io.get_untrusted_types(data=data))
 
 
 def check_archive(path: Path) -> int:

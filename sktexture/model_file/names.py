@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from functools import cache
 from importlib import import_module
 from types import ModuleType
-from typing import Any
+from typing import Any, TypeGuard
 
 import numpy as np
-from sklearn import calibration, feature_selection, model_selection
+from sklearn import linear_model, pipeline, preprocessing
 from sklearn.base import BaseEstimator
 from sklearn.utils import all_estimators
 
@@ -27,6 +27,8 @@ _IMBLEARN = ("pipeline", "over_sampling", "under_sampling", "combine", "ensemble
 def name_of(item: Any) -> str:
     """Return the name under which a class or function is stored."""
     package = item.__module__.partition(".")[0]
+    if listed(short := f"{package}.{item.__qualname__}") is item:
+        return short
     names = (name for name, known in _listed(package).items() if known is item)
     short = f"{package}.{next(names, item.__qualname__)}"
     return (
@@ -46,14 +48,31 @@ def public(name: str) -> Any:
 def listed(name: str) -> Any:
     """Return the class or function of a stored name, or None if it needs trust."""
     package, _, rest = name.partition(".")
+    if package == "sktexture":
+        found = public(name)
+        return found if _is_estimator(found) else _OWN_PARTS.get(rest)
+    if package == "sklearn" and (found := _usual_estimator(rest)):
+        return found
     return _listed(package).get(rest)
+
+
+def _usual_estimator(name: str) -> type | None:
+    """Look in a few of scikit-learn's modules, since listing all estimators imports all."""
+    for module in (pipeline, linear_model, preprocessing):
+        if name in module.__all__ and _is_estimator(found := getattr(module, name)):
+            return found
+    return None
+
+
+def _is_estimator(item: object) -> TypeGuard[type]:
+    return isinstance(item, type) and issubclass(item, BaseEstimator)
 
 
 @cache
 def _listed(package: str) -> dict[str, Any]:
-    if package == "sktexture":
-        return dict(_estimators_in(import_module(package))) | _OWN_PARTS
     if package == "sklearn":
+        from sklearn import calibration, feature_selection, model_selection
+
         splitters = {n: c for n, c in vars(model_selection).items() if hasattr(c, "get_n_splits")}
         calibrators = {
             name: item
@@ -70,5 +89,5 @@ def _listed(package: str) -> dict[str, Any]:
 
 def _estimators_in(module: ModuleType) -> Iterator[tuple[str, type]]:
     for name in filter(lambda name: name[0].isupper(), module.__all__):
-        if isinstance(item := getattr(module, name), type) and issubclass(item, BaseEstimator):
+        if _is_estimator(item := getattr(module, name)):
             yield name, item

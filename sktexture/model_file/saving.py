@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 import sklearn
-import skops.io
 from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import check_is_fitted
 
@@ -14,11 +13,12 @@ from sktexture._version import __version__
 from sktexture.base.wrappers import stages
 from sktexture.exceptions import ModelFileError, ModelFileWarning, SktextureError
 from sktexture.io.disk.files import PathLike, as_path, naming, whole_or_nothing
-from sktexture.model_file.archive import FORMAT, check_archive, write_archive
+from sktexture.model_file.archive import FORMAT, check_archive, compiled_types, write_archive
 from sktexture.model_file.description import describe
 from sktexture.model_file.format_1 import read_format_1, with_todays_modules
 from sktexture.model_file.names import name_of
 from sktexture.model_file.packing import Packer
+from sktexture.model_file.plain import NotPlainError, read_plain
 from sktexture.model_file.probe import has_changed, make_probes
 from sktexture.model_file.schemas import schema_from_model
 from sktexture.model_file.unpacking import Unpacker, require_trust
@@ -93,7 +93,7 @@ def save_model(
                 "unchecked": unchecked,
             }
             write_archive({"about": packer.pack(about), "model": packed}, draft)
-            compiled = dict.fromkeys(skops.io.get_untrusted_types(file=draft))
+            compiled = dict.fromkeys(compiled_types(draft.read_bytes()))
             _read(draft, compiled | packer.own_code)  # so that it fails now, and not next year
         except OSError:
             raise
@@ -172,9 +172,13 @@ def _read(path: Path, trusted: dict[str, Any]) -> tuple[Any, set[str]]:
     data, trusted = (
         with_todays_modules(path, trusted) if number == 1 else (path.read_bytes(), trusted)
     )
-    compiled = skops.io.get_untrusted_types(data=data)
-    require_trust(set(compiled) - _PLAIN_DATA, trusted)
-    content = skops.io.loads(data, trusted=compiled)
+    try:
+        content = read_plain(data)
+    except NotPlainError:
+        import skops.io
+
+        require_trust(set(compiled := compiled_types(data)) - _PLAIN_DATA, trusted)
+        content = skops.io.loads(data, trusted=compiled)
     about = Unpacker({}).unpack(content["about"])
     if about["format"] != number:
         raise ModelFileError("it is damaged, or was changed after it was saved. Save it again.")

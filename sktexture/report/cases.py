@@ -7,6 +7,7 @@ import pandas as pd
 
 from sktexture.base.extractor import Extractor
 from sktexture.base.image_step import ImageStep
+from sktexture.base.inputs import as_column
 from sktexture.base.wrappers import stages, walk
 from sktexture.evaluation.results import Evaluation
 from sktexture.inspection.tracing import measured_image
@@ -46,15 +47,18 @@ def example_cases(result: Evaluation, pictures: bool, extras: Extras) -> list[Ex
     middles = [side.sort_values("score").iloc[len(side) // 2] for side in sides if len(side)]
     chosen = [(case.to_dict(), False, True) for case in middles]
     chosen += [(case, True, k < _N_WORST_MAPPED) for k, case in enumerate(worst.to_dict("records"))]
-    examples = []
+    examples: list[Example] = []
+    drawings = {}
     for case, is_worst, mapped in chosen:
         name = result.cohort.place(case["row"]).capitalize()
         example = Example(name, result.outcome.case_in_words(case), is_worst)
         if pictures and result.images and result.images[case["row"]]:
-            arguments = (example, result, case["row"], mapped, extras)
-            example = extras.attempt("Pictures of cases", _illustrated, *arguments) or example
+            drawings[len(examples)] = partial(
+                _illustrated, example, result, case["row"], mapped, extras
+            )
         examples.append(example)
-    return examples
+    illustrated = extras.attempt_all("Pictures of cases", drawings)
+    return [illustrated.get(k, example) for k, example in enumerate(examples)]
 
 
 def _illustrated(
@@ -66,7 +70,9 @@ def _illustrated(
         return example._replace(remark="Not shown: its header declares burned-in text.")
     column, case = next(iter(images.items()))
     if isinstance(cohort.X, pd.DataFrame):
-        case = cohort.X.iloc[[row]]
+        case = cohort.X.iloc[[row]].assign(
+            **{k: as_column([x])[:, 0] for k, x in images.items() if isinstance(k, str)}
+        )
     if example.is_worst:
         plot = partial(plot_roi, obscured(measured_image(model, case, column=column)))
         example = example._replace(picture=picture(plot, (2.2, 2.2)))

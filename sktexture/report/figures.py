@@ -14,11 +14,11 @@ from sktexture.evaluation.results import Comparison, Evaluation, Performance
 from sktexture.plots.explaining import plot_importance
 from sktexture.plots.groups import draw_forest, forest_size
 from sktexture.plots.results import plot_features
-from sktexture.report.extras import Extras
 from sktexture.report.wording import WORDING
 
 CALIBRATING = ("Calibration", "Observed against predicted")
 Plot = Callable[..., Any]
+Drawings = dict[str, Callable[[], str]]  # by caption
 
 
 def picture(plot: Plot, size: tuple[float, float]) -> str:
@@ -30,7 +30,7 @@ def picture(plot: Plot, size: tuple[float, float]) -> str:
     return "data:image/png;base64," + base64.b64encode(file.getvalue()).decode()
 
 
-def of_results(comparison: Comparison, extras: Extras) -> dict[str, str]:
+def of_results(comparison: Comparison) -> Drawings:
     """Return the plots of the held-out predictions, by caption."""
     sets: dict[str, Mapping[str, Performance]] = {"": comparison.results}
     if outside := {
@@ -42,18 +42,18 @@ def of_results(comparison: Comparison, extras: Extras) -> dict[str, str]:
         first = next(iter(models.values()))
         chosen = WORDING[first.outcome.kind].plots(models, first)
         plots |= {caption + where: plot for caption, plot in chosen.items()}
-    return _drawn(plots, (4.6, 4.0), extras)
+    return {caption: partial(picture, plot, (4.6, 4.0)) for caption, plot in plots.items()}
 
 
-def of_features(result: Evaluation, has_importance: bool, extras: Extras) -> dict[str, str]:
+def of_features(result: Evaluation, has_importance: bool) -> Drawings:
     """Return the plots of the features, by caption."""
-    drawn: dict[str, str] = {}
+    drawings: Drawings = {}
     if has_importance:
-        drawn |= _drawn({"Importance": partial(plot_importance, result)}, (6.4, 3.8), extras)
+        drawings["Importance"] = partial(picture, partial(plot_importance, result), (6.4, 3.8))
     if result.features is not None and result.classes:
         by_class = partial(plot_features, result.features, result.target)
-        drawn |= _drawn({"Features by class": by_class}, (9, 4.6), extras)
-    return drawn
+        drawings["Features by class"] = partial(picture, by_class, (9, 4.6))
+    return drawings
 
 
 def of_groups(
@@ -62,8 +62,3 @@ def of_groups(
     """Return the forest plot, if there are subgroups."""
     tables = by_group(result)
     return picture(partial(draw_forest, result, tables), forest_size(tables)) if tables else None
-
-
-def _drawn(plots: dict[str, Plot], size: tuple[float, float], extras: Extras) -> dict[str, str]:
-    drawn = {name: extras.attempt(name, picture, plot, size) for name, plot in plots.items()}
-    return {name: image for name, image in drawn.items() if image}

@@ -1,5 +1,6 @@
 """The report's self-contained HTML page, put together from its parts."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -23,7 +24,11 @@ from sktexture.report.wording import WORDING
 
 
 def render_page(
-    comparison: Comparison, tables: Tables, title: str, pictures: bool, left_out: list[str]
+    comparison: Comparison,
+    tables: Tables,
+    title: str,
+    pictures: bool,
+    left_out: Callable[[], list[str]],
 ) -> str:
     """Return the page, in which the first model leads."""
     results, extras = comparison.results, Extras()
@@ -34,7 +39,12 @@ def render_page(
     further = extras.of_each(sets, "Further figures", tables.further)
     with_sites = {name: scored for name, scored in sets.items() if scored.cohort.sites is not None}
     has_importance = extras.attempt("Importance", lambda: main.importance) is not None
-    plots = figures.of_results(comparison, extras)
+    of_results, of_features = (
+        figures.of_results(comparison),
+        figures.of_features(main, has_importance),
+    )
+    drawn = extras.attempt_all(None, of_features | of_results)
+    plots = {caption: drawn[caption] for caption in of_results if caption in drawn}
     shows_calibration = not plots.keys().isdisjoint(figures.CALIBRATING)
     signed = first_signature(comparison)
     surveys = main.cohort.all_surveys
@@ -55,7 +65,7 @@ def render_page(
         threshold=extras.attempt("The threshold", settings.threshold_in_words, main),
         sites=extras.of_each(with_sites, "Results by site", tables.by_site),
         plots=plots,
-        feature_plots=figures.of_features(main, has_importance, extras),
+        feature_plots={caption: drawn[caption] for caption in of_features if caption in drawn},
         coefficients=extras.attempt("The coefficients", tables.coefficients, main),
         examples=extras.attempt("The worst cases", example_cases, main, pictures, extras),
         pictures=pictures,
@@ -73,7 +83,7 @@ def render_page(
         fitting=settings.fitting_in_words(main.estimator),
         versions=settings.versions(),
         missing=extras.missing,
-        left_out=left_out,
+        left_out=left_out(),
         checks=extras.of_each(sets, "The check of the cases", _checks),
         references=REFERENCES,
         inner_folds=INNER_FOLDS,

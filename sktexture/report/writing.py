@@ -1,6 +1,7 @@
 """Writing the report, and the CSV files beside it."""
 
 from collections.abc import Iterator, Sequence
+from functools import cache, partial
 from pathlib import Path
 
 import pandas as pd
@@ -9,6 +10,7 @@ from sktexture.evaluation.formula import signature_table
 from sktexture.evaluation.results import Comparison, Evaluation, Performance, as_comparison
 from sktexture.evaluation.risk_groups import hazard_ratio
 from sktexture.exceptions import ModelFileError
+from sktexture.execution.forks import side_by_side
 from sktexture.io.disk.files import PathLike, all_or_nothing, as_path, readable
 from sktexture.io.tables.writing import write_csv
 from sktexture.metrics.intervals import INTERVAL
@@ -16,6 +18,7 @@ from sktexture.model_file.saving import save_model
 from sktexture.report.files import (
     COEFFICIENTS,
     FEATURES,
+    FILES,
     METRICS,
     MODEL,
     PAGE,
@@ -23,7 +26,6 @@ from sktexture.report.files import (
     SIGNATURE,
     check_free,
 )
-from sktexture.report.page import render_page
 from sktexture.report.signature import first_signature
 from sktexture.report.tables import Tables
 
@@ -103,14 +105,21 @@ def write_study(
     Return why any of the last three is left out. An earlier run's file of that name is removed.
     """
     check_free(folder, overwrite)
-    first, left_out, tables = next(iter(comparison.results.values())), {}, Tables(subgroups)
+    first, tables = next(iter(comparison.results.values())), Tables(subgroups)
+    left_out: dict[str, str] = {}
     tables.by_group(first)  # which refuses an unknown column
     signed = first_signature(comparison)
-    with all_or_nothing(folder, overwrite) as draft:
-        try:
-            save_model(first, draft / MODEL, with_cases=with_cases)
-        except ModelFileError as error:
-            left_out[MODEL] = str(error)
+    with (
+        all_or_nothing(folder, overwrite) as draft,
+        side_by_side([partial(_saved, first, draft / MODEL, with_cases)]) as saving,
+    ):
+        from sktexture.report.page import render_page  # matplotlib loads while the model is saved
+
+        @cache
+        def reasons() -> list[str]:
+            left_out.update(next(saving))
+            return [f"No {name}. {left_out[name]}" for name in FILES if name in left_out]
+
         if signed is not None:
             write_csv(signature_table(signed), draft / SIGNATURE)
         if first.features is None and signed is None:
@@ -123,14 +132,22 @@ def write_study(
             if len(first.classes) == 2:
                 table = table.assign(positive_class=first.positive_class)
             write_csv(table, draft / COEFFICIENTS)
-        reasons = [f"No {name}. {reason}" for name, reason in left_out.items()]
         page = render_page(comparison, tables, title, pictures, reasons)
         write_csv(_all_predictions(comparison), draft / PREDICTIONS)
         write_csv(_all_metrics(comparison, tables), draft / METRICS)
         (draft / PAGE).write_text(readable(page), encoding="utf-8")
     for name in [*left_out, *[SIGNATURE] * (signed is None)] if overwrite else ():
         (folder / name).unlink(missing_ok=True)
-    return reasons
+    return reasons()
+
+
+def _saved(result: Evaluation, path: Path, with_cases: bool) -> dict[str, str]:
+    """Save the model, or return why that file is left out."""
+    try:
+        save_model(result, path, with_cases=with_cases)
+    except ModelFileError as error:
+        return {path.name: str(error)}
+    return {}
 
 
 def _features(result: Evaluation, signed: Evaluation | None) -> pd.DataFrame:

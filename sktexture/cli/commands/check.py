@@ -3,7 +3,7 @@
 import warnings
 from argparse import Namespace
 
-from sktexture.cli.cases import described, name_unused
+from sktexture.cli.cases import described, name_unused, resources
 from sktexture.cli.guard import protect_listed
 from sktexture.datasets.assembling import draft_study, faults_by_case
 from sktexture.datasets.options import Options
@@ -22,9 +22,10 @@ def run(options: Namespace) -> int:
     if cases.notes:
         warnings.warn(as_one_warning(cases.notes), stacklevel=1)
     name_unused(cases)
-    problems, remarks = write_check(
-        cases, faults, options.output, options.overwrite, options.jobs, not options.quiet
-    )
+    with resources(options, cases):
+        problems, remarks = write_check(
+            cases, faults, options.output, options.overwrite, options.jobs, not options.quiet
+        )
     print(*remarks, f"{len(problems)} of {len(cases)} cases are doubtful.", sep="\n")
     print(f"Saved {options.output / CHECK_PAGE}. It holds patient data.")
     return 1 if problems else 0

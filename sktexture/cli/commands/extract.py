@@ -17,7 +17,7 @@ def run(options: Namespace) -> int:
     """Write the features."""
     parameters, network = read_params(options), chosen_network(options)
     cases = load_table(options.table, options, parameters, check_files=False)
-    with resources(options):
+    with resources(options, cases):
         size, verbose = options.resample or None, not options.quiet
         table = extract_table(
             cases, options.recipe, parameters, size, options.jobs, options.cache, verbose, network

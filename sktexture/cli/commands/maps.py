@@ -2,6 +2,7 @@
 
 from argparse import Namespace
 
+from sktexture.cli.machine import using_cores
 from sktexture.exceptions import ArgumentError
 from sktexture.features.maps import chosen_tags
 from sktexture.features.pyradiomics.extractor import PyRadiomicsExtractor
@@ -15,7 +16,8 @@ _READING = ("series", "volume", "resample_mask")
 
 def run(options: Namespace) -> int:
     """Write the maps of one image."""
-    maps = _planned(options)
+    with using_cores(options, []):  # threads share the one image
+        maps = _planned(options)
     files = [options.output / name for name in maps.files]
     refuse_inputs(files, filter(None, [options.input, options.mask, options.params]))
     for file in files:

@@ -2,7 +2,7 @@
 
 from argparse import Namespace
 
-from sktexture.cli.cases import READING, save_cases
+from sktexture.cli.cases import READING, resources, save_cases
 from sktexture.cli.guard import protect_listed
 from sktexture.model_file.saving import load_model
 from sktexture.report.files import MODEL
@@ -19,7 +19,8 @@ def run(options: Namespace) -> int:
     given = {name: value for name, value in given.items() if value is not None}
     cases, errors = load_cases(model, options.table, **given)
     protect_listed(options, cases.X.to_numpy().ravel())
-    table = predict_table(model, cases, errors, options.jobs, not options.quiet)
+    with resources(options, cases):
+        table = predict_table(model, cases, errors, options.jobs, not options.quiet)
     about = model.saved_
     if about["positive_class"] is not None:
         print(f"Positive class: {about['positive_class']}")

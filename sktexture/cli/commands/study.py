@@ -42,7 +42,7 @@ def run(options: Namespace) -> int:
     test = options.test and _load_labelled(
         options.test, options, parameters=parameters, schema=cases.schema
     )
-    with resources(options):
+    with resources(options, cases):
         lines = run_study(
             models,
             cases,

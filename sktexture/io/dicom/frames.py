@@ -43,15 +43,6 @@ _JPEG_FAMILY = {
 _NEED_GDCM = {uid.JPEGLossless, uid.JPEGLosslessSV1, *uid.JPEGLSTransferSyntaxes}
 
 
-def is_dicom(start: bytes) -> bool:
-    """Tell from a file's first 132 bytes. With no preamble, it opens with group 2 or group 8."""
-    return (
-        start[128:132] == b"DICM"
-        or start[:2] in (b"\x02\x00", b"\x08\x00", b"\x00\x08")
-        or start[:4] == b"DICM"
-    )
-
-
 def seems_damaged(path: Path, start: bytes) -> bool:
     """Whether a file that does not start as DICOM is named so, or has no ending and is blank."""
     return named_format(path) == "dicom" or not (path.suffix or any(start))

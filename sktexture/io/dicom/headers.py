@@ -10,6 +10,7 @@ from sktexture.io.dicom import frames as dicom
 from sktexture.io.dicom.frames import PIXEL_TAGS, UNDEFINED_LENGTH
 from sktexture.io.dicom.references import OUR_DESCRIPTION, originals
 from sktexture.io.disk.files import naming
+from sktexture.io.formats.suffixes import is_dicom
 
 # isort: split
 from pydicom import Dataset, uid, valuerep
@@ -115,7 +116,7 @@ def read_header(path: Path) -> Header | None:
     try:
         with open(path, "rb") as file:
             start = file.read(_PREAMBLE)
-            if not dicom.is_dicom(start):
+            if not is_dicom(start):
                 is_damaged = dicom.seems_damaged(path, start)
                 return Header(path, "it is truncated, or not DICOM.") if is_damaged else None
             if start[128:] == b"DICM" and (skimmed := _skim(path, file)):

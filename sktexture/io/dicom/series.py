@@ -18,6 +18,7 @@ from sktexture.io.dicom.values import RealValues, one_of_each_storage
 from sktexture.io.dicom.volumes import volumes_of
 from sktexture.io.disk.files import first_bytes, naming, visible_files
 from sktexture.io.disk.tree import files_below
+from sktexture.io.formats.suffixes import is_dicom
 from sktexture.io.geometry import NOT_SQUARE, ROUNDING, Scan, no_pixels, placed
 
 
@@ -84,7 +85,7 @@ def _series_among(paths: list[Path]) -> list[list[Frame]]:
             if plain and (model := models.get(plain.shared)):
                 headers.append(plain.header)
                 frames[path] = [model.stored_alike(plain)]
-            elif dicom.is_dicom(start := first_bytes(path)):
+            elif is_dicom(start := first_bytes(path)):
                 header = header_of(path, dataset := dicom.open_dicom(path))
                 # One that has lost its pixels counts, so that reading it names the fault.
                 header = header._replace(has_pixels=dicom.should_have_pixels(dataset))

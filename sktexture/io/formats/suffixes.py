@@ -101,3 +101,12 @@ def written_format(path: Path) -> str:
 def written_files(path: Path) -> list[Path]:
     """List what is written under a name: that file, and the pixels of a MetaImage header."""
     return [path, path.with_suffix(".zraw")] if ending_of(path) == ".mhd" else [path]
+
+
+def is_dicom(start: bytes) -> bool:
+    """Tell from a file's first 132 bytes. With no preamble, it opens with group 2 or group 8."""
+    return (
+        start[128:132] == b"DICM"
+        or start[:2] in (b"\x02\x00", b"\x08\x00", b"\x00\x08")
+        or start[:4] == b"DICM"
+    )
