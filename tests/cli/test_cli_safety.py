@@ -83,10 +83,10 @@ def test_an_unusable_output_is_refused_first(command, message, refusal):
 
 
 def test_a_read_only_folder_is_refused_first(refusal, monkeypatch):
-    def denied(**_):  # permissions would not stop an administrator
+    def denied(*_):  # permissions would not stop an administrator
         raise PermissionError(13, "Permission denied")
 
-    monkeypatch.setattr(tempfile, "mkdtemp", denied)
+    monkeypatch.setattr(os, "mkdir", denied)
     assert "Nothing can be written" in refusal("extract TABLE -o new/f.csv")
 
 
@@ -144,10 +144,10 @@ def test_the_next_run_removes_leftovers_and_nothing_else(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("error", [MemoryError, ImportError, ZeroDivisionError])
 def test_any_error_costs_one_row(error, table, monkeypatch):
-    def read(source, read=ImageSource.read):
+    def read(source, reach=None, read=ImageSource.read):
         if os.path.basename(source.path) == "3.png":
             raise error
-        return read(source)
+        return read(source, reach)
 
     monkeypatch.setattr(ImageSource, "read", read)
     assert main(["extract", str(table), "-o", "f.csv", "--recipe", "sym4"]) == 1

@@ -75,8 +75,8 @@ def test_each_bad_row_costs_only_itself(cases, tmp_path, monkeypatch):
     for row, (column, cell) in faults.items():
         table.loc[row, column] = cell
     second.loc[7, "side"] = "links"
-    reads, read = [], source.read_image
-    monkeypatch.setattr(source, "read_image", lambda *a, **k: reads.append(1) or read(*a, **k))
+    reads, read = [], source.read_within
+    monkeypatch.setattr(source, "read_within", lambda *a, **k: reads.append(1) or read(*a, **k))
     found = predicted(model, pd.concat([table, table[-1:]]), tmp_path / "new.csv", join=second)
     said = ["'<0.1'", "is empty", "does not exist", "'wide'", "no row has", "cut.png", "'links'"]
     assert [part in error for part, error in zip(said, found["error"][1:8], strict=True)] == [

@@ -60,7 +60,7 @@ def test_predict_gives_the_external_scores(folder, model, tmp_path):
     [(["--value", "months"], "predicted"), (["--time", "months", "--event", "died"], "risk_group")],
 )
 def test_predict_gives_the_value_or_the_risk(outcome, column, folder, tmp_path, monkeypatch):
-    monkeypatch.setattr("sktexture.report.writing.render_page", lambda *_: "")  # to save time
+    monkeypatch.setattr("sktexture.report.page.render_page", lambda *_: "")  # to save time
     assert study(folder, tmp_path, *outcome) == 0
     assert {path.name for path in tmp_path.iterdir()} == set(FILES)
     assert (

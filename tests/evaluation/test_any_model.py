@@ -35,7 +35,6 @@ from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from sklearn.svm import SVC
 
 import sktexture as skt
-from sktexture.evaluation import cross_validation
 from sktexture.exceptions import LeakageWarning
 from sktexture.outcomes.classes import Classes
 
@@ -172,7 +171,7 @@ def test_names_pass_through_nested_pipelines_and_searches(cohort):
 
 
 def test_warnings_of_fits_on_threads_come_once_and_spoil_no_later_one(monkeypatch):
-    monkeypatch.setattr(cross_validation, "_WORTH_PROCESSES", 0)
+    monkeypatch.setattr("sktexture.execution.parallel._WORTH_PROCESSES", 0)
     model = LogisticRegression(max_iter=1)
     with warnings.catch_warnings(record=True, action="always") as shown:
         with joblib.parallel_config(backend="threading"):

@@ -13,7 +13,6 @@ from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
 
 import sktexture as skt
-from sktexture.evaluation import cross_validation
 from sktexture.exceptions import LeakageWarning, StudyError
 from sktexture.model_selection.folds import permuted_target
 
@@ -176,7 +175,7 @@ def test_permutations(cohort, rng):
 
 
 def test_models_are_compared_on_the_same_folds_with_any_jobs(cohort, monkeypatch):
-    monkeypatch.setattr(cross_validation, "_WORTH_PROCESSES", 0)
+    monkeypatch.setattr("sktexture.execution.parallel._WORTH_PROCESSES", 0)
     models = {
         "texture": skt.make_texture_pipeline(),
         "mean": make_pipeline(skt.HistogramStats("mean"), SVC()),
