@@ -70,7 +70,8 @@ def _stamp(path: Path) -> tuple[int, ...] | None:
         status = os.stat(path)
     except OSError:
         return None
-    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+    changed = status.st_mtime_ns if os.name == "nt" else status.st_ctime_ns  # there, of its making
+    return status.st_ino, status.st_size, status.st_mtime_ns, changed
 
 
 def _is_settled(stamp: tuple[int, ...] | None, now: int) -> bool:

@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
@@ -71,6 +72,13 @@ def refuse_existing(path: Path, overwrite: bool = False) -> None:
         raise FileExistsError(
             f"{path} exists. Choose another name, or pass --overwrite (overwrite=True)."
         )
+    elif path.exists() and sys.platform == "win32":
+        try:  # an open or read-only file cannot be replaced there, which would leave half a report
+            path.open("r+b").close()
+        except PermissionError:
+            raise PermissionError(
+                f"{path} is open or read-only. Close it, or choose another name."
+            ) from None
 
 
 @contextmanager
@@ -78,7 +86,7 @@ def whole_or_nothing(path: Path, overwrite: bool = False) -> Iterator[Path]:
     """Provide a name to write a file or folder to, which becomes `path` if nothing fails."""
     refuse_existing(path, overwrite)
     path.parent.mkdir(parents=True, exist_ok=True)
-    with scratch_folder(path.parent) as scratch:
+    with scratch_folder(path.parent, private=False) as scratch:
         yield scratch / path.name
         refuse_existing(path, overwrite)
         if path.is_dir():
@@ -94,7 +102,7 @@ def all_or_nothing(folder: Path, overwrite: bool = False) -> Iterator[Path]:
             draft.mkdir()
             yield draft
         return
-    with scratch_folder(folder) as draft:
+    with scratch_folder(folder, private=False) as draft:
         yield draft
         written = sorted(draft.iterdir())
         for file in written:

@@ -5,8 +5,8 @@ A run holds a lock in its folder, which the system releases however the run ends
 
 import os
 import platform
+import secrets
 import shutil
-import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import lru_cache
@@ -20,11 +20,16 @@ _OWNER = f"A scratch folder of sktexture on {platform.node()}\n".encode(errors="
 
 
 @contextmanager
-def scratch_folder(parent: Path) -> Iterator[Path]:
-    """Provide an empty, private folder below `parent`, and remove it afterwards."""
+def scratch_folder(parent: Path, private: bool = True) -> Iterator[Path]:
+    """Provide an empty folder below `parent`, and remove it afterwards.
+
+    One for drafts must not be private: on Windows, a file keeps that when it is moved out.
+    """
     _remove_leftovers_once(parent.absolute())
     with ExitStack() as stack:
-        folder = Path(tempfile.mkdtemp(prefix=_PREFIX, dir=parent))
+        # Where it may not write, mkdtemp on Windows tries two billion other names.
+        folder = parent.absolute() / f"{_PREFIX}{secrets.token_hex(8)}"
+        folder.mkdir(0o700 if private else 0o777)
         stack.callback(shutil.rmtree, folder, ignore_errors=True)
         with suppress(OSError, NotImplementedError):  # a disk without locks: it stays unclaimed
             stack.enter_context(FileLock(folder / "lock", timeout=0))
