@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
-from sktexture.base.declaring import declare, tags_of
+from sktexture.base.declaring import declare, learned, tags_of
 from sktexture.base.transformer import PerImageTransformer, Result
 from sktexture.exceptions import StepError
 from sktexture.execution.cache import Cached
@@ -18,7 +18,9 @@ from sktexture.execution.parallel import noted_results, results_of, within_image
 from sktexture.execution.rows import RowCache
 from sktexture.execution.runs import reading_once
 from sktexture.image import Array, Box, Image, LazyImage
-from sktexture.image.lazy import PartlyMadeImage, Reach
+from sktexture.image.colour import is_colour_study
+from sktexture.image.lazy import PartlyMadeImage, Reach, colour_vote
+from sktexture.io import FileImage
 from sktexture.kernels.region import Region
 
 ORIGINAL = "original"
@@ -68,6 +70,21 @@ class Extractor(PerImageTransformer):
 
     #: What `feature_info` calls the features.
     family = "Other"
+    colour_: bool = learned(default=False)
+
+    def _learn_kind(self, images: list[Image]) -> None:
+        """Settle whether a few coloured pixels are a pale picture's stain, or mere marks."""
+        is_grey = self._votes(images[:1]) == [False]
+        self.colour_ = not is_grey and is_colour_study(self._votes(images))
+
+    def _votes(self, images: list[Image]) -> list[bool | None]:
+        unread = [image for image in images if isinstance(image, LazyImage) and not image.summary]
+        known = [x.summary if isinstance(x, LazyImage) else x for x in images]
+        pictures: list[Image] = [
+            x for x in unread if not isinstance(x, FileImage) or x.may_have_marks
+        ]
+        read = self.map(colour_vote, pictures) if pictures else []
+        return [*(x.is_colour for x in known if x), *read, *[False] * (len(unread) - len(read))]
 
     def feature_names(self) -> Sequence[str]:
         """Return the names of the columns. They may depend on what `fit` has learned."""
@@ -164,6 +181,8 @@ class Extractor(PerImageTransformer):
 
     def transform_one(self, image: Image) -> Array:
         """Return `extract` of one loaded image, as a checked row of float64."""
+        if self.colour_ and image.is_colour is None:
+            image = image.in_colour()
         if tags_of(self).keeps_to_reach:
             return np.asarray(self.extract(image), np.float64)  # these check the ROI as they go
         Region(image)

@@ -70,9 +70,13 @@ class PerImageTransformer(TransformerMixin, BaseEstimator):
         check_memory(self.memory)
         self.check_params()
         batch = read_batch(self, X, reset=True)
+        self._learn_kind(batch.images)
         self.learn(batch.images)
         self._table_width = batch.table_width
         return self
+
+    def _learn_kind(self, images: list[Image]) -> None:
+        """Settle what every step of a kind learns, whatever its own `learn` does."""
 
     def check_params(self) -> None:
         """Raise ValueError for a parameter that cannot be used. `fit` calls it first."""

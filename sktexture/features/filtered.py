@@ -116,6 +116,9 @@ class FilteredFeatures(Extractor):
         of_chains = [sum(np.asarray(step.reach(image)) for step in chain) for chain in chains]
         return _farthest(of_chains) + _farthest([part.reach(image) for part in self._parts()])
 
+    def _learn_kind(self, images: list[Image]) -> None:
+        """Leave that to `learn`, which reads each image once."""
+
     def learn(self, images: list[Image]) -> None:
         crops = _Crops(self)
         cases: list[Image] = [
@@ -124,6 +127,7 @@ class FilteredFeatures(Extractor):
             else image
             for image in images
         ]
+        super()._learn_kind(cases)
         self.filters_ = {}
         self.extractors_ = {}
         shared = [_fitted_for_all(part, cases) for part in self._parts()]

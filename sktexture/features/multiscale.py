@@ -112,7 +112,6 @@ class MultiscaleExtractor(GreyLevelExtractor):
     scope_: str = learned()
     masks_: bool = learned()
     length_unit_: str = learned()
-    colour_: bool = learned(default=False)
 
     is_costly = True
     bin_width = None

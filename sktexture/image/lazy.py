@@ -68,6 +68,11 @@ class MadeImage(LazyImage):
         return self.make()
 
 
+def colour_vote(image: Image) -> bool | None:
+    """Return `is_colour`, as a function that steps can map and cache."""
+    return image.is_colour
+
+
 def with_colour_settled(
     measure: Callable[[list[Image]], list[Result]],
     images: list[Image],

@@ -1,16 +1,18 @@
 """An image that stays in its files, and everything that decides what is read from them."""
 
 import os
+from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
-from sktexture.exceptions import ReadWarning, note
+from sktexture.exceptions import ReadWarning, SktextureError, note
 from sktexture.image import Image, LazyImage
 from sktexture.image.lazy import Reach
 from sktexture.io.disk.files import PathLike
 from sktexture.io.labels import Label
-from sktexture.io.reading import read_within
+from sktexture.io.reading import format_of, read_within
 
 _ROUNDING = 0.01  # tables give sizes to two or three digits
 
@@ -86,6 +88,13 @@ class FileImage(LazyImage):
     def load(self) -> Image:
         """Read the files."""
         return self.files.read().replace(name=self.name)
+
+    @property
+    def may_have_marks(self) -> bool:
+        """Whether it may be a picture, in which alone a few coloured pixels are left out."""
+        with suppress(OSError, SktextureError):  # loading it will name the cause
+            return format_of(Path(self.files.path)) in ("picture", "tiff")
+        return False
 
     def load_near(self, reach: Reach | None) -> Image:
         """Read at least the pixels within a `reach` of the ROI. None means all."""

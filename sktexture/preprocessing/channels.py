@@ -9,6 +9,7 @@ from sktexture.base.transformer import ExampleImage
 from sktexture.exceptions import ImageError
 from sktexture.image import Array, Image
 from sktexture.image.colour import is_colour_study
+from sktexture.image.lazy import colour_vote
 
 BRIGHTNESS = "brightness"
 _RGB = ("red", "green", "blue")
@@ -64,7 +65,7 @@ class ChannelSelector(ImageStep):
         check_option(self.channel, "channel", CHANNELS)
 
     def learn(self, images: list[Image]) -> None:
-        self.colour_ = self.channel != BRIGHTNESS or is_colour_study(self.map(_vote, images))
+        self.colour_ = self.channel != BRIGHTNESS or is_colour_study(self.map(colour_vote, images))
 
     def example(self) -> ExampleImage:
         return ExampleImage(colour=True, eight_bit=True)
@@ -83,10 +84,6 @@ class ChannelSelector(ImageStep):
         space, names = next(item for item in _SPACES.items() if self.channel in item[1])
         channel = converted(image, space)[..., names.index(self.channel)]
         return image.replace(pixels=channel.copy())
-
-
-def _vote(image: Image) -> bool | None:
-    return image.is_colour
 
 
 def converted(image: Image, space: str) -> Array:

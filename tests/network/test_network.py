@@ -8,6 +8,7 @@ import pytest
 from helpers import ball, write_study
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
+from sklearn.utils.estimator_checks import check_estimator
 
 import sktexture as skt
 from sktexture.cli import main
@@ -150,3 +151,11 @@ def test_from_the_command_to_predictions(tmp_path):
     scores = tmp_path / "scores.csv"
     assert main(["predict", str(tmp_path / "out/model.skops"), table, "-o", str(scores)]) == 0
     assert pd.read_csv(scores).score.notna().all()
+
+
+@pytest.mark.filterwarnings("ignore::sktexture.exceptions.SktextureWarning")  # tables of noise
+def test_scikit_learn_checks_all_pass(tmp_path):
+    step = skt.NetworkExtractor(str(saved(tmp_path)))
+    results = check_estimator(step, on_fail=None, on_skip=None)
+    assert len(results) >= 40
+    assert [one["check_name"] for one in results if one["status"] == "failed"] == []

@@ -90,7 +90,6 @@ class NetworkExtractor(Extractor):
     sha256_: str = learned()
     widths_: list[int] = learned()
     window_: tuple[float, float] | None = learned()
-    colour_: bool = learned()
 
     is_costly = is_approximate = True
     family = "Network"
