@@ -4,7 +4,7 @@ import inspect
 import threading
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
+from functools import cache, wraps
 from pathlib import Path
 from typing import Any
 
@@ -29,15 +29,21 @@ class CachedKernel:
         self._dispatcher: Any = numba.njit(nogil=True, **options)(function)
         self._n_sealed = -1  # of the signatures; below 0 until the files have been checked
 
-    def call(self, *arguments: Any) -> Any:
-        """Run the kernel."""
-        if self._n_sealed < 0:
-            self._check_files()
-        try:
-            return self._dispatcher(*arguments)
-        finally:
-            if self._n_sealed != len(self._dispatcher.overloads):
-                self._seal_files()
+    def caller(self) -> Callable[..., Any]:
+        """Return a plain function that runs the kernel."""
+        dispatcher = self._dispatcher
+
+        @wraps(dispatcher.py_func)
+        def call(*arguments: Any) -> Any:
+            if self._n_sealed < 0:
+                self._check_files()
+            try:
+                return dispatcher(*arguments)
+            finally:
+                if self._n_sealed != len(dispatcher.overloads):
+                    self._seal_files()
+
+        return call
 
     def _check_files(self) -> None:
         with _lock:

@@ -1,7 +1,6 @@
 """How every kernel is compiled: serial, without the GIL, on first use, cached on disk."""
 
 from collections.abc import Callable
-from functools import wraps
 from typing import Any
 
 import numba
@@ -20,17 +19,13 @@ def _interpreted(function: Kernel) -> Kernel:
 
 
 def _compiler(**choices: object) -> Callable[[Kernel], Kernel]:
-    options: Any = {"error_model": "numpy", "fastmath": False} | choices
+    options: Any = {"error_model": "numpy", "fastmath": False, "no_cfunc_wrapper": True} | choices
 
     def compile_on_first_use(function: Kernel) -> Kernel:
         if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
             return _interpreted(function)
 
-        @wraps(function)
-        def call(*arguments: Any) -> Any:
-            return compiled.call(*arguments)
-
-        compiled = CachedKernel(function, options)
+        call = CachedKernel(function, options).caller()
 
         # Within other kernels it is an overload, which is not compiled anew for each constant.
         overload(call, jit_options=options, strict=False)(lambda *arguments: function)

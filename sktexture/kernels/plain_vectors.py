@@ -30,7 +30,7 @@ def load(array: Array, index: int) -> Array:
 
 def store(array: Array, index: int, vector: Array) -> None:
     """Write a vector, starting at `index`."""
-    _lanes(array, index)[:] = vector
+    _lanes(array, index, vector.size)[:] = vector
 
 
 def splat(value: float) -> Array:
@@ -46,6 +46,21 @@ def splat_like(array: Array, value: float) -> Array:
 def splat_at(array: Array, index: int) -> Array:
     """Return a vector with the element at `index` in every lane."""
     return splat_like(array, array.flat[int(index)])
+
+
+def half(vector: Array) -> Array:
+    """Return the first half of a vector."""
+    return vector[: vector.size // 2]
+
+
+def load_like(vector: Array, array: Array, index: int) -> Array:
+    """Return as many elements from `index` as another vector has."""
+    return load(array, index)[: vector.size]
+
+
+def times(vector: Array, array: Array, index: int) -> Array:
+    """Return a vector times the element at `index`."""
+    return vector * array.flat[int(index)]
 
 
 def lesser(first: Array, second: Array) -> Array:

@@ -36,9 +36,9 @@ ACCUMULATORS = 8 if _has_wide_registers() else 4
 
 
 class _VectorType(types.Type):
-    def __init__(self, dtype: Any) -> None:
-        super().__init__(f"vector of {dtype}")
-        self.dtype = dtype
+    def __init__(self, dtype: Any, n_bytes: int = VECTOR_BYTES) -> None:
+        super().__init__(f"{n_bytes} bytes of {dtype}")
+        self.dtype, self.lanes = dtype, 8 * n_bytes // dtype.bitwidth
 
 
 _vector = _VectorType(types.float32)
@@ -47,8 +47,8 @@ _vector = _VectorType(types.float32)
 @register_model(_VectorType)
 class _VectorModel(models.PrimitiveModel):
     def __init__(self, manager: Any, vector: _VectorType) -> None:
-        element, lanes = manager[vector.dtype].get_value_type(), 512 // vector.dtype.bitwidth
-        super().__init__(manager, vector, ir.VectorType(element, lanes))
+        element = manager[vector.dtype].get_value_type()
+        super().__init__(manager, vector, ir.VectorType(element, vector.lanes))
 
 
 def _define_operator(function: Any, instruction: str) -> None:
@@ -118,7 +118,9 @@ def store(typing_context: Any, array: Any, index: Any, vector: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
         _store(builder, _pointer(context, builder, array, *args[:2]), args[2])
 
-    return types.void(array, types.intp, _VectorType(array.dtype)), generate
+    return (
+        (types.void(array, types.intp, vector), generate) if vector.dtype == array.dtype else None
+    )
 
 
 def _splat(context: Any, builder: Any, signature: Any, args: Any) -> Any:
@@ -146,6 +148,35 @@ def splat_at(typing_context: Any, array: Any, index: Any) -> Any:
         return _splat(context, builder, signature, [element])
 
     return _VectorType(array.dtype)(array, types.intp), generate
+
+
+@_intrinsic
+def half(typing_context: Any, vector: Any) -> Any:
+    """Return the first half of a vector."""
+    halved = _VectorType(vector.dtype, VECTOR_BYTES // 2)
+    return halved(vector), lambda _, builder, __, args: builder.shuffle_vector(
+        args[0], args[0], _indices(list(range(halved.lanes)))
+    )
+
+
+@_intrinsic
+def load_like(typing_context: Any, vector: Any, array: Any, index: Any) -> Any:
+    """Return as many elements from `index` as another vector has."""
+    return vector(vector, array, types.intp), lambda context, builder, _, args: _load(
+        builder, _pointer(context, builder, array, *args[1:]), args[0].type
+    )
+
+
+@_intrinsic
+def times(typing_context: Any, vector: Any, array: Any, index: Any) -> Any:
+    """Return a vector of floats times the element at `index`."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        element = builder.load(_pointer(context, builder, array, *args[1:]))
+        factor = _broadcast(builder, element, args[0].type)
+        return builder.fmul(factor, args[0], flags=["contract"])
+
+    return vector(vector, array, types.intp), generate
 
 
 @_intrinsic
@@ -232,23 +263,37 @@ def lowest_bit(typing_context: Any, bits: Any) -> Any:
 def transpose_square(
     typing_context: Any, source: Any, at: Any, stride: Any, target: Any, to: Any, to_stride: Any
 ) -> Any:
-    """Copy a 16 x 16 square, transposed, by interleaving its rows four times."""
+    """Copy a 16 x 16 square, transposed. Shuffles stay within 16 bytes, where they are cheapest."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        def row_pointers(array_type: Any, array: Any, start: Any, step: Any) -> list[Any]:
-            starts = (builder.add(start, builder.mul(step, step.type(k))) for k in range(LANES))
-            return [_pointer(context, builder, array_type, array, index) for index in starts]
+        def pointer(kind: Any, place: Any, row: int, column: int) -> Any:
+            array, start, step = place
+            index = builder.add(builder.mul(step, step.type(row)), step.type(column))
+            return _pointer(context, builder, kind, array, builder.add(start, index))
 
-        half = LANES // 2
-        zips = [_INTEGERS([h + k // 2 + k % 2 * LANES for k in range(LANES)]) for h in (0, half)]
-        rows = [_load(builder, pointer) for pointer in row_pointers(source, *args[:3])]
-        for _ in range(4):
+        def joined(parts: list[Any]) -> Any:
+            if len(parts) == 1:
+                return parts[0]
+            low, high = joined(parts[: len(parts) // 2]), joined(parts[len(parts) // 2 :])
+            return builder.shuffle_vector(low, high, _indices(list(range(2 * low.type.count))))
+
+        four, fours = ir.VectorType(ir.FloatType(), 4), range(0, LANES, 4)
+        zips = [
+            _INTEGERS([start + k + step for start in fours for step in (0, LANES, 1, LANES + 1)])
+            for k in (0, 2)
+        ]
+        for column in fours:
             rows = [
-                builder.shuffle_vector(rows[k], rows[k + half], z)
-                for k in range(half)
-                for z in zips
+                joined(
+                    [_load(builder, pointer(source, args[:3], k + n, column), four) for n in fours]
+                )
+                for k in range(4)
             ]
-        for pointer, row in zip(row_pointers(target, *args[3:]), rows, strict=True):
-            _store(builder, pointer, row)
+            for _ in range(2):
+                rows = [
+                    builder.shuffle_vector(rows[k], rows[k + 2], z) for k in (0, 1) for z in zips
+                ]
+            for k, row in enumerate(rows):
+                _store(builder, pointer(target, args[3:], column + k, 0), row)
 
     return types.void(source, types.intp, types.intp, target, types.intp, types.intp), generate

@@ -36,7 +36,7 @@ def test_small_algebra_equals_numpy(size, rng):
     square, scratch = algebra.matrix(size, size), algebra.matrix(size, size)
     blocks[:size, :49] = values = rng.normal(size=(size, 49))
     algebra.transpose(blocks, transposed)
-    multiply(blocks, transposed, square, size, 49, 0.5)
+    multiply(blocks, transposed, square, (size, 49, size), 0.5)
     np.testing.assert_allclose(square[:size, :size], values @ values.T / 2, atol=1e-4)
     algebra.invert(square, size, scratch)
     np.testing.assert_allclose(

@@ -47,8 +47,8 @@ def filter_tile(
 
 @inline_kernel
 def _transform(block: Array, left: Array, right: Array, half: Array) -> None:
-    multiply(left, block, half, BLOCK, BLOCK, 1.0)
-    multiply(half, right, block, BLOCK, BLOCK, 1.0)
+    multiply(left, block, half, (BLOCK, BLOCK, BLOCK), 1.0)
+    multiply(half, right, block, (BLOCK, BLOCK, BLOCK), 1.0)
 
 
 @vector_kernel

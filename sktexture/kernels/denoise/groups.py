@@ -253,17 +253,18 @@ def _threshold_filter(work: _Workspace, size: int, spread: float, level: float) 
     """Take as noise the principal components below the largest eigenvalue of pure noise."""
     group, _, noise, transposed, (projector, squared, cubed), weights, _, _ = work
     count = weights.size
+    square = (count, count, count)
     wanted = level * (1 + np.sqrt(size / count)) ** 2
     threshold = max(wanted, spread * size / _MAX_CONDITION)
     transpose(group, transposed)
-    multiply(group, transposed, projector, count, size, 1 / (count * threshold))
+    multiply(group, transposed, projector, (count, size, count), 1 / (count * threshold))
     add_to_diagonal(projector, count, 1)
     invert(projector, count, squared)
     for _ in range(2):  # 3 P^2 - 2 P^3 pushes each eigenvalue toward 0 or 1
-        multiply(projector, projector, squared, count, count, 1.0)
-        multiply(squared, projector, cubed, count, count, 1.0)
+        multiply(projector, projector, squared, square, 1.0)
+        multiply(squared, projector, cubed, square, 1.0)
         combine(squared, 3, cubed, -2, projector, count)
-    multiply(projector, group, noise, count, count, wanted / threshold)
+    multiply(projector, group, noise, (count, count, size), wanted / threshold)
     add_to_diagonal(projector, count, -1)
     for k in range(count):
         weights[k] = 1 / (sum_of_squares(projector, k, k + 1) + 0.01)
@@ -282,13 +283,13 @@ def _wiener_filter(work: _Workspace, size: int, spread: float, level: float) -> 
     regulariser = max(level, spread * size / _MAX_CONDITION)
     combine(group, 1, pilot, -1, group, count)
     transpose(pilot, transposed)
-    multiply(pilot, transposed, inverse, count, size, 1 / (count * regulariser))
+    multiply(pilot, transposed, inverse, (count, size, count), 1 / (count * regulariser))
     add_to_diagonal(inverse, count, 1)
     invert(inverse, count, mixing)
-    multiply(group, transposed, correlation, count, size, 1 / (count * regulariser))
+    multiply(group, transposed, correlation, (count, size, count), 1 / (count * regulariser))
     add_to_diagonal(correlation, count, -1)
-    multiply(correlation, inverse, mixing, count, count, 1.0)
-    multiply(mixing, pilot, noise, count, count, 1.0)
+    multiply(correlation, inverse, mixing, (count, count, count), 1.0)
+    multiply(mixing, pilot, noise, (count, count, size), 1.0)
     combine(group, level / regulariser, noise, -level / regulariser, noise, count)
     add_to_diagonal(inverse, count, -1)
     weights[:] = 1 / (

@@ -62,7 +62,7 @@ def _sums_by_parity(inside: Array, deviations: Array, basis: Array) -> tuple[flo
     Each has a real spectrum, which three matrix products give faster than an FFT.
     """
     of_weights, of_parts = zip(*map(_waves, inside.shape), strict=True)
-    depth, height, _ = inside.shape
+    depth, height, width = inside.shape
     weights = _weight_spectrum(basis.diagonal().copy(), inside.shape, *of_weights)
     halves = [(side + 1) // 2 for side in inside.shape]
     folded = _zeros(3 * height, depth, _padded(halves[2]))
@@ -74,7 +74,7 @@ def _sums_by_parity(inside: Array, deviations: Array, basis: Array) -> tuple[flo
         for along_z, along_y in np.ndindex(2, 2):
             _fold_planes(folded, _SIGNS[along_z], _SIGNS[along_y], part)
             waves = of_parts[0][along_z], of_parts[1][along_y], columns
-            sums += _weighted_part(part, *waves, weights, _PLANES_AT_ONCE)
+            sums += _weighted_part(part, *waves, weights, width, _PLANES_AT_ONCE)
     return sums[0], sums[1], sums[2]
 
 
@@ -130,12 +130,12 @@ def _weight_spectrum(
                 work[0, z, x] = 1 / np.sqrt(across + (x * spacing[2]) ** 2)
         if y == 0:
             work[0, 0, 0] = 0
-        multiply(slices, work[0], work[1], depth, depth, 1.0)
+        multiply(slices, work[0], work[1], (depth, depth, width), 1.0)
         _copy_rows(work[1], depth, spectrum, y)
     work = _zeros(2, len(rows), wide)
     for z in range(depth):
-        multiply(rows, spectrum[z], work[0], height, height, 1.0)
-        multiply(work[0], turned, work[1], height, width, 1.0)
+        multiply(rows, spectrum[z], work[0], (height, height, width), 1.0)
+        multiply(work[0], turned, work[1], (height, width, width), 1.0)
         for at in range(0, height * wide, FLOAT64_LANES):
             store(spectrum, z * height * wide + at, load(work, work[0].size + at))
     return spectrum
@@ -187,22 +187,28 @@ def _fold_planes(folded: Array, slice_sign: float, row_sign: float, part: Array)
 
 @kernel
 def _weighted_part(
-    part: Array, slices: Array, rows: Array, columns: Array, weights: Array, at_once: int
+    part: Array,
+    slices: Array,
+    rows: Array,
+    columns: Array,
+    weights: Array,
+    width: int,
+    at_once: int,
 ) -> Array:
     """Transform one part along each axis in turn, and return its share of the three sums."""
     (depth, height, wide), half, narrow = weights.shape, len(part) // 3, part.shape[2]
     planes, block = _zeros(at_once, len(part), narrow), _zeros(1, at_once, narrow)[0]
     lines, spectra = _zeros(1, len(rows), narrow)[0], _zeros(3, len(rows), wide)
-    sums = np.zeros(3)
+    sums, n_folded = np.zeros(3), len(columns)
     for first in range(0, depth, at_once):
         count = min(at_once, depth - first)
         for line in range(len(part)):
-            multiply(slices[first:], part[line], block, count, part.shape[1], 1.0)
+            multiply(slices[first:], part[line], block, (count, part.shape[1], n_folded), 1.0)
             _copy_rows(block, count, planes, line)
         for z in range(count):
             for field in range(3):
-                multiply(rows, planes[z, field * half :], lines, height, half, 1.0)
-                multiply(lines, columns, spectra[field], height, len(columns), 1.0)
+                multiply(rows, planes[z, field * half :], lines, (height, half, n_folded), 1.0)
+                multiply(lines, columns, spectra[field], (height, n_folded, width), 1.0)
             _add_weighted(spectra.reshape(3, -1), weights[first + z].reshape(-1), sums)
     return sums
 

@@ -10,6 +10,8 @@ from sktexture.kernels.texture.entropy import entropy
 
 WHY_UNDEFINED = "they divide by a mean or a quartile sum of 0, or the ROI has only two pixels"
 
+_BUCKETS, _WORTH_BUCKETS = 1024, 2000
+
 
 @vector_kernel
 def shape_moments(values: Array) -> tuple[float, float, float, float]:
@@ -179,3 +181,36 @@ def volume_histogram(ordered: Array, first: float, step: float, n_steps: int) ->
     # The volumes of all steps sum to the mean position plus 1. The trapezoid halves both ends.
     area = (ordered.sum() / ordered.size + (1 - volume_from(last)) / 2) / last if last else 0.0
     return [v10, v90, i10, i90, v10 - v90, i10 - i90, area]
+
+
+def ranked_values(values: Array, ranks: Array) -> Array:
+    """Return ``np.sort(values)[ranks]`` for a few ascending ranks, without sorting all."""
+    if values.size >= _WORTH_BUCKETS:
+        values, ranks = _near_ranks(values, ranks, values.min(), values.max())
+    return np.sort(values)[ranks]
+
+
+@kernel
+def _near_ranks(values: Array, ranks: Array, low: float, high: float) -> tuple[Array, Array]:
+    """Return the values in the buckets that hold the ranks, and the ranks among those."""
+    scale = (_BUCKETS - 1) / (high - low)
+    if not 0 < scale < np.inf:
+        return values.copy(), ranks.copy()
+    buckets, counts = np.empty(values.size, np.uint16), np.zeros(_BUCKETS, np.int64)
+    for k in range(values.size):
+        buckets[k] = min(np.uint32((values[k] - low) * scale), np.uint32(_BUCKETS - 1))
+    for k in range(values.size):
+        counts[buckets[k]] += 1
+    is_kept, new_ranks = np.zeros(_BUCKETS, np.bool_), ranks.copy()
+    below = dropped = found = 0
+    for bucket in range(_BUCKETS):
+        below += counts[bucket]
+        while found < ranks.size and ranks[found] < below:
+            is_kept[bucket], new_ranks[found] = True, ranks[found] - dropped
+            found += 1
+        dropped += 0 if is_kept[bucket] else counts[bucket]
+    kept, used = np.empty(values.size - dropped + 1), np.uint64(0)
+    for k in range(values.size):
+        kept[used] = values[k]
+        used += np.uint64(is_kept[buckets[k]])
+    return kept[:-1], new_ranks

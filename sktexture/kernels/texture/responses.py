@@ -7,7 +7,7 @@ import numpy as np
 from sktexture.image import Array
 from sktexture.kernels.texture.cooccurrence import cooccurrence_features
 from sktexture.kernels.texture.grid import Grid, Step, place
-from sktexture.kernels.texture.intensity import shape_moments
+from sktexture.kernels.texture.intensity import ranked_values, shape_moments
 from sktexture.kernels.texture.levels import bin_values
 from sktexture.kernels.texture.matrices import mean_of_defined
 from sktexture.kernels.texture.pair_formulas import FEATURES
@@ -25,7 +25,7 @@ COOCCURRENCES = (
 )
 STEPS: dict[str, Step] = {"x": (0, 0, 1), "y": (0, 1, 0), "z": (1, 0, 0)}
 _COLUMNS = np.array([FEATURES.index(name) for name in COOCCURRENCES])
-_QUANTILES = np.array([0.01, 0.1, 0.9, 0.99])
+_QUANTILES = np.array([0, 0.01, 0.1, 0.9, 0.99, 1])
 _SLACK = 1e-6  # of a bin, so that rounding does not decide where a value on its edge goes
 
 
@@ -44,10 +44,9 @@ class ResponseMeter:
 
     def describe(self, values: Array) -> Array:
         """Return `STATISTICS`, and `COOCCURRENCES` between the 1st and the 99th percentile."""
-        ordered = np.sort(values)
-        low, p10, p90, high = ordered[self._ranks].tolist()
+        least, low, p10, p90, high, most = ranked_values(values, self._ranks).tolist()
         mean, variance, *shape = shape_moments(values)
-        if ordered[-1] - ordered[0] <= self._noise:
+        if most - least <= self._noise:
             variance, shape = 0.0, [0.0, 0.0]
         n_levels = self._grid.n_levels
         width = (high - low) / n_levels if high - low > self._noise else np.inf
