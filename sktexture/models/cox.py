@@ -76,10 +76,13 @@ class RidgeCox(RiskMixin, BaseEstimator):
         """Fit to a structured array of (event, time). Plain times mean that all had the event."""
         check_scalar(self.alpha, "alpha", Real, min_val=0)
         X, y = Survival.validate(self, X, self._with_events(y))
-        # The solution lies in the span of the rows, which is small when features outnumber cases.
-        left, lengths, axes = np.linalg.svd(X - X.mean(axis=0), full_matrices=False)
-        kept = lengths > 1e-12 * lengths[0]
-        self.coef_ = _newton((left * lengths)[:, kept], y, self.alpha) @ axes[kept]
+        centred = X - X.mean(axis=0)
+        if self.alpha and len(X) > X.shape[1]:
+            self.coef_ = _newton(centred, y, self.alpha)
+        else:  # the solution lies in the span of the rows, which is then the smaller space
+            left, lengths, axes = np.linalg.svd(centred, full_matrices=False)
+            kept = lengths > 1e-12 * lengths[0]
+            self.coef_ = _newton((left * lengths)[:, kept], y, self.alpha) @ axes[kept]
         self._learn_baseline(X @ self.coef_, y)
         return self
 
@@ -92,6 +95,8 @@ class RidgeCox(RiskMixin, BaseEstimator):
 def _newton(X: Array, y: Array, alpha: float) -> Array:
     """Climb the penalised likelihood, halving any step that overshoots."""
     sets, coef = RiskSets(y), np.zeros(X.shape[1])
+    # The small addition keeps a direction without information solvable when alpha is 0.
+    ridge = np.diag(alpha + 1e-12 * (X**2).sum(axis=0))
 
     def objective(coef: Array) -> float:
         return sets.log_likelihood(X @ coef) - alpha / 2 * float(coef @ coef)
@@ -99,9 +104,9 @@ def _newton(X: Array, y: Array, alpha: float) -> Array:
     for _ in range(_MOST_STEPS):
         expected, means = sets.expectations(X @ coef, X)
         gradient = (y["event"] - expected) @ X - alpha * coef
-        curvature = (X.T * expected) @ X - (means.T * sets.n_events) @ means
-        # The small addition keeps a direction without information solvable when alpha is 0.
-        curvature += np.diag(alpha + 1e-12 * (X**2).sum(axis=0))
+        cases, means = X * np.sqrt(expected)[:, None], means * np.sqrt(sets.n_events)[:, None]
+        curvature = cases.T @ cases - means.T @ means  # symmetric products take half the time
+        curvature += ridge
         step, height = np.linalg.solve(curvature, gradient), objective(coef)
         if gradient @ step <= _SETTLED * max(abs(height), 1):
             return coef + step
