@@ -1,5 +1,9 @@
+import gc
 import os
 from pathlib import Path
+
+# pytest-xdist gives each core a process, for which threads would only compete.
+os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
 
 import numpy as np
 import pytest
@@ -7,6 +11,7 @@ from hypothesis import settings
 
 import sktexture as skt
 
+gc.set_threshold(50_000, 20, 20)  # the libraries hold a million objects, which each pass visits
 settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("seeded")
 

@@ -47,14 +47,16 @@ def edge_fit(pixels: Array, mask: Array) -> EdgeFit:
 
     padded = [fft.next_fast_len(side * 3 // 2, real=True) for side in inside.shape]
     fixed = fft.rfft2(np.array([*slopes, steepness, np.ones_like(inside), inside]), padded)
-    parts, fits = np.array([*normals, border, inside]), []
-    for axis in (None, 0, 1):
-        copy = parts.copy() if axis is None else np.flip(parts, axis + 1).copy()
+    spectra, fits = fft.rfft2(np.array([*normals, border, inside]), padded), []
+    mirrored = spectra[:, -np.arange(padded[0])]  # up to a shift, and all shifts are tried
+    for axis, copy in [(None, spectra.conj()), (0, mirrored.conj()), (1, mirrored)]:
         if axis is not None:
             copy[axis] *= -1
-        moving = fft.rfft2(copy, padded).conj()[[0, 1, 2, 3, 3]] * fixed
-        moving[1] += moving[0]
-        across, there, on_image, overlap = fft.irfft2(moving[1:], padded)
+        of_overlap = copy[3] * fixed[4]
+        copy *= fixed[:4]
+        copy[1] += copy[0]
+        copy[0] = of_overlap
+        overlap, across, there, on_image = fft.irfft2(copy, padded, overwrite_x=True)
         counts = (on_image > _ON_IMAGE * inside.sum()) & (overlap < _MOST_OVERLAP * inside.sum())
         fits.append(across[counts] / np.maximum(there[counts], 1e-3 * there.max()))
     found = np.concatenate(fits)

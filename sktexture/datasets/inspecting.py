@@ -7,7 +7,7 @@ import xxhash
 from scipy import ndimage
 
 from sktexture.datasets.edge_fit import edge_fit
-from sktexture.image import Array, Image, as_volume
+from sktexture.image import Array, Image, as_volume, bounding_box
 
 _FEWEST_PIXELS = 10
 _MOST_PIECES, _SPECK = 8, 0.02  # the latter of the largest piece
@@ -80,7 +80,7 @@ def _faults_of_shape(mask: Array) -> list[str]:
         return ["The mask seems inverted: it covers the border, and leaves out what is inside."]
     if n_pixels < _FEWEST_PIXELS:
         return [f"The mask is tiny, with under {_FEWEST_PIXELS} pixels."]
-    (box,) = ndimage.find_objects(mask.view(np.uint8), 1)
+    box = bounding_box(mask)
     pieces, n_pieces = ndimage.label(mask[box], np.ones((3,) * mask.ndim))
     sizes = np.bincount(pieces.ravel())[1:]
     if n_pieces == 1:

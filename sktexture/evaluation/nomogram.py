@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from matplotlib.ticker import MaxNLocator
 from scipy import special
 
 from sktexture.base.columns import CLINICAL_PREFIX
@@ -83,7 +82,7 @@ def _scales(terms: pd.DataFrame, encoder: ColumnEncoder | None) -> Iterator[Scal
         _, mean, spread = numbers.get(column if column != name else "", (0, 0, 1))
         low, high = mean + spread * term["low"], mean + spread * term["high"]
         length = abs(term["coefficient"]) * (term["high"] - term["low"]) / longest
-        inner = MaxNLocator(
+        inner = _locator(
             max(int(100 * length / _POINTS_PER_TICK), 1), steps=[1, 2, 5, 10]
         ).tick_values(low, high)
         values = np.r_[low, inner[(inner > low) & (inner < high)], high]
@@ -109,10 +108,16 @@ def _meaning(
         ratios = np.array([0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 1, 1.5, 2, 3, 5, 10, 20])
         return "Hazard ratio to the median", ratios, lambda ratio: np.log(ratio) + median
     title = f"Predicted {next(iter(result.target_columns), 'value')}"
-    return title, np.asarray(MaxNLocator(8).tick_values(least, most)), np.asarray
+    return title, np.asarray(_locator(8).tick_values(least, most)), np.asarray
 
 
 def _written(values: Array) -> list[str]:
     """Write numbers to about a thousandth of their range."""
     places = 2 - int(np.floor(np.log10(np.ptp(values) or 1))) if len(values) else 0
     return [f"{round(value, places):z.10g}" for value in values.tolist()]
+
+
+def _locator(*arguments: Any, **options: Any) -> Any:
+    from matplotlib.ticker import MaxNLocator  # slow to import
+
+    return MaxNLocator(*arguments, **options)

@@ -9,7 +9,6 @@ from sklearn.metrics import ConfusionMatrixDisplay
 
 from sktexture.base.parameters import check_kind
 from sktexture.evaluation.results import Comparison, Performance, check_result
-from sktexture.outcomes.ranking import auc_within
 from sktexture.plots.display import Display, literal, make_axes
 
 _DARK_CELL = 0.6  # of the colour scale; from there on, the text is white
@@ -202,12 +201,10 @@ def plot_features(features: Any, y: Any, *, n_features: int = 6, ax: Any = None)
     table = pd.DataFrame(features)
     classes, truth = np.unique(y, return_inverse=True)
 
-    def separation(column: pd.Series) -> float:
-        values, alike = column.fillna(column.median()).to_numpy(), np.ones(len(column))
-        aucs = [auc_within(truth == k, values, alike, alike[None]) for k in range(len(classes))]
-        return float(np.abs(np.subtract(aucs, 0.5)).max())
-
-    best = table.dropna(axis=1, how="all").apply(separation).nlargest(n_features).index
+    known = table.dropna(axis=1, how="all")
+    ranks = known.fillna(known.median()).rank()
+    gaps = [ranks[truth == k].mean() - ranks[truth != k].mean() for k in range(len(classes))]
+    best = pd.concat(gaps, axis=1).abs().max(axis=1).nlargest(n_features).index  # n (AUC - 1/2)
     axes, display = make_axes(ax, len(best), (3.2, 2.8), n_columns=3)
     rng = np.random.default_rng(0)
     for panel, name in zip(axes, best, strict=True):

@@ -26,7 +26,8 @@ def picture(plot: Plot, size: tuple[float, float]) -> str:
     figure = Figure(figsize=size, dpi=130, layout="constrained")
     plot(ax=figure.subplots())
     file = io.BytesIO()
-    FigureCanvasAgg(figure).print_png(file, metadata={"Software": None})  # savefig draws twice
+    options: Any = {"metadata": {"Software": None}, "pil_kwargs": {"compress_level": 4}}
+    FigureCanvasAgg(figure).print_png(file, **options)  # savefig draws twice
     return "data:image/png;base64," + base64.b64encode(file.getvalue()).decode()
 
 

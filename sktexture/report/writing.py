@@ -133,6 +133,7 @@ def write_study(
                 table = table.assign(positive_class=first.positive_class)
             write_csv(table, draft / COEFFICIENTS)
         page = render_page(comparison, tables, title, pictures, reasons)
+        reasons()  # waits for the model's file
         write_csv(_all_predictions(comparison), draft / PREDICTIONS)
         write_csv(_all_metrics(comparison, tables), draft / METRICS)
         (draft / PAGE).write_text(readable(page), encoding="utf-8")

@@ -1,5 +1,6 @@
 """A tour of the library that needs no download."""
 
+import io
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -8,6 +9,7 @@ from matplotlib.figure import Figure
 
 from sktexture.datasets.samples import load_head_ct, simulate_study
 from sktexture.evaluation.evaluate import compare
+from sktexture.execution.forks import side_by_side
 from sktexture.io.disk.files import whole_or_nothing
 from sktexture.metrics.intervals import format_interval
 from sktexture.pipelines import make_lung_density_pipeline, make_osteosarcoma_pipeline
@@ -21,30 +23,34 @@ from sktexture.report.writing import write_report
 def run_demo(folder: Path, overwrite: bool, n_jobs: int | None) -> Iterator[str]:
     """Denoise a real head CT, classify a simulated cohort, and yield the lines to print."""
     check_free(folder, overwrite)
-    yield "Denoising part of a real head CT (the first run compiles for 10 to 15 s) ..."
+    yield "The first run compiles, for about 20 s."
+    with side_by_side([_denoised_head]) as denoising:
+        study = simulate_study(60, size=96, effect=1.5)
+        yield f"Classifying {len(study.images)} simulated lesions, in folds grouped by patient ..."
+        models = {
+            "lung paper": make_lung_density_pipeline(),
+            "bone paper": make_osteosarcoma_pipeline().set_params(features__n_levels=2),
+        }
+        comparison = compare(models, study, n_jobs=n_jobs)
+        rows = {**comparison.results, "best control": comparison["lung paper"].baseline}
+        for name, result in rows.items():
+            assert result is not None
+            yield f"  {name:14} AUC {format_interval(result.main)}"
+        with whole_or_nothing(folder / "denoising.png", overwrite) as picture:
+            yield "Denoising part of a real head CT ..."
+            noise, drawn = next(denoising)
+            yield f"  {noise}"
+            picture.write_bytes(drawn)
+            page = write_report(
+                comparison, folder, title="Demo on simulated lesions", overwrite=overwrite
+            )
+    yield f"Saved {folder / 'denoising.png'} and {page}"
+
+
+def _denoised_head() -> tuple[str, bytes]:
+    """Return a sentence on the noise, and the picture's file."""
     head = load_head_ct().crop(np.s_[96:416, 96:416])
     noise, figure = estimate_noise(head), Figure(figsize=(11, 4), layout="constrained")
-    plot_denoising(
-        head, denoise_lpgpca(head, n_jobs=n_jobs), window=(-10, 80), ax=figure.subplots()
-    )
-    yield f"  The noise is {noise.kind}, about {noise.sigma:.1f} HU."
-
-    study = simulate_study(60, size=96, effect=1.5)
-    yield f"\nClassifying {len(study.images)} simulated lesions, in folds grouped by patient ..."
-    models = {
-        "lung paper": make_lung_density_pipeline(),
-        "bone paper": make_osteosarcoma_pipeline().set_params(features__n_levels=2),
-    }
-    comparison = compare(models, study, n_jobs=n_jobs)
-    lung = comparison["lung paper"]
-    rows = {**comparison.results, "best control": lung.baseline}
-    for name, result in rows.items():
-        assert result is not None
-        yield f"  {name:14} AUC {format_interval(result.main)}"
-
-    with whole_or_nothing(folder / "denoising.png", overwrite) as picture:
-        figure.savefig(picture)
-        page = write_report(
-            comparison, folder, title="Demo on simulated lesions", overwrite=overwrite
-        )
-    yield f"\nSaved {folder / 'denoising.png'} and {page}"
+    plot_denoising(head, denoise_lpgpca(head), window=(-10, 80), ax=figure.subplots())
+    figure.savefig(file := io.BytesIO(), format="png")
+    return f"The noise is {noise.kind}, about {noise.sigma:.1f} HU.", file.getvalue()
