@@ -183,6 +183,9 @@ def test_texture_does_not_beat_size_on_bone_tumours(data, tmp_path, run):
 )
 @pytest.mark.filterwarnings("ignore:.*features are significant", "ignore:4 levels of")
 def test_examples_run_on_a_table(script, tmp_path, monkeypatch, capsys):
+    if script.stem == "network":
+        pytest.importorskip("timm")
+    monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "argv", [script.name, str(write_study(tmp_path, n_patients=16))])
     runpy.run_path(str(script), run_name="__main__")
     assert re.search(r"(?i)(auc|ssim) +[01]\.\d", capsys.readouterr().out)
