@@ -1,12 +1,14 @@
 """The colours of a picture: checking them, their brightness, and whether a study has any."""
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from sktexture.exceptions import ImageError
 from sktexture.image.arrays import Array
+from sktexture.image.checks import checked_mask
 
 LUMA = np.array([0.299, 0.587, 0.114], np.float32)  # ITU-R BT.601, as JPEG and DICOM use
 _QUORUM = 0.25
@@ -18,8 +20,8 @@ def brightness(rgb: Array) -> Array:
     return (grey if rgb.dtype.kind == "f" else grey.round()).astype(rgb.dtype)
 
 
-def colours_last(pixels: ArrayLike, channel_axis: int) -> Array:
-    """Return the red, green and blue of an array, along its last axis."""
+def grey_and_colours(pixels: ArrayLike, channel_axis: int) -> tuple[Array, Array]:
+    """Return the brightness of an array, and its red, green and blue along the last axis."""
     array = np.asanyarray(pixels)
     if not -array.ndim <= channel_axis < array.ndim or array.shape[channel_axis] not in (3, 4):
         raise ImageError(
@@ -29,10 +31,32 @@ def colours_last(pixels: ArrayLike, channel_axis: int) -> Array:
     array = np.moveaxis(array, channel_axis, -1)
     if array.shape[-1] == 4 and np.ptp(array[..., 3]):
         raise ImageError("its fourth channel varies. Give three, and any transparency as padding.")
-    return array[..., :3]
+    rgb = array[..., :3]
+    grey = brightness(np.asarray(rgb))
+    if np.ma.is_masked(rgb):
+        grey = np.ma.masked_array(grey, np.ma.getmaskarray(rgb).any(axis=-1))
+    return grey, rgb
 
 
-def checked_colours(colours: ArrayLike | None, shape: tuple[int, ...]) -> Array | None:
+def colour_fields(
+    rgb: Array | None,
+    faint_rgb: Array | None,
+    marks: Array | None,
+    white: float | None,
+    shape: tuple[int, ...],
+) -> dict[str, Any]:
+    """Return these fields of an image, checked. A grey image has none."""
+    if (given := faint_rgb if rgb is None else rgb) is None:
+        return {}
+    return {
+        "rgb": _checked_colours(rgb, shape),
+        "faint_rgb": _checked_colours(faint_rgb, shape),
+        "marks": checked_mask(marks, shape, "marks"),
+        "white": white or _white_of(np.asarray(given)),
+    }
+
+
+def _checked_colours(colours: ArrayLike | None, shape: tuple[int, ...]) -> Array | None:
     """Return a read-only view of three numbers for each pixel."""
     if colours is None:
         return None
@@ -45,7 +69,7 @@ def checked_colours(colours: ArrayLike | None, shape: tuple[int, ...]) -> Array 
     return array
 
 
-def white_of(rgb: Array) -> float:
+def _white_of(rgb: Array) -> float:
     """Return the value of white. Cameras store 12 bits in 16, so the dtype does not tell."""
     top = 255 if rgb.dtype == np.uint8 else np.fmax.reduce(rgb, axis=None)
     if rgb.dtype.kind == "f":  # which noise may take well past white

@@ -1,5 +1,6 @@
 """Where an image lies in the patient."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -40,6 +41,16 @@ class Geometry:
         """Return the geometry with its origin moved by a distance along each array axis."""
         origin = self.origin + np.asarray(millimetres) @ np.array(self.directions)
         return Geometry(tuple(origin.tolist()), self.directions)
+
+
+def turned_geometry(
+    geometry: Geometry, extents: Array, order: list[int], signs: Sequence[int]
+) -> Geometry:
+    """Return the geometry after `Image.turned`. `extents` holds each axis' length in mm."""
+    to_far_end = np.zeros(len(order))
+    to_far_end[order] = np.less(signs, 0) * extents[order]
+    directions = np.array(geometry.directions)[order] * np.array(signs)[:, None] + 0.0
+    return Geometry(geometry.moved(to_far_end).origin, tuple(map(tuple, directions.tolist())))
 
 
 class DrawnMask(NamedTuple):

@@ -20,9 +20,9 @@ from sktexture.image.arrays import (
     turned_array,
 )
 from sktexture.image.checks import checked_mask, checked_pixels, checked_spacing
-from sktexture.image.colour import brightness, checked_colours, colours_last, each_colour, white_of
-from sktexture.image.geometry import DrawnMask, Geometry
-from sktexture.image.thumbnail import thumbnail
+from sktexture.image.colour import brightness, colour_fields, each_colour, grey_and_colours
+from sktexture.image.geometry import DrawnMask, Geometry, turned_geometry
+from sktexture.image.thumbnail import fullest_slice, thumbnail
 
 _COLOURS = ("rgb", "faint_rgb")
 _NO_COLOUR = dict.fromkeys((*_COLOURS, "marks", "white"))
@@ -140,10 +140,7 @@ class Image:
     def __post_init__(self, channel_axis: int | None) -> None:
         try:
             if channel_axis is not None:
-                rgb = colours_last(self.pixels, channel_axis)
-                grey = brightness(np.asarray(rgb))
-                if np.ma.is_masked(rgb):
-                    grey = np.ma.masked_array(grey, np.ma.getmaskarray(rgb).any(axis=-1))
+                grey, rgb = grey_and_colours(self.pixels, channel_axis)
                 vars(self).update(pixels=grey, rgb=rgb, hounsfield=False)
             checked = self._checked_fields()
         except ImageError as error:
@@ -163,12 +160,7 @@ class Image:
         spacing = checked_spacing(self.spacing, pixels.ndim)
         stated = self.slice_axis is not None and pixels.ndim == 3
         slice_axis = int(self.slice_axis) if stated else coarsest_axis(spacing)
-        colours: dict[str, Any] = {}
-        if (given := self.faint_rgb if self.rgb is None else self.rgb) is not None:
-            colours = {key: checked_colours(vars(self)[key], pixels.shape) for key in _COLOURS}
-            colours["marks"] = checked_mask(self.marks, pixels.shape, "marks")
-            colours["white"] = self.white or white_of(np.asarray(given))
-        return colours | {
+        return colour_fields(self.rgb, self.faint_rgb, self.marks, self.white, pixels.shape) | {
             "pixels": pixels,
             "mask": mask,
             "padding": checked_mask(self.padding, pixels.shape, "padding"),
@@ -328,13 +320,8 @@ class Image:
         image, order = self.load(), list(order)
         geometry, spacing = image.geometry, image.spacing
         if geometry is not None and spacing is not None:
-            to_far_end = np.zeros(len(order))
             extents = (np.array(image.pixels.shape) - 1) * spacing
-            to_far_end[order] = np.less(signs, 0) * extents[order]
-            directions = np.array(geometry.directions)[order] * np.array(signs)[:, None] + 0.0
-            geometry = Geometry(
-                geometry.moved(to_far_end).origin, tuple(map(tuple, directions.tolist()))
-            )
+            geometry = turned_geometry(geometry, extents, order, signs)
         slice_axis = image._fields()["slice_axis"]
         return image.map_arrays(
             lambda array: turned_array(array, order, signs),
@@ -366,10 +353,7 @@ class Image:
         """Return a small picture's file, with the outline. Of a stack, the slice with most ROI."""
         plane = self.slices_first()
         if plane.pixels.ndim == 3:
-            areas = None if plane.mask is None else np.count_nonzero(plane.mask, axis=(1, 2))
-            plane = plane.take_slice(
-                len(plane.pixels) // 2 if areas is None else int(areas.argmax())
-            )
+            plane = plane.take_slice(fullest_slice(plane.mask, len(plane.pixels)))
         return thumbnail(plane.shown(), plane.mask, plane.spacing, side, kind)
 
     def _fields(self) -> dict[str, Any]:

@@ -9,6 +9,11 @@ from sktexture.image.arrays import Array
 _OUTLINE = (255, 176, 0)
 
 
+def fullest_slice(mask: Array | None, n_slices: int) -> int:
+    """Return the slice with most of the ROI or, without a mask, the middle one."""
+    return n_slices // 2 if mask is None else int(np.count_nonzero(mask, axis=(1, 2)).argmax())
+
+
 def thumbnail(
     pixels: Array,
     mask: Array | None,
