@@ -18,6 +18,7 @@ from typing import Any, NoReturn, TypeVar
 
 from sktexture.exceptions import SktextureError
 from sktexture.execution.config import configured, current_config
+from sktexture.execution.recording import Recorded
 
 Result = TypeVar("Result")
 
@@ -47,7 +48,7 @@ def side_by_side(tasks: Sequence[Callable[[], Result]]) -> Iterator[Iterator[Res
             workers[ours] = pid
             theirs.close()
             ours.send(index)
-        yield _gathered(list(workers), len(tasks))
+        yield _gathered(list(workers), len(tasks), current_config().recorded)
     finally:
         for pipe, pid in workers.items():
             pipe.close()
@@ -55,10 +56,12 @@ def side_by_side(tasks: Sequence[Callable[[], Result]]) -> Iterator[Iterator[Res
             os.waitpid(pid, 0)
 
 
-def _gathered(pipes: list[Connection], n_tasks: int) -> Iterator[Any]:
+def _gathered(
+    pipes: list[Connection], n_tasks: int, recorded: list[Recorded] | None
+) -> Iterator[Any]:
     """Hand a task to each worker that has finished one. The first error in order is raised."""
     busy, waiting = {pipe: k for k, pipe in enumerate(pipes)}, iter(range(len(pipes), n_tasks))
-    done: dict[int, tuple[Any, BaseException | None]] = {}
+    done: dict[int, tuple[Any, BaseException | None, list[Recorded]]] = {}
     for index in range(n_tasks):
         while index not in done:
             ready: Any = wait(list(busy))
@@ -73,7 +76,9 @@ def _gathered(pipes: list[Connection], n_tasks: int) -> Iterator[Any]:
                         "a worker was ended, most likely for want of memory. Use fewer, as with "
                         "--jobs 1."
                     ) from None
-        result, error = done.pop(index)
+        result, error, arisen = done.pop(index)
+        if recorded is not None:
+            recorded += arisen
         if error is not None:
             raise error
         yield result
@@ -88,13 +93,16 @@ def _serve(
             other.close()
         for number in (signal.SIGINT, signal.SIGHUP, signal.SIGTERM):  # the parent ends its workers
             signal.signal(number, signal.SIG_IGN)
+        recorded = current_config().recorded  # a copy, which the parent does not see
+        arisen = [] if recorded is None else recorded
         with configured(n_jobs=1, forks=0), suppress(EOFError, ConnectionError):
             while True:
                 task = tasks[pipe.recv()]
+                arisen.clear()
                 try:
-                    pipe.send((task(), None))
+                    pipe.send((task(), None, list(map(_portable_warning, arisen))))
                 except Exception as error:
-                    pipe.send((None, _portable(error)))
+                    pipe.send((None, _portable(error), []))
     finally:
         os._exit(0)
 
@@ -107,3 +115,10 @@ def _portable(error: Exception) -> Exception:
         return pickle.loads(pickle.dumps(error))
     except Exception:
         return RuntimeError("".join(traceback.format_exception(error)))
+
+
+def _portable_warning(one: Recorded) -> Recorded:
+    try:
+        return pickle.loads(pickle.dumps(one))
+    except Exception:
+        return Recorded(UserWarning(str(one.warning)), (repr(one.kind),))

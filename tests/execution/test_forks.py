@@ -13,11 +13,12 @@ from sktexture.cli import machine
 linux = pytest.mark.skipif(sys.platform != "linux", reason="commands fork only there")
 
 TASKS = """
-import os, signal, threading, time
+import os, signal, threading, time, warnings
 from functools import partial
 from sktexture.exceptions import ImageError
 from sktexture.execution.config import configured
 from sktexture.execution.forks import side_by_side, usable_forks
+from sktexture.execution.recording import recorded_warnings
 
 def outcome(tasks):
     try:
@@ -41,6 +42,11 @@ with configured(forks=2):
     first = outcome([partial(fail, ImageError("first").about("a"), 0.1), partial(fail, KeyError())])
     assert (type(first), str(first), first.case) == (ImageError, "a: first", "a")
     assert "unpicklable" in str(outcome([partial(fail, ValueError("unpicklable", lambda: 0))]))
+    with recorded_warnings() as arisen:
+        said = ["here", "a", type("Local", (UserWarning,), {})("b"), "c"]
+        warnings.warn(said[0])
+        assert outcome([partial(warnings.warn, one) for one in said[1:]]) == [None] * 3
+    assert [str(one.warning) for one in arisen] == ["here", "a", "b", "c"]
     start = time.monotonic()
     killed = outcome([lambda: os.kill(os.getpid(), signal.SIGKILL), partial(time.sleep, 600)])
     assert "--jobs 1" in str(killed) and time.monotonic() - start < 300
@@ -54,7 +60,7 @@ with configured(forks=2):
 
 
 @linux
-def test_order_errors_and_deaths():
+def test_order_errors_warnings_and_deaths():
     assert subprocess.check_output([sys.executable, "-c", TASKS], text=True) == "none left\n"
 
 
