@@ -182,6 +182,19 @@ def test_a_damaged_slice_far_from_the_roi_is_noticed(damage, tmp_path):
         skt.IBSIExtractor().fit_transform([image])
 
 
+@pytest.mark.filterwarnings("ignore::UserWarning:pydicom")
+@pytest.mark.parametrize(
+    "change", [{"BitsStored": 40}, {"PixelRepresentation": None}, {"PixelData": bytes(4 * 48 * 56)}]
+)
+def test_a_far_slice_that_cannot_be_decoded_is_noticed(change, tmp_path):
+    image, file = case(tmp_path), tmp_path / "ct" / "3"
+    dataset = pydicom.dcmread(file)
+    dataset.update(change)
+    dataset.save_as(file)
+    with pytest.raises(ReadError, match="ct: 3: it is truncated, damaged"):
+        image.load_near(lambda _: 1)
+
+
 def test_each_slice_keeps_its_own_scale_and_sign(tmp_path):
     image = case(tmp_path)
     for name, changes in [("23", {"RescaleSlope": 2}), ("24", {"RescaleIntercept": 0.5})]:

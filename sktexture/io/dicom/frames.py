@@ -117,6 +117,13 @@ def _letting_go(dataset: Dataset) -> Iterator[None]:
         dataset[tag] = element
 
 
+def pixel_layout(dataset: Dataset) -> str:
+    """Describe how the pixels are packed: their encoding, their bits, and any stated length."""
+    length = getattr(dataset.get_item(PIXEL_TAGS[0], keep_deferred=True), "length", None)
+    bits = [dataset.get(key) for key in ("BitsAllocated", "BitsStored", "PixelRepresentation")]
+    return repr((dataset.file_meta.TransferSyntaxUID, bits, length))
+
+
 def check_pixels(dataset: Dataset) -> None:
     """Refuse a file whose pixels are cut short or need another decoder, without decoding them."""
     shape, syntax = frames_shape(dataset), dataset.file_meta.TransferSyntaxUID

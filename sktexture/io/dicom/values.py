@@ -31,10 +31,16 @@ class RealValues:
         self._dtype = np.float32 if fits_float32 else np.float64
 
     def check(self) -> None:
-        """Refuse a file whose pixels are cut short, whether or not it will be decoded."""
+        """Refuse a file whose pixels are cut short or wrongly described, even far from the ROI."""
+        layouts = {}
         for frame in one_of_each_storage(self._frames):
             with naming(frame.path.name):
+                layouts[dicom.pixel_layout(frame.storage)] = frame
                 dicom.check_pixels(frame.storage)
+        # A series has one layout as a rule. Of several, only the decoder can tell a damaged one.
+        for frame in layouts.values() if len(layouts) > 1 else ():
+            with naming(frame.path.name):
+                frame.decode()
 
     def in_box(self, box: Box) -> dict[str, Array]:
         """Return the pixels, any declared padding and any colours, as fields of an `Image`."""
