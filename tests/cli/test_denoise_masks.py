@@ -57,3 +57,15 @@ def test_a_mask_is_copied_with_the_file_of_its_pixels(tmp_path, rng):
     )
     assert denoise(source, tmp_path / "out") == 0
     np.testing.assert_array_equal(skt.read_image(tmp_path / "out/a_mask.mhd").pixels, mask)
+
+
+def test_results_that_would_share_a_name_are_not_overwritten(tmp_path, rng, capsys):
+    source, target = tmp_path / "in", tmp_path / "out"
+    source.mkdir()
+    for name, mean in {"a.npy": 100, "a.npz": 500, "b.npz": 100}.items():
+        write = np.save if name.endswith("y") else np.savez
+        write(source / name, rng.normal(mean, 10, (40, 40)))
+    assert denoise(source, target) == 1
+    assert "a.npz: its result would have the name of a.npy's" in capsys.readouterr().err
+    assert sorted(path.name for path in target.iterdir()) == ["a.npy", "b.npy"]
+    assert np.load(target / "a.npy").mean() < 200
