@@ -34,6 +34,7 @@ from sktexture.features.pyradiomics.extractor import PyRadiomicsExtractor
 from sktexture.features.pyradiomics.loading import with_labels
 from sktexture.features.pyradiomics.parameters import read_parameters
 from sktexture.image import Image
+from sktexture.image.loaded import case_name
 from sktexture.io.disk.files import PathLike
 from sktexture.outcomes.choosing import outcome_of
 from sktexture.tabular.unusual import mark_unusual
@@ -91,8 +92,7 @@ def predict_table(
 ) -> pd.DataFrame:
     """Return one row per case. A refused case has no prediction, and its reason under "error"."""
     X, errors = cases.X.drop(index=list(errors)), dict(errors)
-    images = [cell for cell in X.to_numpy().ravel() if isinstance(cell, Image)]
-    with running(images, "auto", n_jobs):
+    with running(_images_in(X), "auto", n_jobs):
         try:
             with recorded_warnings() as arisen:
                 found = _predictions(model, X) if len(X) else None
@@ -114,6 +114,10 @@ def predict_table(
     return table.assign(error=pd.Series(errors, dtype=object))
 
 
+def _images_in(X: pd.DataFrame) -> list[Image]:
+    return [cell for cell in X.to_numpy().ravel() if isinstance(cell, Image)]
+
+
 def _refusals(
     model: Any, X: pd.DataFrame, count: Callable[[int], object]
 ) -> Iterator[tuple[int, str]]:
@@ -126,7 +130,10 @@ def _refusals(
             for half in (X[: len(X) // 2], X[len(X) // 2 :]):
                 yield from _refusals(model, half, count)
             return
-        yield X.index[0], " ".join(error.reason.split())
+        reason = error.reason
+        for image in _images_in(X):  # its place in a batch of one would mislead
+            reason = reason.replace(case_name(0, image), image.name or "this image")
+        yield X.index[0], " ".join(reason.split())
     count(len(X))
 
 

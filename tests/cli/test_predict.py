@@ -83,6 +83,8 @@ def test_misfits_are_refused_by_name_and_the_others_scored(folder, model, tmp_pa
     assert found["score"].notna().tolist() == [False, False, False, True]
     assert "No mask" in found["error"][0]
     assert "3-D" in found["error"][1]
+    assert "2-D images: cube.npy." in found["error"][1]
+    assert not found["error"][:3].str.contains("image 0").any()
     assert "Failed: lost.npy" in capsys.readouterr().err
 
 
@@ -122,3 +124,10 @@ def test_no_file_of_an_earlier_run_stays(folder, tmp_path, capsys, monkeypatch):
     said = capsys.readouterr().out
     assert "No model.skops. The model cannot be saved" in said
     assert "No coefficients.csv" in said
+
+
+def test_a_parameter_file_names_the_result(folder, tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr("sktexture.report.page.render_page", lambda *_: "")  # to save time
+    (tmp_path / "p.yaml").write_text("featureClass:\n  firstorder: [Mean, Variance]\n")
+    assert study(folder, tmp_path / "out", "--params", tmp_path / "p.yaml", "--folds", 2) == 0
+    assert "\nparameters: AUC" in capsys.readouterr().out

@@ -26,7 +26,8 @@ def run(options: Namespace) -> int:
     name_unused(cases)
     spacing = {None: "auto", 0: None}.get(options.resample, options.resample)
     models = {
-        name: make_recipe(
+        # With a parameter file, nothing of the recipe's own features is left.
+        "parameters" if parameters and name == "auto" else name: make_recipe(
             name,
             cases.X,
             spacing=spacing,
