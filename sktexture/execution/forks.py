@@ -52,8 +52,9 @@ def side_by_side(tasks: Sequence[Callable[[], Result]]) -> Iterator[Iterator[Res
     finally:
         for pipe, pid in workers.items():
             pipe.close()
-            os.kill(pid, signal.SIGKILL)
-            os.waitpid(pid, 0)
+            with suppress(ProcessLookupError, ChildProcessError):  # if SIGCHLD is ignored
+                os.kill(pid, signal.SIGKILL)
+                os.waitpid(pid, 0)
 
 
 def _gathered(

@@ -54,6 +54,8 @@ with configured(forks=2):
         os.wait()
     except ChildProcessError:
         print("none left")
+    signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # as some launchers leave it
+    assert outcome([int, str]) == [0, ""]
     threading.Thread(target=time.sleep, args=[9], daemon=True).start()
     assert outcome([os.getpid]) == [os.getpid()]
 """
