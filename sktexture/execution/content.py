@@ -69,6 +69,8 @@ def loaded_key(image: Image, box: Box | None = None) -> str:
     ):
         if array is not None:
             _add_pixels(content, array if box is None else array[box])
+    if image.drawn_mask is not None:  # its description leaves out the middle of a large array
+        _add_pixels(content, image.drawn_mask.inside)
     return content.hexdigest()
 
 

@@ -7,6 +7,8 @@ from helpers import ball
 import sktexture as skt
 from sktexture.exceptions import ImageError, UndefinedFeatureWarning
 from sktexture.execution import rows
+from sktexture.execution.content import content_key
+from sktexture.image.geometry import DrawnMask
 
 
 @pytest.fixture
@@ -94,3 +96,13 @@ def test_the_same_values_in_a_box_of_another_shape_are_other_work(tmp_path, rng)
     X = [np.pad(values.reshape(n, -1), [(0, 200 - n), (0, 200 - 24 // n)]) for n in (4, 6)]
     found = skt.GLCMExtractor(memory=tmp_path).fit_transform([skt.Image(x, x > 0) for x in X])
     assert (found[0] != found[1]).any()
+
+
+def test_the_key_holds_every_pixel_of_a_mask_on_its_own_grid():
+    def key(inside):
+        drawn = DrawnMask(inside, (0, 0), inside.shape, ((0, 1, 0), (1, 0, 0)), (0, 0, 0))
+        return content_key(skt.Image(np.zeros((4, 4)), drawn_mask=drawn))
+
+    holed = np.ones((40, 40), bool)  # too large for NumPy to print whole
+    holed[20, 20] = False
+    assert key(holed) == key(holed.copy()) != key(np.ones_like(holed))
