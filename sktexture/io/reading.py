@@ -18,8 +18,8 @@ from sktexture.image.geometry import DrawnMask
 from sktexture.image.lazy import Reach
 from sktexture.image.padding import corner_plateau
 from sktexture.image.parts import box_near_roi, cut_out, has_gaps
+from sktexture.io.aligning import aligned, as_drawn
 from sktexture.io.disk.files import PathLike, first_bytes, naming, visible_files
-from sktexture.io.fitting import as_drawn, fitted
 from sktexture.io.formats import picture
 from sktexture.io.formats.colours import with_marks_as_grey
 from sktexture.io.formats.stored import VolumeChoice, array_from, chunks_of
@@ -322,7 +322,7 @@ def _read_roi(
             raise ReadError("it is in true colour, and so holds no labels. Save it as PNG.")
         mask = mask._replace(image=mask.image.replace(pixels=roi_of(mask.image.pixels, label)))
     try:
-        return fitted(mask, scan, resample), as_drawn(mask, scan)
+        return aligned(mask, scan, resample), as_drawn(mask, scan)
     except ReadError as error:
         grids = both_grids(scan.image, mask.image)
         raise ReadError("\n".join([f"{error}{grids}", scan.remark, mask.remark]).strip()) from None

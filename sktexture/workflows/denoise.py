@@ -25,7 +25,7 @@ from sktexture.workflows.mask_files import (
 _WHOLE_IN_DICOM = ("DX", "MG", "IO")
 
 
-class Outcome(NamedTuple):
+class NotDenoised(NamedTuple):
     """What was not denoised in a folder."""
 
     masks: list[Path]  # copied unchanged
@@ -56,7 +56,7 @@ def denoise_files(
     overwrite: bool,
     verbose: bool,
     reading: Reading,
-) -> Outcome:
+) -> NotDenoised:
     """Denoise a file, a series or every image below a folder, whose masks are copied."""
     paths = list_images(source) if source.is_dir() and reading.series is None else [source]
     if not paths:
@@ -69,7 +69,7 @@ def denoise_files(
         masks = (
             dicom_masks_of(source, reading.series) if source.is_dir() and target.is_dir() else []
         )
-        return _with_copies(Outcome(masks, []), source, target)
+        return _with_copies(NotDenoised(masks, []), source, target)
     masks, failures = [], []
     written: dict[Path, Path] = {}
     with new_folder(target) as draft:
@@ -93,7 +93,7 @@ def denoise_files(
             except (SktextureError, FileExistsError) as error:
                 failures.append(f"{path}: {reason_of(error, path)}")
         # Last, since a series is written only to an empty folder.
-        return _with_copies(Outcome(masks, failures), source, draft)
+        return _with_copies(NotDenoised(masks, failures), source, draft)
 
 
 def _read_among(paths: list[Path], path: Path, target: Path, reading: Reading) -> Image:
@@ -106,10 +106,10 @@ def _read_among(paths: list[Path], path: Path, target: Path, reading: Reading) -
     return image
 
 
-def _with_copies(outcome: Outcome, source: Path, target: Path) -> Outcome:
+def _with_copies(left: NotDenoised, source: Path, target: Path) -> NotDenoised:
     """Copy the masks. One that cannot be copied becomes a failure."""
-    copied, failures = [], list(outcome.failures)
-    for mask in dict.fromkeys(outcome.masks):
+    copied, failures = [], list(left.failures)
+    for mask in dict.fromkeys(left.masks):
         if (target / mask.relative_to(source)).is_file():
             failures.append(f"{mask}: a denoised file has its name. Rename it.")
             continue
@@ -118,7 +118,7 @@ def _with_copies(outcome: Outcome, source: Path, target: Path) -> Outcome:
             copied.append(mask)
         except (FileNotFoundError, PermissionError) as error:
             failures.append(f"{mask}: {error.strerror}.")
-    return Outcome(copied, failures)
+    return NotDenoised(copied, failures)
 
 
 def _is_dicom(target: Path) -> bool:

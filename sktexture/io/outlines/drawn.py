@@ -7,7 +7,7 @@ import numpy as np
 
 from sktexture.exceptions import ReadError, SizeLimitError
 from sktexture.image import Array, Image, as_volume
-from sktexture.io.fitting import fitted
+from sktexture.io.aligning import aligned
 from sktexture.io.formats.suffixes import ending_of
 from sktexture.io.geometry import Scan
 from sktexture.io.labels import Label, choose
@@ -56,4 +56,4 @@ def read_outlines(path: Path, label: Label, scan: Scan, n_volumes: int) -> Array
             raise ReadError("an outline lies outside the image. Check that it was drawn on it.")
         pages[page] |= shape.fill(size)
     # Drawn on a stored order, as a picture is, and so it is matched like one.
-    return fitted(Scan(Image(roi)), scan, resample=False)
+    return aligned(Scan(Image(roi)), scan, resample=False)

@@ -24,7 +24,7 @@ _UNDONE_BY = {6: 8, 8: 6}  # the others undo themselves
 _ATTACH = "attach an array that is in the order of image.pixels with image.replace(mask=...)."
 
 
-def fitted(mask: Scan, scan: Scan, resample: bool) -> Array:
+def aligned(mask: Scan, scan: Scan, resample: bool) -> Array:
     """Return the mask's true pixels on the image's grid."""
     if scan.image.geometry is None or mask.image.geometry is None:
         return _by_stored_order(mask, scan)
