@@ -4,10 +4,8 @@ Each format's library is imported on first use: together they take a second to i
 """
 
 import os
-import zipfile
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import IO
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -21,8 +19,8 @@ from sktexture.image.parts import box_near_roi, cut_out, has_gaps
 from sktexture.io.aligning import aligned, as_drawn
 from sktexture.io.disk.files import PathLike, first_bytes, naming, visible_files
 from sktexture.io.formats import picture
-from sktexture.io.formats.colours import with_marks_as_grey
-from sktexture.io.formats.stored import VolumeChoice, array_from, chunks_of
+from sktexture.io.formats.numpy_file import read_numpy
+from sktexture.io.formats.stored import VolumeChoice
 from sktexture.io.formats.suffixes import (
     DATA_ENDINGS,
     OUTLINE_ENDINGS,
@@ -228,7 +226,7 @@ def _read_scan(
             return read_metaimage(path, volume)
         case "numpy":
             volume.among(1)
-            return Scan(_read_numpy(path))
+            return Scan(read_numpy(path))
         case "nifti":
             from sktexture.io.formats.nifti import read_nifti
 
@@ -247,29 +245,6 @@ def _read_scan(
         "it is empty, damaged, or in none of the formats DICOM, NIfTI, NRRD, MetaImage, NumPy, "
         "PNG, JPEG, TIFF and BMP. Save it as one of them."
     )
-
-
-def _read_numpy(path: Path) -> Image:
-    def checked(file: IO[bytes]) -> Image:
-        if np.lib.format.read_magic(file) == (1, 0):
-            shape, is_fortran, dtype = np.lib.format.read_array_header_1_0(file)
-        else:
-            shape, is_fortran, dtype = np.lib.format.read_array_header_2_0(file)
-        if dtype.hasobject:
-            raise ReadError("it holds Python objects, which need allow_pickle. Save numbers.")
-        array = array_from(chunks_of(file), shape[::-1] if is_fortran else shape, dtype)
-        array = array.T if is_fortran else array
-        return with_marks_as_grey(array) if picture.looks_like_colour(array) else Image(array)
-
-    if ending_of(path) != ".npz":
-        with path.open("rb") as file:
-            return checked(file)
-    with zipfile.ZipFile(path) as archive:
-        names = archive.namelist()
-        if len(names) != 1:
-            raise ReadError(f"it holds the arrays {names}. Save the one you want by itself.")
-        with archive.open(names[0]) as member:
-            return checked(member)
 
 
 def _can_be_cut(image: Image) -> bool:
