@@ -49,9 +49,8 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
     options = parser.parse_args(argv)
     given = vars(options).pop("given", {})
     for name, contrary in _CONTRARIES.items():
-        if (name in given or isinstance(vars(options).get(name), list)) and getattr(
-            options, contrary, False
-        ):
+        is_given = name in given or isinstance(vars(options).get(name), list)
+        if is_given and getattr(options, contrary, False):
             both = f"--{name} and --{contrary.replace('_', '-')}"
             parser.exit(2, f"Error: {both} contradict each other. Keep one.\n")
     if options.command == "denoise":

@@ -9,7 +9,7 @@ import pandas as pd
 
 from sktexture.datasets.columns import find
 from sktexture.datasets.indexing import SERIES_CODE
-from sktexture.datasets.tables import locate
+from sktexture.datasets.tables import locate, texts
 from sktexture.exceptions import ReadError, StudyError, hold_notes
 from sktexture.io import read_image
 from sktexture.io.tables.reading import Problem
@@ -45,15 +45,15 @@ def choices(
         is_valid, form = _FORMS[role]
         name = role if value is None else value
         if column := isinstance(name, str) and find(frame, name):
-            texts = frame[column].astype(object).map(cell_text)
-            bad = {row: text for row, text in texts.items() if text and not is_valid(text)}
+            written = texts(frame[column])
+            bad = {row: text for row, text in written.items() if text and not is_valid(text)}
             is_in_doubt = value is None and role != "resample_mask"
             if is_in_doubt and (
-                bad or not _chooses(role, texts[texts != ""], paths, folder, cells)
+                bad or not _chooses(role, written[written != ""], paths, folder, cells)
             ):
                 continue
             problems += [Problem(f"{column!r} is {t!r}. Give {form}.", r) for r, t in bad.items()]
-            cells[role], columns[role] = texts.mask(texts.index.isin(list(bad)), ""), column
+            cells[role], columns[role] = written.mask(written.index.isin(list(bad)), ""), column
         elif value is not None:
             if not is_valid(cell_text(value)):
                 raise StudyError(f"{role}={value!r} is not a column of {source}, nor {form}.")

@@ -224,9 +224,9 @@ def _conflicts(ours: pd.Series, theirs: pd.Series, is_id: bool, second: Table) -
     both = pd.concat([without_gaps(ours), without_gaps(theirs)], axis=1, join="inner")
     spell = plain_id if is_id else plain_word
     for row, one, other in both.itertuples():
-        if spell(one) != spell(other) and not {*readings(one).values()} & {
-            *readings(other).values()
-        }:
+        if spell(one) == spell(other):
+            continue
+        if {*readings(one).values()}.isdisjoint(readings(other).values()):
             yield Problem(
                 f"In {second.name}, its {theirs.name!r} is {other!r}, but {one!r} here. Correct "
                 "one, or rename the column.",

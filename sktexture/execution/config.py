@@ -28,10 +28,8 @@ class Config:
     recorded: list[Any] | None = None  # takes the warnings
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {
-            "recorded": None,
-            "forks": 0,
-        }  # another process's list would reach nobody
+        # Another process's list would reach nobody, and only a command's own process may fork.
+        return vars(self) | {"recorded": None, "forks": 0}
 
 
 class _Carrier(float):

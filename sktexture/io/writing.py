@@ -48,7 +48,7 @@ def write_image(image: Image, path: PathLike, *, overwrite: bool = False) -> Non
     image = image.load() if isinstance(image, Image) else Image(image)
     if image.pixels.dtype == bool:
         image = image.replace(pixels=image.pixels.astype(np.uint8))
-    path = Path(path).absolute()
+    path = path.absolute()
     kind = written_format(path)
     if image.rgb is not None and kind in ("nifti", "nrrd", "metaimage"):
         raise ImageError(
@@ -114,7 +114,7 @@ def write_mask(image: Image, path: PathLike, *, overwrite: bool = False) -> None
     image = image.load()
     if image.mask is None:
         raise ImageError(f"{image.name or 'The image'} has no mask to write. Give it one.")
-    value = 255 if named_format(Path(path)) in ("picture", "tiff") else 1
+    value = 255 if named_format(path) in ("picture", "tiff") else 1
     labels = image.replace(pixels=image.mask * np.uint8(value), padding=None)
     write_image(labels, path, overwrite=overwrite)
 

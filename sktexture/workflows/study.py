@@ -43,10 +43,9 @@ def run_study(
     problems, remarks = findings_of(first.cohort)
     yield from remarks
     if problems:
-        places = ", ".join(map(first.cohort.place, list(problems)[:10])) + ", ..." * (
-            len(problems) > 10
-        )
-        yield f"Doubtful images or masks: {places}. To see them, run: sktexture check"
+        places = ", ".join(map(first.cohort.place, list(problems)[:10]))
+        more = ", ..." * (len(problems) > 10)
+        yield f"Doubtful images or masks: {places}{more}. To see them, run: sktexture check"
     yield from left_out
     yield f"Saved {folder / PAGE}"
     if (folder / MODEL).exists():

@@ -98,9 +98,8 @@ class PlainSlice(NamedTuple):
 
     header: Header
     instance_number: str
-    shared: tuple[
-        bytes | int | None, ...
-    ]  # equal in files whose pixels are stored and scaled alike
+    # Equal in files whose pixels are stored and scaled alike.
+    shared: tuple[bytes | int | None, ...]
     pixels_at: int
 
 

@@ -69,9 +69,8 @@ def segmentation_roi(
 
     roi = np.zeros(image.pixels.shape, bool)
     if image.geometry is None or not all(frame.is_placed for frame in frames):
-        if planes.shape[1:] != roi.shape or len(frames) > len(
-            dataset.SegmentSequence
-        ):  # else as on a radiograph
+        # On a radiograph, each segment is one frame of the image's size.
+        if planes.shape[1:] != roi.shape or len(frames) > len(dataset.SegmentSequence):
             raise ReadError(
                 "it or the image has no position. Pass the DICOM image it was drawn on."
             )

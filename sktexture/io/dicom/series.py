@@ -129,10 +129,8 @@ def read_dicom(
     factors = unit = None
     if frames[0].storage.get("Modality") == "PT":
         factors, unit = pet_factors([(frame.dataset, frame.number) for frame in frames], suv)
-    values, storages = (
-        RealValues(frames, factors),
-        [one.storage for one in one_of_each_storage(frames)],
-    )
+    values = RealValues(frames, factors)
+    storages = [one.storage for one in one_of_each_storage(frames)]
     spacing, source = dicom.pixel_spacing(first, 0)
     fields = {
         "hounsfield": dicom.is_hounsfield(first),
