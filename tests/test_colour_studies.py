@@ -270,15 +270,11 @@ def test_extract_says_when_it_left_marks_out(save, tmp_path):
 
 
 @pytest.mark.parametrize("step", [skt.HistogramStats(), skt.CaseFeatures(skt.GLCMExtractor())])
-def test_an_extractor_by_itself_settles_a_pale_tile(step, tmp_path, rng):
-    pale = rng.integers(200, 225, (32, 32, 1), "u1").repeat(3, 2)
-    pale[4:12, 4:12] = (140, 80, 40)
-    others = {"stained": rng.integers(0, 255, (32, 32, 3), "u1"), "grey": pale[..., 0]}
-    for name, pixels in {"pale": pale, **others}.items():
-        PIL.Image.fromarray(pixels).save(tmp_path / f"{name}.png")
-    read = skt.read_image(tmp_path / "pale.png")
-    for other, meant in [("stained", read.in_colour()), ("grey", read)]:
-        files = [tmp_path / f"{name}.png" for name in ("pale", other, other)]
+def test_an_extractor_by_itself_settles_a_pale_tile(step, save):
+    faint, stained, grey = save(pale(), *noise(1), pale()[..., 0])
+    read = skt.read_image(faint)
+    for other, meant in [(stained, read.in_colour()), (grey, read)]:
+        files = [faint, other, other]
         expected = np.asarray(step.fit_transform([meant]))[0]
         for X in (files, [skt.read_image(file) for file in files]):
-            np.testing.assert_array_equal(np.asarray(step.fit_transform(X))[0], expected)
+            assert_array_equal(np.asarray(step.fit_transform(X))[0], expected)
