@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import ndimage
 from skimage import color, data
+from sklearn.base import clone
 from sklearn.pipeline import make_pipeline
 
 import sktexture as skt
@@ -278,3 +279,9 @@ def test_an_extractor_by_itself_settles_a_pale_tile(step, save):
         expected = np.asarray(step.fit_transform([meant]))[0]
         for X in (files, [skt.read_image(file) for file in files]):
             assert_array_equal(np.asarray(step.fit_transform(X))[0], expected)
+
+
+def test_pyradiomics_is_fitted_on_picture_files(save):
+    paths, step = save(*noise(2)), skt.PyRadiomicsExtractor({"featureClass": {"firstorder": []}})
+    expected = step.fit_transform([skt.read_image(path) for path in paths])
+    assert_array_equal(clone(step).fit_transform(paths), expected)

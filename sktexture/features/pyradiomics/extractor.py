@@ -105,6 +105,9 @@ class PyRadiomicsExtractor(Switches, Extractor):
     # The keywords only fill `settings`. scikit-learn must not take them for a parameter.
     __init__.__signature__ = Signature([*signature(__init__).parameters.values()][:-1])  # type: ignore[attr-defined]
 
+    def _learn_kind(self, images: list[Image]) -> None:
+        """Settle no colour, since `transform_one` takes each picture as it is read."""
+
     def learn(self, images: list[Image]) -> None:
         self.parameters_ = self.parameters()
         (self.ndim_,) = self.map(_count_axes, images[:1])
