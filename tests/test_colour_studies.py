@@ -17,6 +17,7 @@ from sklearn.pipeline import make_pipeline
 import sktexture as skt
 from sktexture.cli import main
 from sktexture.exceptions import ImageError
+from sktexture.image.lazy import MadeImage
 from sktexture.workflows.extract import extract_table
 
 SLIDE = data.immunohistochemistry()
@@ -285,3 +286,15 @@ def test_pyradiomics_is_fitted_on_picture_files(save):
     paths, step = save(*noise(2)), skt.PyRadiomicsExtractor({"featureClass": {"firstorder": []}})
     expected = step.fit_transform([skt.read_image(path) for path in paths])
     assert_array_equal(clone(step).fit_transform(paths), expected)
+
+
+@pytest.mark.parametrize(
+    ("step", "n_reads"),
+    [(skt.MultiscaleExtractor(), 1), (skt.StableFeatures(skt.MultiscaleExtractor(scales=1)), 2)],
+)
+@pytest.mark.filterwarnings("ignore:Stability cannot be judged")
+def test_colour_is_settled_without_another_reading(step, n_reads):
+    reads = []
+    X = [MadeImage(lambda k=k: reads.append(k) or picture(k), str(k)) for k in range(3)]
+    assert step.fit(X).colour_
+    assert sorted(reads) == sorted([0, 1, 2] * n_reads)

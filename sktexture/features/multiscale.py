@@ -124,6 +124,9 @@ class MultiscaleExtractor(GreyLevelExtractor):
         if not self._scales or len(set(self._scales)) < len(self._scales):
             raise ValueError("scales must list one or more scales, each once.")
 
+    def _learn_kind(self, images: list[Image]) -> None:
+        """Leave that to `learn`, whose summaries hold the votes."""
+
     def learn(self, images: list[Image]) -> None:
         super().learn(images)
         summaries = summaries_of(self, images)

@@ -111,8 +111,12 @@ class StableFeatures(Extractor):
     def _given(self) -> Extractor:
         return IBSIExtractor() if self.extractor is None else self.extractor
 
+    def _learn_kind(self, images: list[Image]) -> None:
+        """Leave that to the extractor within."""
+
     def learn(self, images: list[Image]) -> None:
         self.extractor_ = extractor = self._fit_part(self._given(), images)
+        self.colour_ = extractor.colour_
         # No method of this step, so that every fold and every min_icc shares the cache.
         settings = (self.n_perturbations, self.shift, self.random_state or 0)
         found = self.map(partial(_readings, extractor, *settings), images)

@@ -103,6 +103,9 @@ class NetworkExtractor(Extractor):
         self.check_params()
         load_network(os.fspath(self.model), self.device)
 
+    def _learn_kind(self, images: list[Image]) -> None:
+        """Leave that to `learn`, whose summaries hold the votes."""
+
     def learn(self, images: list[Image]) -> None:
         network = load_network(os.fspath(self.model), self.device)
         self.sha256_, self.widths_ = network.sha256, list(network.widths)
