@@ -298,3 +298,10 @@ def test_colour_is_settled_without_another_reading(step, n_reads):
     X = [MadeImage(lambda k=k: reads.append(k) or picture(k), str(k)) for k in range(3)]
     assert step.fit(X).colour_
     assert sorted(reads) == sorted([0, 1, 2] * n_reads)
+
+
+def test_the_maps_of_a_pale_tile_cover_what_is_measured(save):
+    paths = save(pale(), *noise(2))
+    step = skt.GLCMExtractor(window=3).fit(paths)
+    means = [np.nanmean(values) for values in step.maps(paths[0]).values()]
+    assert_allclose(means, step.transform(paths[:1])[0])

@@ -117,7 +117,10 @@ class GLCMExtractor(GreyLevelExtractor):
         check_is_fitted(self)
         if self.window is None:
             raise ValueError("Maps need a window. Set window=5, for instance.")
-        region = self._checked_region(as_image(image).load())
+        image = as_image(image).load()
+        if self.colour_ and image.is_colour is None:
+            image = image.in_colour()
+        region = self._checked_region(image)
         names = self.feature_names()
         maps = [np.full(region.image.pixels.shape, np.nan) for _ in names]
         centres = (slice(self.window // 2, -(self.window // 2)),) * 2
