@@ -75,8 +75,7 @@ class RangeExtractor(Extractor):
             self.intensity_range_ = (float(given[0]), float(given[1]))
 
     def _checked_region(self, image: Image) -> Region:
-        region = Region(image)
-        _flatten_rounding(region)
+        region = flattened_region(image)
         if not self._learns_range or self.intensity_range_ is None:
             return region
         if {self.hounsfield_, looks_hounsfield(region)} == {True, False}:
@@ -134,10 +133,12 @@ def check_range(given: Any, name: str, named: tuple[str | None, ...]) -> None:
         )
 
 
-def _flatten_rounding(region: Region) -> None:
-    """Make an ROI flat if its intensities differ by rounding alone, which is no texture."""
+def flattened_region(image: Image) -> Region:
+    """Return the ROI, made flat if its intensities differ only by rounding, which is no texture."""
+    region = Region(image)
     span = region.high - region.low
     if 0 < span <= SINGLE_ERROR * abs(region.low) and span <= rounding_error(region):
         region.low = region.high = float(np.median(region.values))
         region.values = np.full(region.values.shape, region.low)
         region.pixels = np.full(region.pixels.shape, region.low)
+    return region

@@ -1,9 +1,9 @@
 """The features of the default model."""
 
-import copy
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import KW_ONLY
+from functools import partial
 from itertools import compress
 from typing import Any
 
@@ -13,9 +13,9 @@ from sktexture.base.declaring import declare, learned
 from sktexture.base.extractor import ORIGINAL, Feature
 from sktexture.base.parameters import check_positive
 from sktexture.base.survey import summaries_of
-from sktexture.base.transformer import ExampleImage
+from sktexture.base.transformer import ExampleImage, Step
 from sktexture.exceptions import UndefinedFeatureWarning, hold_notes, note
-from sktexture.features.grey_levels import GreyLevelExtractor
+from sktexture.features.grey_levels import GreyLevelExtractor, flattened_region
 from sktexture.features.ibsi import IBSIExtractor
 from sktexture.features.lbp import LBPExtractor
 from sktexture.features.profiles import ends_without_outliers
@@ -54,9 +54,9 @@ class MultiscaleExtractor(GreyLevelExtractor):
     the ROI's standard deviation.
 
     At each scale :math:`\sigma`, `LoGFilter` gives :math:`\sigma^2 \nabla^2` and `GradientFilter`
-    gives :math:`\sigma |\nabla|`. Each response is described by six statistics, and by eight co-
-    occurrence features along each axis. With the means :math:`J` of the products of the gradient's
-    components in the acquired plane, each scale also has:
+    gives :math:`\sigma |\nabla|`. Each response is described by six statistics, and by eight
+    co-occurrence features along each axis. With the means :math:`J` of the products of the
+    gradient's components in the acquired plane, each scale also has:
 
     - ``direction_ratio``, :math:`\log(J_{yy} / J_{xx})`;
     - ``direction_coherence``, :math:`\sqrt{(J_{yy} - J_{xx})^2 + 4 J_{xy}^2} / (J_{xx} + J_{yy})`;
@@ -146,31 +146,13 @@ class MultiscaleExtractor(GreyLevelExtractor):
         self.derive()
 
     def derive(self) -> None:
-        self._axes = list(STEPS)[: 3 if self.scope_ == "3D" else 2]
-
-        nothing = [Image(np.zeros((1, 1)))]  # the parts have nothing left to learn
-        self._shape = ShapeExtractor().fit(nothing)
-        self._lbp = LBPExtractor(_LBP_RADII).fit(nothing)
-        self._ibsi = IBSIExtractor(
-            _IBSI_FAMILIES,
-            aggregation=f"{self.scope_}_avg",
-            levels=self.levels,
-            intensity_range=self.intensity_range_ or "roi",
-            ivh_levels=_IVH_LEVELS,
-        ).fit(nothing)
-        self._ibsi_kept = ~np.isin(self._ibsi.feature_names(), _RATIOS_TO_ZERO)
-        common: Any = {"cutoff": _CUTOFF, "normalize": True, "slicewise": self.scope_ != "3D"}
-        self._filters = [
-            (LoGFilter(s, **common), [GradientFilter(s, axis=a, **common) for a in self._axes])
-            for s in self._scales
-        ]
-        if self.colour_:  # a range that was given for the brightness does not hold for a and b
-            self._of_colour = copy.copy(self)
-            self._of_colour.set_params(intensity_range="roi")
-            self._of_colour.colour_, self._of_colour.intensity_range_ = False, None
-            # More scales of colour would only outnumber the features of the brightness.
-            self._of_colour._scales = [sorted(self._scales)[len(self._scales) // 2]]
-            self._of_colour.derive()
+        self._shape = _fitted(ShapeExtractor())
+        meter = partial(_ChannelMeter, self.scope_, self.levels, self.masks_)
+        self._brightness = meter(self._scales, self.intensity_range_)
+        if self.colour_:
+            # More scales of colour would only outnumber the features of the brightness, and a
+            # range that was given for that does not hold for a and b.
+            self._opponent = meter([sorted(self._scales)[len(self._scales) // 2]], None)
 
     def feature_names(self) -> list[str]:
         return [name for _, names in self._groups() for name in names]
@@ -178,27 +160,11 @@ class MultiscaleExtractor(GreyLevelExtractor):
     def _groups(self) -> Iterator[tuple[Feature, Sequence[str]]]:
         yield Feature(SIZE, ORIGINAL, outline=True), ["size_log"]
         yield from self._shape._groups() if self.masks_ else ()
-        yield from self._texture_groups()
+        yield from self._brightness.groups()
         for channel in _OPPONENTS if self.colour_ else ():
-            for feature, names in self._of_colour._texture_groups():
+            for feature, names in self._opponent.groups():
                 version = f"{channel}_{feature.filter}".removesuffix(f"_{ORIGINAL}")
                 yield feature._replace(filter=version), [f"{channel}_{name}" for name in names]
-
-    def _texture_groups(self) -> Iterator[tuple[Feature, Sequence[str]]]:
-        pairs = [f"glcm_{name}_{axis}" for axis in self._axes for name in COOCCURRENCES]
-        yield from compress(self._ibsi._groups(), self._ibsi_kept)
-        yield from self._lbp._groups()
-        yield Feature(COOCCURRENCE, ORIGINAL), pairs
-        of_response = {FIRST_ORDER: [f"hist_{name}" for name in STATISTICS], COOCCURRENCE: pairs}
-        of_gradient = of_response | {
-            DIRECTION: ["direction_ratio", "direction_coherence"],
-            EDGE: ["edge_strength"] * self.masks_,
-        }
-        for scale in self._scales:
-            for kind, families in [("log", of_response), ("gradient", of_gradient)]:
-                version = f"{kind}_{scale:g}"
-                for family, names in families.items():
-                    yield Feature(family, version), [f"{version}_{name}" for name in names]
 
     def example(self) -> ExampleImage:
         return super().example() | ExampleImage(
@@ -219,12 +185,12 @@ class MultiscaleExtractor(GreyLevelExtractor):
         image = like_training(image, self.colour_)
         near = image.crop(box_near_roi(image, self.reach(image))).slices_first()
         region = self._checked_region(near)
-        blocks = [self._texture(region)]
+        blocks = [self._brightness.measure(region)]
         if self.colour_:
             lab = converted(near, "rgb2lab")
             for place in _OPPONENTS.values():
                 channel = near.replace(pixels=lab[..., place].copy())
-                blocks.append(self._of_colour._texture(self._of_colour._checked_region(channel)))
+                blocks.append(self._opponent.measure(flattened_region(channel)))
         with hold_notes():  # which is said below
             row = np.concatenate([self._shape.extract(near) if self.masks_ else [], *blocks])
         if np.isnan(row).any():
@@ -235,9 +201,65 @@ class MultiscaleExtractor(GreyLevelExtractor):
             )
         return np.concatenate([[self._log_size(region)], row])
 
-    def _texture(self, region: Region) -> Array:
-        region = self._without_outliers(region)
-        levels = self._quantise(region)
+    def _log_size(self, region: Region) -> float:
+        spacing = region.image.spacing if self.length_unit_ == "mm" else [1.0]
+        if spacing is None:
+            note(UndefinedFeatureWarning, "The ROI's size in mm is NaN without a pixel spacing.")
+            return np.nan
+        return round(math.log(region.values.size * math.prod(spacing)), 5)  # as exact as a header
+
+
+class _ChannelMeter:
+    """Measures the intensity and texture of one channel: the brightness, or a or b."""
+
+    def __init__(
+        self,
+        scope: str,
+        levels: int,
+        has_edge: bool,
+        scales: list[float],
+        bounds: tuple[float, float] | None,
+    ) -> None:
+        self._has_edge, self._scales = has_edge, scales
+        self._axes = list(STEPS)[: 3 if scope == "3D" else 2]
+        self._lbp = _fitted(LBPExtractor(_LBP_RADII))
+        self._ibsi = _fitted(
+            IBSIExtractor(
+                _IBSI_FAMILIES,
+                aggregation=f"{scope}_avg",
+                levels=levels,
+                intensity_range=bounds or "roi",
+                ivh_levels=_IVH_LEVELS,
+            )
+        )
+        self._ibsi_kept = ~np.isin(self._ibsi.feature_names(), _RATIOS_TO_ZERO)
+        common: Any = {"cutoff": _CUTOFF, "normalize": True, "slicewise": scope != "3D"}
+        self._filters = [
+            (LoGFilter(s, **common), [GradientFilter(s, axis=a, **common) for a in self._axes])
+            for s in scales
+        ]
+
+    def groups(self) -> Iterator[tuple[Feature, Sequence[str]]]:
+        """Yield each kind of feature with its columns."""
+        pairs = [f"glcm_{name}_{axis}" for axis in self._axes for name in COOCCURRENCES]
+        yield from compress(self._ibsi._groups(), self._ibsi_kept)
+        yield from self._lbp._groups()
+        yield Feature(COOCCURRENCE, ORIGINAL), pairs
+        of_response = {FIRST_ORDER: [f"hist_{name}" for name in STATISTICS], COOCCURRENCE: pairs}
+        of_gradient = of_response | {
+            DIRECTION: ["direction_ratio", "direction_coherence"],
+            EDGE: ["edge_strength"] * self._has_edge,
+        }
+        for scale in self._scales:
+            for kind, families in [("log", of_response), ("gradient", of_gradient)]:
+                version = f"{kind}_{scale:g}"
+                for family, names in families.items():
+                    yield Feature(family, version), [f"{version}_{name}" for name in names]
+
+    def measure(self, region: Region) -> Array:
+        """Return the features of an ROI that has been checked."""
+        region = _without_outliers(region)
+        levels = self._ibsi._quantise(region)
         standard, noise = _standardised(region)
         meter = ResponseMeter(lay_out(as_volume(region.inside), levels), len(self._axes), noise)
         with hold_notes():  # of columns that are dropped or filled here, or that `extract` names
@@ -249,26 +271,9 @@ class MultiscaleExtractor(GreyLevelExtractor):
         filtered = np.concatenate(list(self._of_responses(standard, region, meter)))
         return np.concatenate([*blocks, filtered.round(_DECIMALS)])
 
-    def _log_size(self, region: Region) -> float:
-        spacing = region.image.spacing if self.length_unit_ == "mm" else [1.0]
-        if spacing is None:
-            note(UndefinedFeatureWarning, "The ROI's size in mm is NaN without a pixel spacing.")
-            return np.nan
-        return round(math.log(region.values.size * math.prod(spacing)), 5)  # as exact as a header
-
-    def _without_outliers(self, region: Region) -> Region:
-        if region.values.size < _FEWEST_WITH_OUTLIER:
-            return region
-        ends, _ = ends_without_outliers(region.values, least_odd=1)
-        if ends == (region.low, region.high):
-            return region
-        pixels = region.image.pixels.astype(np.float64)
-        pixels[region.box][region.inside] = region.values.clip(*ends)
-        return self._checked_region(region.image.replace(pixels=pixels))
-
     def _of_responses(self, image: Image, region: Region, meter: ResponseMeter) -> Iterator[Any]:
         box, inside = region.box, region.inside
-        on_edge = edge_pixels(inside)[inside] if self.masks_ else None
+        on_edge = edge_pixels(inside)[inside] if self._has_edge else None
         for laplacian, derivatives in self._filters:
             yield meter.describe(laplacian.response(image, box)[inside])
             slopes = [
@@ -279,6 +284,22 @@ class MultiscaleExtractor(GreyLevelExtractor):
             yield meter.direction(*slopes[:2])
             if on_edge is not None:
                 yield [magnitude[on_edge].mean()]
+
+
+def _fitted(part: Step) -> Step:
+    """Fit an extractor that has nothing left to learn."""
+    return part.fit([Image(np.zeros((1, 1)))])
+
+
+def _without_outliers(region: Region) -> Region:
+    if region.values.size < _FEWEST_WITH_OUTLIER:
+        return region
+    ends, _ = ends_without_outliers(region.values, least_odd=1)
+    if ends == (region.low, region.high):
+        return region
+    pixels = region.image.pixels.astype(np.float64)
+    pixels[region.box][region.inside] = region.values.clip(*ends)
+    return flattened_region(region.image.replace(pixels=pixels))
 
 
 def _is_thick(spacing: tuple[float, ...] | None) -> bool:
