@@ -40,7 +40,7 @@ class CatalogueExtractor(GreyLevelExtractor):
     is_costly = True
 
     def check_params(self) -> None:
-        self._asked = _named_families("all" if self.families is None else self.families)
+        self._asked = _named_families(self.families)
         has_texture = any(all_families()[prefix].is_texture for prefix in self._asked)
         self._max_levels = MAX_TEXTURE_LEVELS if has_texture else MAX_HISTOGRAM_LEVELS
         super().check_params()
@@ -92,7 +92,7 @@ class CatalogueExtractor(GreyLevelExtractor):
         return super().example() | (ExampleImage(ndim=3) if needs_volume else ExampleImage())
 
     def reach(self, image: Image) -> Array:
-        asked = _named_families("all" if self.families is None else self.families)
+        asked = _named_families(self.families)
         if "loc" not in getattr(self, "families_", asked) or not is_measurable(image):
             return np.zeros(image.pixels.ndim)
         return np.ceil(sphere_reach(image))
@@ -134,13 +134,13 @@ class TextureExtractor(CatalogueExtractor):
     intensity_range: Any = "roi"
 
 
-def _named_families(asked: str | Sequence[str]) -> tuple[str, ...]:
+def _named_families(asked: str | Sequence[str] | None) -> tuple[str, ...]:
     """Return the prefixes of the families that the parameter `families` names."""
     families = all_families()
     meanings = {prefix: [prefix] for prefix in families}
     meanings |= {family.name: [prefix] for prefix, family in families.items()}
     meanings["texture"] = [prefix for prefix, family in families.items() if family.is_texture]
-    names = check_options(asked, "families", meanings)
+    names = check_options("all" if asked is None else asked, "families", meanings)
     return tuple(dict.fromkeys(prefix for name in names for prefix in meanings[name]))
 
 

@@ -16,6 +16,7 @@ from sktexture.features.grey_levels import GreyLevelExtractor
 from sktexture.features.titles import COOCCURRENCE
 from sktexture.image import Array, as_volume, format_shape
 from sktexture.kernels.region import Region
+from sktexture.kernels.spans import placed_inside
 from sktexture.kernels.texture.cooccurrence_maps import MAP_FEATURES, whole_windows, window_maps
 from sktexture.kernels.texture.grid import PLANE_STEPS
 from sktexture.kernels.texture.matrices import AGGREGATIONS, Texture, mean_of_defined
@@ -203,8 +204,7 @@ class GLCMExtractor(GreyLevelExtractor):
     ) -> Iterator[tuple[int, Array, list[Array]]]:
         """Yield a slice's index, which window corners are usable, and each column's map."""
         levels = self._quantise(region)
-        volume = np.zeros(region.inside.shape, np.uint16)
-        volume[region.inside] = levels.of_pixels
+        volume = placed_inside(levels.of_pixels, region.inside)
         stack = as_volume(region.image.to_slices_first(volume))
         each = [np.array([step[1:]]) for step in PLANE_STEPS]
         columns = {"mean": [each], "merge": [[np.vstack(each)]], "none": [[one] for one in each]}

@@ -17,6 +17,7 @@ from sktexture.features.windowing import check_request, in_parts
 from sktexture.image import Array, Box, Image, LazyImage, as_volume, coarsest_axis
 from sktexture.image.arrays import within
 from sktexture.kernels.region import Region
+from sktexture.kernels.spans import placed_inside
 from sktexture.kernels.texture.levels import MAX_TEXTURE_LEVELS, quantise
 from sktexture.kernels.texture.windows import Rules, Windows
 
@@ -85,7 +86,7 @@ def feature_maps(
     binned = quantise(region, levels, bin_width if is_binned else None, None, MAX_TEXTURE_LEVELS)
     rules = Rules(tuple(axis != across for axis in range(3)))
     windows = Windows(
-        _placed(binned.of_pixels, inside),
+        placed_inside(binned.of_pixels, inside),
         binned.n_levels,
         rules,
         [radius * on for on in rules.linked],
@@ -138,15 +139,9 @@ def _thick_axis(image: Image) -> int | None:
     return image.slice_axis if coarsest_axis(image.spacing) is not None else None
 
 
-def _placed(of_pixels: Array, inside: Array) -> Array:
-    volume = np.zeros(inside.shape, of_pixels.dtype)
-    volume[inside] = of_pixels
-    return volume
-
-
 def _measure(family: str, windows: Windows, region: Region) -> Callable[[Array], Array]:
     if family == "stat":
-        values = windows.lay_out(_placed(region.values, as_volume(region.inside)))
+        values = windows.lay_out(placed_inside(region.values, as_volume(region.inside)))
         return partial(windows.statistics, values=values)
     return {
         "ih": windows.histogram,

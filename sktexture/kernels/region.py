@@ -8,7 +8,7 @@ from sktexture.exceptions import ImageError
 from sktexture.image import Array, Image, bounding_box
 from sktexture.image.parts import box_of_roi
 from sktexture.kernels.compiling import read_only
-from sktexture.kernels.spans import values_inside
+from sktexture.kernels.spans import placed_inside, values_inside
 
 
 class Region:
@@ -44,8 +44,7 @@ class Region:
         """Reorder one value per ROI pixel from the order of `values` to that of `slices_first`."""
         if self.image.slice_axis == 0:
             return of_pixels
-        placed = np.zeros(self.inside.shape, of_pixels.dtype)
-        placed[self.inside] = of_pixels
+        placed = placed_inside(of_pixels, self.inside)
         return self.image.to_slices_first(placed)[self.image.to_slices_first(self.inside)]
 
     def outline(self) -> tuple[Array, Array]:

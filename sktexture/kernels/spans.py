@@ -23,6 +23,13 @@ def values_inside(pixels: Array, box: Box, inside: Array) -> Array:
     return values
 
 
+def placed_inside(values: Array, inside: Array) -> Array:
+    """Return an array with one of the `values` at each pixel `inside`, and 0 elsewhere."""
+    placed = np.zeros(inside.shape, values.dtype)
+    placed[inside] = values
+    return placed
+
+
 @kernel
 def _gather(raw: Array, itemsize: int, corner: Triple, inside: Array, out: Array) -> None:
     shape = (raw.shape[0], raw.shape[1], raw.shape[2] // itemsize)

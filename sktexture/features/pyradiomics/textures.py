@@ -12,6 +12,7 @@ from sktexture.features.pyradiomics.binning import binned
 from sktexture.features.pyradiomics.names import ibsi_tags
 from sktexture.features.pyradiomics.settings import Settings
 from sktexture.image import Array, as_volume
+from sktexture.kernels.spans import placed_inside
 from sktexture.kernels.texture.cooccurrence import cooccurrence_features
 from sktexture.kernels.texture.grid import Grid, lay_out
 from sktexture.kernels.texture.intensity import (
@@ -90,9 +91,7 @@ class Measured:
 
     def placed(self, of_pixels: Array) -> Array:
         """Return a volume of one value per ROI pixel, with 0 elsewhere."""
-        volume = np.zeros(self.inside.shape, of_pixels.dtype)
-        volume[self.inside] = of_pixels
-        return as_volume(volume)
+        return as_volume(placed_inside(of_pixels, self.inside))
 
     def features(self, kind: str, names: list[str], centres: Array = _THE_WHOLE) -> list[Any]:
         """Return the named features of a class."""
