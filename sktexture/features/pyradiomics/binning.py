@@ -8,7 +8,7 @@ from sktexture.image import Array
 from sktexture.kernels.compiling import kernel
 from sktexture.kernels.texture.levels import MAX_HISTOGRAM_LEVELS, Levels
 
-MOST_TEXTURE_LEVELS = 16384
+_MOST_LEVELS = 16384  # for texture. Past MAX_TEXTURE_LEVELS, some classes take the plain kernels.
 
 
 def binned(values: Array, dtype: np.dtype, settings: Settings, for_texture: bool) -> Levels:
@@ -18,7 +18,7 @@ def binned(values: Array, dtype: np.dtype, settings: Settings, for_texture: bool
         raise ImageError(
             "the ROI holds NaN or infinity. Fill them in, or leave them out of the mask."
         )
-    most = MOST_TEXTURE_LEVELS if for_texture else MAX_HISTOGRAM_LEVELS - 2
+    most = _MOST_LEVELS if for_texture else MAX_HISTOGRAM_LEVELS - 2
     if (needed := count or (high - low) // width + 1) > most:
         raise SizeLimitError(
             f"its values from {low:.4g} to {high:.4g} fill {needed:.0f} bins, over the limit of "

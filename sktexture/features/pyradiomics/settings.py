@@ -114,9 +114,14 @@ OF_MAPS = {
 }
 SETTINGS = OF_THE_CASE | OF_AN_IMAGE | OF_MAPS
 DEFAULTS = {name: setting.default for name, setting in SETTINGS.items()}
+# PyRadiomics' diagnostics list these, in this order, whether or not they were given.
 ALWAYS_LISTED = {
     name: DEFAULTS[name]
-    for name in (*list(OF_THE_CASE)[:9], *list(OF_AN_IMAGE)[:3], *list(OF_THE_CASE)[9:12])
+    for name in (
+        *("minimumROIDimensions", "minimumROISize", "normalize", "normalizeScale"),
+        *("removeOutliers", "resampledPixelSpacing", "interpolator", "preCrop", "padDistance"),
+        *("distances", "force2D", "force2Ddimension", "resegmentRange", "label", "additionalInfo"),
+    )
 }
 
 

@@ -100,7 +100,7 @@ class Measured:
             return [found[name] for name in names]
         tags, columns = ibsi_tags(kind), self.texture(kind, centres) if names != ["MCC"] else []
         return [
-            self._correlation(centres) if name == "MCC" else columns[column_of(tags[name])]
+            self._maximal_correlation(centres) if name == "MCC" else columns[column_of(tags[name])]
             for name in names
         ]
 
@@ -120,8 +120,8 @@ class Measured:
         """Return the columns of `STATISTICS`, the pixels' number, and uniformity and entropy."""
         raise NotImplementedError
 
-    def _correlation(self, centres: Array) -> Array:
-        return np.ones(len(centres)) if self.is_flat else self.windows.correlation(centres)
+    def _maximal_correlation(self, centres: Array) -> Array:
+        return np.ones(len(centres)) if self.is_flat else self.windows.maximal_correlation(centres)
 
     def _first_order(self, centres: Array, with_levels: bool) -> dict[str, Any]:
         columns, count, spread = self.statistics(centres, with_levels)
@@ -156,7 +156,7 @@ class WholeROI(Measured):
 
     def texture(self, kind: str, centres: Array) -> Any:
         rules, n_levels = self.rules, self.levels.n_levels
-        is_plain = {
+        is_vectorised = {
             "glcm": rules.is_symmetric
             and not rules.pair_weights
             and n_levels**2 < _CELLS_PER_PIXEL * self.values.size,
@@ -164,7 +164,7 @@ class WholeROI(Measured):
             "gldm": rules.distances == (1,) and not rules.tolerance,
             "ngtdm": rules.distances == (1,),
         }
-        if not is_plain.get(kind, True) or (
+        if not is_vectorised.get(kind, True) or (
             n_levels > MAX_TEXTURE_LEVELS and kind in ("glcm", "ngtdm")
         ):
             return super().texture(kind, centres)[:, 0]
@@ -183,8 +183,8 @@ class WholeROI(Measured):
             return zone_features(grid, walk[2], steps, np.zeros_like(grid.levels))[0][0]
         return self._neighbourhoods[kind == "gldm"][0]
 
-    def _correlation(self, centres: Array) -> Any:
-        return super()._correlation(centres)[0]
+    def _maximal_correlation(self, centres: Array) -> Any:
+        return super()._maximal_correlation(centres)[0]
 
     @cached_property
     def _grid(self) -> Grid:

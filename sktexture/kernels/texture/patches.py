@@ -32,7 +32,7 @@ from sktexture.kernels.texture.pair_formulas import (
 )
 from sktexture.kernels.texture.pair_formulas import N_FEATURES as N_PAIR_FEATURES
 
-_CELLS_PER_PIXEL = 2
+_CELLS_PER_PIXEL = 2  # up to which it pays to count first, and then look for the cells in use
 _FINEST_WEIGHT = 2.0**46  # weights become whole numbers, so that all counts together are this
 
 
@@ -43,7 +43,7 @@ class Patch(NamedTuple):
     places: Array
     level_of: Array
     shape: tuple[int, int, int]
-    levels: Array  # like the ranks
+    levels: Array  # like the ranks: each pixel's own level
     so_far: Array  # like the ranks: how many pixels of its run come before each
 
 
@@ -176,7 +176,7 @@ def patch_cooccurrence(
 
 
 @kernel
-def patch_correlation(
+def patch_maximal_correlation(
     patch: Patch,
     n_pixels: int,
     n_ranks: int,
@@ -245,10 +245,11 @@ def _describe(
 
 
 @kernel
-def shares_a_line(patch: Patch, n_pixels: int, step: Array) -> bool:
+def _shares_a_line(patch: Patch, n_pixels: int, step: Array) -> bool:
     """Whether any two of the pixels lie on one line along a step of -1, 0 and 1."""
     _, height, width = patch.shape
-    offset, lines = (step[0] * height + step[1]) * width + step[2], set([-1])  # noqa: C405
+    offset = (step[0] * height + step[1]) * width + step[2]
+    lines = set([-1])  # noqa: C405 (no line is -1; it gives numba the type)
     for k in range(n_pixels):
         if patch.ranks[patch.places[k] + offset]:
             return True
@@ -314,7 +315,7 @@ def patch_runs(
             has_pair = ranks[np.uint64(places[pixel] + offset)] != 0
             if has_pair:
                 break
-        if not as_pyradiomics or has_pair or shares_a_line(patch, n_pixels, steps[k]):
+        if not as_pyradiomics or has_pair or _shares_a_line(patch, n_pixels, steps[k]):
             copies += weight
             longest = max(
                 longest, _count_runs(ranks, places, n_pixels, offset, weight, so_far, table)
@@ -325,7 +326,7 @@ def patch_runs(
         for row in range(longest):
             used = _list_row(table, cells, used, row, n_ranks)
         _describe(patch, n_ranks, tally, used, n_pixels * copies, one)
-        if weights.size:  # these two grow with the counts
+        if weights.size:  # the two non-uniformities that are not normalised grow with the counts
             unit = _FINEST_WEIGHT / n_pixels / weights.sum()
             one[8], one[10] = one[8] / unit, one[10] / unit
         for feature in range(N_FEATURES):

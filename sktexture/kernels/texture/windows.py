@@ -11,7 +11,7 @@ import numpy as np
 from sktexture.image import Array
 from sktexture.kernels.compiling import inline_kernel, kernel
 from sktexture.kernels.texture import level_matrices, pair_formulas
-from sktexture.kernels.texture.grid import LANES
+from sktexture.kernels.texture.grid import LANES, VOLUME_STEPS
 from sktexture.kernels.texture.intensity import (
     OF_HISTOGRAM,
     STATISTICS,
@@ -23,8 +23,8 @@ from sktexture.kernels.texture.patches import (
     Patch,
     Tally,
     patch_cooccurrence,
-    patch_correlation,
     patch_dependence,
+    patch_maximal_correlation,
     patch_runs,
     patch_tones,
     patch_zones,
@@ -61,7 +61,7 @@ class _Frame(NamedTuple):
     levels: Array
     window: Array
     places: Array
-    rank_of: Array
+    rank_of: Array  # by level, and zero between windows
 
 
 class Windows:
@@ -123,11 +123,11 @@ class Windows:
             difference_weights(n),
         )
 
-    def correlation(self, centres: Array) -> Array:
+    def maximal_correlation(self, centres: Array) -> Array:
         """Return the maximal correlation coefficient."""
         _, offsets, weights = self._directions(self._rules.pair_weights)
         rules = offsets, weights, self._rules.is_symmetric
-        return _correlation(*self._room(self._most_ranks + 1), centres, *rules)
+        return _maximal_correlation(*self._room(self._most_ranks + 1), centres, *rules)
 
     def runs(self, centres: Array) -> Array:
         """Return the run length features."""
@@ -174,14 +174,14 @@ class Windows:
             np.zeros_like(ranks),
             np.zeros(ranks.size, np.int32),
         )
-        n_directions = max(len(steps_within(self._reach, self._rules.distances)), 13)
+        n_directions = max(len(steps_within(self._reach, self._rules.distances)), len(VOLUME_STEPS))
         tally = Tally(
             np.zeros((n_rows, side), np.int64),
             np.empty(min(n_rows * side, count * n_directions) + 1, np.int64),
             np.zeros(side, np.int64),
             np.zeros(n_rows, np.int64),
             np.arange(1, n_rows + 1),
-            np.empty(pair_formulas.N_FEATURES),
+            np.empty(_N_OF_PAIRS),
         )
         return _Frame(self._levels.ravel(), self._window, self._places, rank_of), patch, tally
 
@@ -291,7 +291,7 @@ def _cooccurrence(
 
 
 @kernel
-def _correlation(
+def _maximal_correlation(
     frame: _Frame,
     patch: Patch,
     tally: Tally,
@@ -303,7 +303,7 @@ def _correlation(
     out = np.empty(centres.size)
     for row, centre in enumerate(centres):
         n_pixels, n_ranks = _gather(frame, patch, centre)
-        out[row] = patch_correlation(
+        out[row] = patch_maximal_correlation(
             patch, n_pixels, n_ranks, offsets, weights, is_symmetric, tally
         )
     return out
