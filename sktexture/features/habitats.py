@@ -104,19 +104,17 @@ class HabitatExtractor(CaseTransformer):
         rows = np.sort(rng.permutation(len(cases.frame))[:_MOST_CASES])
         samples: dict[Any, list[Array]] = {name: [] for name in cases.images}
         calibrated: dict[Any, list[bool]] = {name: [] for name in cases.images}
-        places = rng.random(
-            _MOST_PIXELS // len(rows)
-        )  # shared, so the cases' order changes nothing
-        for case in filter(None, self._surroundings(cases, list(cases.images), rows)):
+        # All cases share these, so that their order changes nothing.
+        places = rng.random(_MOST_PIXELS // len(rows))
+        for case in filter(None, self._each_case(cases, list(cases.images), rows)):
             lead = next(iter(case.values()))
             drawn = (places * lead.values.size).astype(int)
             for name, of_image in samples.items():
                 of_image.append(_on_lead(case.get(name), lead)[:, drawn])
                 calibrated[name] += [case[name].is_calibrated] if name in case else []
         pooled = {name: np.hstack(of_image) for name, of_image in samples.items()}
-        used = [
-            name for name, found in pooled.items() if np.isfinite(found[0]).mean() > 0.5
-        ] or list(pooled)[:1]
+        used = [name for name, found in pooled.items() if np.isfinite(found[0]).mean() > 0.5]
+        used = used or list(pooled)[:1]
         if left_out := [name for name in pooled if name not in used]:
             warn(
                 StudyWarning.of(
@@ -140,7 +138,7 @@ class HabitatExtractor(CaseTransformer):
     def transform(self, X: Any) -> Array:
         """Compute the features of each case. One without any of the images gets NaN."""
         cases, width = self._read_new(X), len(self.feature_names())
-        found = self._surroundings(cases, list(self.scales_), np.arange(len(cases.frame)))
+        found = self._each_case(cases, list(self.scales_), np.arange(len(cases.frame)))
         return np.array([self._row(case) if case else np.full(width, np.nan) for case in found])
 
     def habitats(self, image: Any) -> Image:
@@ -165,10 +163,8 @@ class HabitatExtractor(CaseTransformer):
         }
         if not images:
             raise ImageError(f"The case has none of the images {list(self.scales_)}. Give one.")
-        case, first = (
-            {name: _surroundings(self.sigma, one) for name, one in images.items()},
-            next(iter(images.values())),
-        )
+        case = {name: _surroundings(self.sigma, one) for name, one in images.items()}
+        first = next(iter(images.values()))
         pixels = np.zeros(first.pixels.shape, np.uint8)
         pixels[first.roi_box] = self._labels(case)
         return first.blank().replace(pixels=pixels, mask=pixels > 0)
@@ -222,7 +218,7 @@ class HabitatExtractor(CaseTransformer):
     def _of(self, name: Any, what: str) -> str:
         return what if len(self.scales_) == 1 else f"{what}_{name}"
 
-    def _surroundings(self, cases: CaseFrame, names: list[Any], rows: Array) -> Iterator[_Case]:
+    def _each_case(self, cases: CaseFrame, names: list[Any], rows: Array) -> Iterator[_Case]:
         """Yield the cases a few at a time. What is measured here is the same in every fold."""
         measure = partial(_surroundings, self.sigma)
         for start in range(0, len(rows), _CASES_AT_ONCE):

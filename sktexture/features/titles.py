@@ -1,4 +1,4 @@
-"""The families of features that have no IBSI prefix, in words."""
+"""The titles of the families of features. One that only IBSI has is in its own module."""
 
 SIZE, SHAPE, EDGE, DIRECTION = "Size", "Shape", "Edge", "Direction"
 FIRST_ORDER, COOCCURRENCE, HABITATS = "Statistics", "Co-occurrence", "Habitats"

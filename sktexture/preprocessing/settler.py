@@ -58,10 +58,9 @@ class ImageSettler(CaseTransformer):
     ----------
     settled_ : dict of dict
         For each column of images ("image" if X has no names): ``ndim``, ``masks``, ``spacing``,
-        ``hounsfield``, ``eight_bit``, ``modality``, ``colour`` and ``white``; and the rounded
-        ``typical_spacing`` and ``brightest_mean`` that odd cases are told by. None means that the
-        images do not tell.
-        Learned sizes of a volume start with the one across its slices.
+        ``hounsfield``, ``eight_bit``, ``modality``, ``unit``, ``colour`` and ``white``; and the
+        rounded ``typical_spacing`` and ``brightest_mean`` that odd cases are told by. None means
+        that the images do not tell. A volume's learned sizes start across its slices.
     layout_ : dict of list
         The names of all ``columns``, of those with ``images``, and of the ``empty`` ones.
 

@@ -8,7 +8,7 @@ from sktexture.kernels.shape.peaks import intensity_peaks
 FAMILY = Family(
     name="local_intensity",
     title="Local intensity",
-    symbols=("$m_k$ is the mean in a sphere of 1 cm³ around voxel $k$."),
+    symbols="$m_k$ is the mean in a sphere of 1 cm³ around voxel $k$.",
     compute=lambda roi: intensity_peaks(roi.region),
     in_millimetres=True,
 )

@@ -79,6 +79,8 @@ class PyRadiomicsExtractor(Switches, Extractor):
     parameters_: Parameters = learned()
     ndim_: int = learned()
 
+    is_costly = True
+
     def __init__(
         self,
         params: Any = None,
@@ -97,10 +99,8 @@ class PyRadiomicsExtractor(Switches, Extractor):
                     f"{key} is no setting, and has no effect.", nearest(key, SETTINGS)
                 )
             )
-        self.params, self.settings = (
-            params,
-            {**(settings or {}), **keywords} if keywords else settings,
-        )
+        self.params = params
+        self.settings = {**(settings or {}), **keywords} if keywords else settings
 
     # The keywords only fill `settings`. scikit-learn must not take them for a parameter.
     __init__.__signature__ = Signature([*signature(__init__).parameters.values()][:-1])  # type: ignore[attr-defined]
@@ -120,10 +120,6 @@ class PyRadiomicsExtractor(Switches, Extractor):
             raise ParameterError(
                 f"The parameters give no feature of {self.ndim_}-D images. Add a class."
             )
-
-    @property
-    def is_costly(self) -> bool:
-        return True
 
     def example(self) -> ExampleImage:
         return ExampleImage(ndim=self.ndim_)
@@ -215,9 +211,8 @@ class PyRadiomicsExtractor(Switches, Extractor):
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = (
-            False  # a row with gaps may have no neighbours, which it refuses
-        )
+        # A row with gaps may have no neighbours, which it refuses.
+        tags.input_tags.allow_nan = False
         return tags
 
     def __getstate__(self) -> dict[str, Any]:

@@ -15,11 +15,8 @@ from sktexture.kernels.filters.interpolation import SPLINE_REACH, interpolate
 
 NEAREST, LINEAR, SPLINE = "sitkNearestNeighbor", "sitkLinear", "sitkBSpline"
 _ORDERS = {NEAREST: 0, LINEAR: 1, SPLINE: 3}
-_SINC_RADIUS, _GAUSSIAN_SIGMA, _GAUSSIAN_CUT = (
-    5,
-    0.8,
-    4,
-)  # SimpleITK's; the last two in pixels and sigmas
+# SimpleITK's: the first two in pixels, and the cut in sigmas.
+_SINC_RADIUS, _GAUSSIAN_SIGMA, _GAUSSIAN_CUT = 5, 0.8, 4
 _WINDOWS: dict[str, Callable[[Array], Array]] = {  # of the distance over the radius
     "sitkHammingWindowedSinc": lambda x: 0.54 + 0.46 * np.cos(np.pi * x),
     "sitkCosineWindowedSinc": lambda x: np.cos(np.pi * x / 2),

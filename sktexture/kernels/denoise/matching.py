@@ -78,7 +78,7 @@ def block_distances(
 
 @kernel
 def select_nearest(keys: Array, reference: int, chosen: Array) -> None:
-    """Fill `chosen` with the indices of the smallest distances, `own` always among them.
+    """Fill `chosen` with the indices of the smallest distances, `reference` always among them.
 
     `keys` are the float32 distances viewed as int32, which keeps their order. Their last bits
     become the index, so that no two tie, and a cut with just enough below it is found by bisection.

@@ -105,9 +105,8 @@ def _waves(side: int) -> tuple[Array, Array]:
         cosines[np.outer(steps, 2 * steps) % (2 * period)] * np.outer(copies, copies) / period
     )
     phases = np.outer(steps, from_middle) % (2 * period)
-    of_parts[0, :side] = cosines[phases] * np.where(
-        from_middle, 1, 0.5
-    )  # folding doubles the middle
+    # Folding doubles the middle.
+    of_parts[0, :side] = cosines[phases] * np.where(from_middle, 1, 0.5)
     of_parts[1, :side] = sines[phases]
     return of_weights, of_parts
 

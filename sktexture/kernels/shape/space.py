@@ -29,7 +29,7 @@ def _directions(image: Image) -> Directions:
 
 @lru_cache(maxsize=64)
 def _unit_steps(directions: Directions) -> tuple[Array, Array]:
-    """Return both of the above for a spacing of 1."""
+    """Return `voxel_basis` and `voxels_per_mm` for a spacing of 1."""
     cosines = np.eye(3) if directions is None else np.inner(directions, directions)
     if np.abs(cosines - np.eye(3)).max() <= _RIGHT_ANGLE:
         cosines = np.eye(3)

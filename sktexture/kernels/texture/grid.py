@@ -62,9 +62,8 @@ def lay_out(inside: Array, levels: Levels, reach: int = 1) -> Grid:
     border = (min(reach, depth) * is_volume, min(reach, height), min(reach, width))
     shape = (depth + 2 * border[0], height + 2 * border[1], width + 2 * border[2])
     spans, slice_starts = find_spans(inside, levels.of_pixels.size, shape, border)
-    beyond = (
-        (shape[1] * is_volume + 1) * shape[2] + 1 + _OVERRUN
-    )  # a second step, and a vector from there
+    # Room for a second step, and for a vector from there.
+    beyond = (shape[1] * is_volume + 1) * shape[2] + 1 + _OVERRUN
     flat = np.zeros(math.prod(shape) + beyond, np.uint16)
     place(levels.of_pixels, spans, flat)
     return Grid(flat, spans, slice_starts, levels.n_levels, shape, border)
