@@ -1,8 +1,10 @@
 """The template of the steps that take whole cases: several images, and other columns."""
 
-from collections.abc import Callable
-from typing import Any, Self
+from collections.abc import Callable, Sequence
+from typing import Any, Protocol, Self, TypeGuard, runtime_checkable
 
+import pandas as pd
+from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
 from sktexture.base.inputs import CaseFrame, Layout, read_cases, read_cases_like
@@ -73,3 +75,25 @@ class CaseTransformer(PerImageTransformer):
     def _read_new(self, X: Any) -> CaseFrame:
         check_is_fitted(self)
         return read_cases_like(self, X, self.layout_)
+
+
+@runtime_checkable
+class GivesFeatures(Protocol):
+    """What `CaseFeatures` asks of a fitted extractor."""
+
+    def feature_names(self) -> Sequence[str]:
+        """Return the names of the columns."""
+
+    def feature_info(self) -> pd.DataFrame:
+        """Say what each column measures."""
+
+    def reach(self, image: Image) -> ArrayLike:
+        """Return how many pixels beyond the ROI the features draw on."""
+
+    def transform(self, X: Any) -> ArrayLike:
+        """Return a row of features per case."""
+
+
+def is_joint_extractor(step: object) -> TypeGuard[GivesFeatures]:
+    """Whether a step gives features of all of a case's images together, as habitats are."""
+    return isinstance(step, CaseTransformer) and isinstance(step, GivesFeatures)

@@ -9,13 +9,12 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
-from sktexture.base.case_transformer import CaseTransformer
+from sktexture.base.case_transformer import CaseTransformer, GivesFeatures, is_joint_extractor
 from sktexture.base.columns import CLINICAL_PREFIX
 from sktexture.base.declaring import declare, learned, tags_of
 from sktexture.base.extractor import Extractor, Feature, feature_table
 from sktexture.base.inputs import CaseFrame
 from sktexture.exceptions import StudyError
-from sktexture.features.habitats import HabitatExtractor
 from sktexture.features.histogram import HistogramStats
 from sktexture.features.titles import CLINICAL
 from sktexture.image import Array, Image
@@ -50,7 +49,8 @@ class CaseFeatures(CaseTransformer):
     ----------
     extractors_ : dict of list of Extractor
         The fitted extractors of each column of images ("image" if X has no names).
-    joint_ : list of HabitatExtractor
+    joint_ : list of transformer
+        The fitted extractors that take all of a case's images together.
     encoder_ : transformer or None
         What was learned of the clinical columns.
     layout_ : dict of list
@@ -77,7 +77,7 @@ class CaseFeatures(CaseTransformer):
     delta: Sequence[str] | None = None
     extractors_: dict[Any, list[Extractor]] = learned()
     encoder_: ColumnEncoder | None = learned()
-    joint_: Sequence[HabitatExtractor] = learned(default=())
+    joint_: Sequence[GivesFeatures] = learned(default=())
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         """Return the parameters, with those of each named extractor if `deep`."""
@@ -99,7 +99,7 @@ class CaseFeatures(CaseTransformer):
 
     def check_params(self) -> None:
         parts = self._parts()
-        if not parts or not all(isinstance(part, Extractor | HabitatExtractor) for part in parts):
+        if not parts or not all(map(is_extractor, parts)):
             raise ValueError(
                 f"extractor must be an Extractor or a list of them, not {self.extractor!r}. "
                 "Wrap a function in FunctionExtractor."
@@ -129,7 +129,7 @@ class CaseFeatures(CaseTransformer):
         self.joint_ = [
             self._fit_part(part, cases.frame[list(cases.images)])
             for part in parts
-            if part not in single
+            if not isinstance(part, Extractor)
         ]
         self.extractors_ = {
             name: [self._fit_part(part, list(images.values())) for part in single]
@@ -245,6 +245,11 @@ class CaseFeatures(CaseTransformer):
         if self.extractor is None:
             return [HistogramStats()]
         return [item[-1] if isinstance(item, tuple) else item for item in self._items()]
+
+
+def is_extractor(step: object) -> bool:
+    """Whether a step gives features, of each image or of a case's images together."""
+    return isinstance(step, Extractor) or is_joint_extractor(step)
 
 
 def _features_of(extractors: list[Extractor], image: Image) -> Array:

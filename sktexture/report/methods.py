@@ -8,10 +8,9 @@ from sktexture.base.image_step import ImageStep
 from sktexture.base.wrappers import outermost, site_columns, stages, walk
 from sktexture.evaluation.notes import NONE_ADJUSTED
 from sktexture.evaluation.results import Evaluation
-from sktexture.features.habitats import HabitatExtractor
 from sktexture.features.naming import describe_columns
 from sktexture.features.titles import CLINICAL
-from sktexture.models.case_features import CaseFeatures
+from sktexture.models.case_features import CaseFeatures, is_extractor
 from sktexture.preprocessing.settler import ImageSettler
 from sktexture.report.settings import settled
 
@@ -57,7 +56,7 @@ _IN_WORDS = {
 
 def outermost_extractors(model: Any) -> list[Any]:
     """List the extractors that are not part of another."""
-    return outermost(model, lambda part: isinstance(part, Extractor | HabitatExtractor))
+    return outermost(model, is_extractor)
 
 
 def outcome_in_words(result: Evaluation) -> str:

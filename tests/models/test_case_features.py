@@ -4,6 +4,8 @@ import pytest
 from sklearn.base import clone
 
 import sktexture as skt
+from sktexture.base.case_transformer import CaseTransformer
+from sktexture.base.extractor import Feature, feature_table
 from sktexture.exceptions import ImageError, StudyError
 from sktexture.workflows.recipes import feature_steps, make_recipe
 
@@ -99,3 +101,30 @@ def test_the_papers_recipes_check_their_cases(X, cohort):
         make_recipe("db4", X[["t1"]], harmonize=True)
     with pytest.raises(ImageError, match="No mask.*image 0"):
         make_recipe("db4").fit([X.t1[0].replace(mask=None), *X.t1[1:]], cohort.target)
+
+
+class ImageCount(CaseTransformer):
+    def learn_cases(self, cases):
+        pass
+
+    def transform(self, X):
+        return self._read_new(X).frame.count(axis=1).to_numpy(float)[:, None]
+
+    def feature_names(self):
+        return ["n_images"]
+
+    def feature_info(self):
+        return feature_table({"n_images": Feature("Counts")})
+
+    def reach(self, image):
+        return 0
+
+
+def test_any_step_that_gives_features_of_whole_cases_is_an_extractor(X):
+    X["t2"] = [None, *X.t2[1:]]
+    step = skt.CaseFeatures([skt.HistogramStats("mean"), ImageCount()])
+    assert step.fit_transform(X)["n_images"].tolist() == [1] + [2] * 39
+    assert step.feature_info().loc["n_images", "family"] == "Counts"
+    for other in (skt.ImageSettler(), skt.CaseFeatures()):
+        with pytest.raises(ValueError, match="must be an Extractor"):
+            skt.CaseFeatures(other).fit(X)
