@@ -20,7 +20,7 @@ from sktexture.features.naming import describe_columns
 from sktexture.features.titles import EDGE
 from sktexture.image import Array, Image
 from sktexture.image.parts import box_near_roi
-from sktexture.inspection.tracing import Measured, follow
+from sktexture.inspection.tracing import Measured, follow, joins_images
 from sktexture.kernels.region import Region
 from sktexture.models.case_features import CaseFeatures
 from sktexture.outcomes.classes import Classes, positive_class
@@ -111,7 +111,7 @@ def _cropped(case: Measured) -> Measured:
     if split is None or not isinstance(split.first, Extractor | CaseFeatures):
         return case
     parts = [part for part, _ in walk(split.first) if isinstance(part, Extractor)]
-    if not all(tags_of(part).keeps_to_reach for part in parts):
+    if not all(tags_of(part).keeps_to_reach for part in parts) or joins_images(split.first, case.X):
         return case
     image = case.image
     box = box_near_roi(image, split.first.reach(image))

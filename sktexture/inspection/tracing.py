@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from sktexture.base.case_transformer import is_joint_extractor
 from sktexture.base.declaring import tags_of
 from sktexture.base.image_step import ImageStep
 from sktexture.base.inputs import as_column, as_image, image_columns
 from sktexture.base.parameters import check_estimator_given
-from sktexture.base.wrappers import Parted, split_first
+from sktexture.base.wrappers import Parted, split_first, walk
 from sktexture.exceptions import ImageError
 from sktexture.image import Array, Geometry, Image
 from sktexture.preprocessing.settler import ImageSettler
@@ -63,6 +64,12 @@ def follow(model: Any, image: Any, column: Any) -> Measured:
     return case
 
 
+def joins_images(model: Any, X: Any) -> bool:
+    """Whether a case has several images, which the model measures together on one grid."""
+    is_joint = any(is_joint_extractor(part) for part, _ in walk(model))
+    return is_joint and len(image_columns(X)) > 1
+
+
 def _start(model: Any, case: Any, column: Any) -> Measured:
     X = case.to_frame().T.infer_objects() if isinstance(case, pd.Series) else case
     if not isinstance(X, pd.DataFrame):
@@ -76,6 +83,11 @@ def _start(model: Any, case: Any, column: Any) -> Measured:
         raise ImageError(f"The case has no image{where}. Give an image, or a row that holds one.")
     given = images[column].load()
     placed = given if given.spacing is None else _placed(given)
+    if placed is not given and joins_images(model, X):  # the others must stay on its grid
+        X = X.copy()
+        for name in images.keys() - {column}:
+            other = images[name].load()
+            X[name] = as_column([other if other.spacing is None else _placed(other)])[:, 0]
     start = Measured(given, placed, X, column, model, np.eye(given.pixels.ndim + 1))
     return replace(start, X=start.with_images([placed]))
 

@@ -219,3 +219,24 @@ def test_coronal_slices_of_a_placed_volume(step):
     assert evidence.geometry == geometry
     assert evidence.mask[:, 2].sum() == image.mask[:, 2].sum()
     assert roc_auc_score(spot[evidence.mask], evidence.pixels[evidence.mask]) > 0.85
+
+
+@pytest.mark.parametrize("spacing", [None, 1.0])
+@pytest.mark.parametrize("first", [[], [skt.ImageSettler()]], ids=["as given", "settled"])
+def test_the_habitats_of_two_images_keep_both_while_one_is_mapped(first, spacing, rng):
+    def note(table):
+        tables.append(table)
+        return table
+
+    def scan(contrast):
+        pixels = rng.normal(size=(40, 40)) * np.where(np.arange(40) < 20, 1, contrast)
+        return skt.Image(pixels, np.pad(np.ones((16, 16), bool), 12), spacing)
+
+    X = pd.DataFrame({"t1": [scan(1) for _ in Y], "t2": [scan(1 + y) for y in Y]})
+    tables, features = [], skt.CaseFeatures(skt.HabitatExtractor())
+    model = make_pipeline(*first, features, FunctionTransformer(note), skt.make_table_pipeline())
+    expected = model.fit(X, Y)[:-1].transform(X.iloc[[1]])
+    for column in X:
+        tables.clear()
+        assert skt.evidence_map(model, X.iloc[1], column=column).pixels.any()
+        np.testing.assert_allclose(tables[0], expected)
