@@ -2,6 +2,9 @@
 
 import warnings
 
+import pandas as pd
+
+from sktexture.base.categories import as_texts
 from sktexture.base.inputs import places_by_name
 from sktexture.evaluation.results import Comparison, Evaluation
 from sktexture.exceptions import (
@@ -52,7 +55,7 @@ def _with_sites_merged(result: Evaluation, recorded: list[Recorded]) -> list[Rec
     sites = {s for w, _ in recorded if isinstance(w, UnadjustedSitesWarning) for s in w.sites}
     merged: list[Warning] = []
     if isinstance(result.settings["cv"], str) and result.cohort.sites is not None:
-        left_out = set(map(str, result.cohort.sites))
+        left_out = set(as_texts(pd.Series(result.cohort.sites)))  # as the model got them
         if left_out <= sites:  # unless the model goes by another column
             merged.append(StudyWarning.of(NONE_ADJUSTED))
             sites -= left_out

@@ -27,8 +27,9 @@ def harmonized(sites, **design):
         return skt.evaluate(model, TABLE, [0, 1] * 24, range(48), sites=sites, **design)
 
 
-def test_combat_adjusts_no_site_that_is_left_out():
-    result = harmonized(np.repeat(["A", "B", "C"], 16), cv="site")
+@pytest.mark.parametrize("sites", [["A", "B", "C"], [1.0, 2.0, 3.0], ["A ", "B", "C"]])
+def test_combat_adjusts_no_site_that_is_left_out(sites):
+    result = harmonized(np.repeat(sites, 16), cv="site")
     (note,) = (note for note in result.notes if "ComBat" in note)
     assert "adjusted no held-out case" in note
     assert "adjusted no held-out case" in harmonizing_in_words(result)
