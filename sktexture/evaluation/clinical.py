@@ -1,22 +1,17 @@
-"""Clinical cells that a model must not learn from, or could not read."""
+"""Clinical cells that a model must not learn from, since too few patients have them."""
 
 from dataclasses import replace
 
-import pandas as pd
-
 from sktexture.base.categories import (
     FEWEST_PATIENTS,
-    as_texts,
     common_categories,
     in_one_spelling,
-    spelled_like,
 )
 from sktexture.evaluation.cohort import Cohort
-from sktexture.exceptions import StudyError, StudyWarning
+from sktexture.exceptions import StudyWarning
 from sktexture.execution.recording import warn
 
 RARE = "(rare)"
-_MOST_UNKNOWN = 0.1  # of an external set, whose categories training did not have
 
 
 def without_rare_values(cohort: Cohort) -> Cohort:
@@ -39,22 +34,3 @@ def without_rare_values(cohort: Cohort) -> Cohort:
     for name, column in changed.items():
         X[name] = column
     return replace(cohort, X=X)
-
-
-def check_categories(train: Cohort, test: Cohort) -> None:
-    """Refuse an external set that words a category otherwise, which would cripple the controls."""
-    for name in set(train.clinical) & set(test.clinical):
-        column = train.X[name].infer_objects()
-        is_site = train.sites is not None and list(column) == list(train.sites)
-        if is_site or pd.api.types.is_numeric_dtype(column):
-            continue
-        known = sorted(set(as_texts(column).dropna()))
-        words = spelled_like(test.X[name], known).dropna()
-        if len(new := words[~words.isin(known)]) > max(_MOST_UNKNOWN * len(words), 2):
-            raise StudyError(
-                f"In the test set, {name!r} holds {sorted(set(new))[:10]}, but in training "
-                f"{known[:10]}. Spell them alike, or leave those cells empty."
-            )
-        if len(new):
-            topic = f"In {len(new)} test cases, {name!r} is a category that training did not have."
-            warn(StudyWarning.of(topic, "It counts as none of the others."))

@@ -13,12 +13,13 @@ from sktexture.base.docstrings import documented
 from sktexture.base.parameters import check_count, check_estimator_given, check_kind, check_positive
 from sktexture.base.readiness import check_ready
 from sktexture.base.wrappers import walk
-from sktexture.evaluation.clinical import check_categories, without_rare_values
-from sktexture.evaluation.cohort import Cases, Cohort, make_cohort, seen_columns, survey_images
+from sktexture.evaluation.clinical import without_rare_values
+from sktexture.evaluation.cohort import Cases, make_cohort, seen_columns, survey_images
 from sktexture.evaluation.controls import measure_outline
 from sktexture.evaluation.cross_validation import Plan, run_plan
+from sktexture.evaluation.external import check_apart, check_categories
 from sktexture.evaluation.notes import tell
-from sktexture.evaluation.patients import Side, check_apart, check_groups_are_patients
+from sktexture.evaluation.patients import check_groups_are_patients
 from sktexture.evaluation.pooling import check_one_target_each
 from sktexture.evaluation.results import Comparison, Evaluation
 from sktexture.exceptions import ArgumentError, StudyError
@@ -225,7 +226,7 @@ def compare(
                 external = make_cohort(
                     outside, outcome, seen_columns(outside, estimators.values()), survey
                 )
-                check_apart(_side(cohort), _side(external))
+                check_apart(cohort, external)
                 check_categories(cohort, external)
             cohort = without_rare_values(cohort) if cases.declared else cohort
             for checked in filter(None, [cohort, external] if per_patient else []):
@@ -252,7 +253,3 @@ def _training_cases(X: Any, **given: Any) -> Cases:
     if cases.y is None:
         raise StudyError("The study has no labels. Give y, or add a 'label' column to the table.")
     return cases
-
-
-def _side(cohort: Cohort) -> Side:
-    return Side(cohort.ids, cohort.patients, cohort.sites, cohort.links)

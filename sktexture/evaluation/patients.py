@@ -1,6 +1,5 @@
 """Which cases belong together: one patient's, however it is known, and copies of one image."""
 
-from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -102,44 +101,3 @@ def check_groups_are_patients(units: Array) -> None:
             'number of patients. If these are centres, give them as sites= with cv="site" '
             "(--site and --by-site), and the patients as groups."
         )
-
-
-class Side(NamedTuple):
-    """What `check_apart` needs to know of the training or the test set."""
-
-    ids: Array
-    patients: Array | None
-    sites: Array | None
-    links: Links
-
-
-def check_apart(train: Side, test: Side) -> None:
-    """Refuse an external test set that shares an image or a patient with the training cases."""
-    if pairs := _shared(train.links.pictures, test.links.pictures):
-        ours, theirs = train.ids.tolist()[pairs[0][0]], test.ids.tolist()[pairs[0][1]]
-        raise StudyError(
-            f"Test case {theirs!r} is identical to training case {ours!r}. Remove it from one set."
-        )
-    if train.patients is not None and test.patients is not None:
-        spellings = (
-            enumerate(map(plain_id, patients)) for patients in (train.patients, test.patients)
-        )
-        if shared := sorted({str(test.patients[row]) for _, row in _shared(*spellings)}):
-            raise StudyError(
-                f"{len(shared)} patients, such as {shared[0]!r}, are in both the training and the "
-                "test set. Remove them from one or, if they are different people, rename them."
-            )
-    for ours, theirs in _shared(train.links.headers, test.links.headers):
-        if train.sites is None or test.sites is None or train.sites[ours] == test.sites[theirs]:
-            raise StudyError(
-                f"DICOM headers show one patient in both sets: training case "
-                f"{str(train.ids[ours])!r} and test case {str(test.ids[theirs])!r}. Remove the "
-                "patient from one or, if two centres use the same ids, give each set its site."
-            )
-
-
-def _shared(
-    first: Iterable[tuple[int, Any]], second: Iterable[tuple[int, Any]]
-) -> Sequence[tuple[int, int]]:
-    rows = {mark: row for row, mark in first}
-    return [(rows[mark], row) for row, mark in second if mark in rows]
