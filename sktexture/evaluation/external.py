@@ -48,7 +48,7 @@ def _shared(
 
 def check_categories(train: Cohort, test: Cohort) -> None:
     """Refuse an external set that words a category otherwise, which would cripple the controls."""
-    for name in set(train.clinical) & set(test.clinical):
+    for name in (name for name in train.clinical if name in test.clinical):
         column = train.X[name].infer_objects()
         is_site = train.sites is not None and list(column) == list(train.sites)
         if is_site or pd.api.types.is_numeric_dtype(column):

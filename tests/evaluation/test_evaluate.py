@@ -13,7 +13,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
 
 import sktexture as skt
-from sktexture.exceptions import LeakageWarning, StudyError
+from sktexture.exceptions import LeakageWarning, StudyError, StudyWarning
 from sktexture.model_selection.folds import permuted_target
 
 
@@ -163,6 +163,15 @@ def test_an_external_test_set(cohort):
         run(cohort, test=(cohort.images[:4], cohort.target[:4]))
     with pytest.raises(StudyError, match="spelt alike"):
         run(cohort, test=(other.images, np.char.upper(other.target.astype(str))))
+
+
+def test_new_categories_are_noted_in_the_order_of_their_columns(cohort):
+    names, other = list("fedcba"), skt.simulate_study(10, size=32, random_state=1)
+    X = cohort.X.assign(**dict.fromkeys(names, ["p", "q"] * 20))
+    X_test = other.X.assign(**dict.fromkeys(names, ["new"] + ["p"] * 19))
+    with pytest.warns(StudyWarning, match="training did not have"):
+        result = run(cohort, X=X, test=(X_test, other.target), cv=2, baseline=False)
+    assert [note.split("'")[1] for note in result.notes if "did not have" in note] == names
 
 
 def test_permutations(cohort, rng):
