@@ -134,7 +134,6 @@ def _cross_validate(name: str, trainer: Trainer, plan: Plan) -> tuple[Evaluation
         features=final.extracted.numbers(),
         signature_inputs=signature_inputs(final.extracted),
         shuffling=Importance(tables, outcome, plan.seed),
-        target=cohort.y,
         external=outside,
     )
     if not isinstance(plan.cv, str):

@@ -97,8 +97,6 @@ def performance(
         sample=sample,
         jackknifed=sample.jackknife(partial(outcome.main_metric, tested)),
         rows=rows,
-        people=cohort.links.people,
-        patients_known=cohort.patients is not None,
         images=first_images(cohort.images) or None,
         **outcome.details(tested, all(hasattr(model, "predict_proba") for model in models)),
     )

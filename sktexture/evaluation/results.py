@@ -89,8 +89,6 @@ class Performance:
     sample: Sample
     jackknifed: Jackknifed  # the main metric
     rows: Array  # the row in X of each prediction
-    people: Array  # the number of each case's patient, with what DICOM headers add
-    patients_known: bool
     images: list[Image | None] | None
     classes: list[Any] = field(default_factory=list)
     positive_class: Any = None
@@ -106,6 +104,16 @@ class Performance:
     def main(self) -> pd.Series:
         """The main metric, such as the AUC: ``estimate``, ``low`` and ``high``."""
         return self.metrics.loc[self.outcome.main.key]
+
+    @property
+    def people(self) -> Array:
+        """The number of each case's patient, with what DICOM headers add."""
+        return self.cohort.links.people
+
+    @property
+    def patients_known(self) -> bool:
+        """Whether the study said who each case's patient is."""
+        return self.cohort.patients is not None
 
     def less(self, other: "Performance") -> pd.Series:
         """Return the main metric less that of another model on the same cases and folds."""
@@ -148,9 +156,8 @@ class Performance:
             for name, control in self.controls.items()
         }
         shown = self.outcome, controls, self.baseline_name
-        lacks_sizes = {bool(survey.summary.spacing) for survey in self.cohort.all_surveys} == {
-            False
-        }
+        spacings = [survey.summary.spacing for survey in self.cohort.all_surveys]
+        lacks_sizes = bool(spacings) and not any(spacings)
         unseen = [NO_PIXEL_SIZE] if self.beats_baseline and lacks_sizes else []
         return [against_controls(*shown, self.beats_baseline), *confounds(*shown), *unseen]
 
@@ -225,24 +232,23 @@ class Evaluation(Performance):
     settings: dict[str, Any]
     features: pd.DataFrame | None
     signature_inputs: pd.DataFrame | None = None
-    target: Array
     reading: dict[str, Any] = field(default_factory=dict)
     schema: Schema = field(default_factory=Schema)
     external: Performance | None = None
     full_model: "Evaluation | None" = None
     permutation_pvalue: float | None = None
     permutation_aucs: Array | None = None
-    shuffling: Importance | None = None
+    shuffling: Importance
 
     @property
     def importance(self) -> pd.DataFrame | None:
         """How far the main metric falls when each feature is shuffled."""
-        return None if self.shuffling is None else self.shuffling.by("feature")
+        return self.shuffling.by("feature")
 
     @property
     def family_importance(self) -> pd.DataFrame | None:
         """How far the main metric falls when each family of features is shuffled."""
-        return None if self.shuffling is None else self.shuffling.by("family")
+        return self.shuffling.by("family")
 
     @property
     def beats_chance(self) -> bool:
@@ -352,3 +358,12 @@ def check_result(result: object, kind: type[Performance] = Performance) -> None:
     """Refuse anything but one model's result."""
     words = "what evaluate returned, or one model of a comparison, as in comparison[name]"
     check_kind(result, "result", kind, words)
+
+
+def first_repeat(result: Performance, column: str, kind: str) -> pd.DataFrame:
+    """Return one prediction per case, or refuse a result that lacks a column."""
+    check_result(result)
+    cases = result.predictions
+    if column not in cases:
+        raise ValueError(f"This needs a study of {kind}.")
+    return cases[cases["repeat"] == 1] if "repeat" in cases else cases

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from sktexture.evaluation.results import Performance, check_result
+from sktexture.evaluation.results import Performance, first_repeat
 from sktexture.kernels.statistics.risk_sets import RiskSets
 from sktexture.metrics.intervals import INTERVAL, Jackknifed, Sample
 from sktexture.outcomes.base import Metric
@@ -71,12 +71,3 @@ def hazard_ratio(result: Performance) -> pd.Series:
             *(stats.CensoredData.right_censored(one["time"], ~one["event"]) for one in groups)
         ).pvalue
     return found
-
-
-def first_repeat(result: Performance, column: str, kind: str) -> pd.DataFrame:
-    """Return one prediction per case, or refuse a result that lacks a column."""
-    check_result(result)
-    cases = result.predictions
-    if column not in cases:
-        raise ValueError(f"This needs a study of {kind}.")
-    return cases[cases["repeat"] == 1] if "repeat" in cases else cases

@@ -7,8 +7,8 @@ import numpy as np
 from matplotlib.ticker import MaxNLocator
 
 from sktexture.evaluation.decision_curve import decision_curve
-from sktexture.evaluation.results import Performance
-from sktexture.evaluation.risk_groups import first_repeat, hazard_ratio
+from sktexture.evaluation.results import Performance, first_repeat
+from sktexture.evaluation.risk_groups import hazard_ratio
 from sktexture.metrics.intervals import format_interval, format_pvalue
 from sktexture.outcomes.horizon import kaplan_meier
 from sktexture.outcomes.survival import survival_target

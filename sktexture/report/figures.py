@@ -52,7 +52,7 @@ def of_features(result: Evaluation, has_importance: bool) -> Drawings:
     if has_importance:
         drawings["Importance"] = partial(picture, partial(plot_importance, result), (6.4, 3.8))
     if result.features is not None and result.classes:
-        by_class = partial(plot_features, result.features, result.target)
+        by_class = partial(plot_features, result.features, result.cohort.y)
         drawings["Features by class"] = partial(picture, by_class, (9, 4.6))
     return drawings
 
