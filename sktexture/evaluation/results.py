@@ -1,6 +1,6 @@
 """What `evaluate` and `compare` return."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from html import escape
 from itertools import combinations
@@ -13,7 +13,7 @@ from sktexture.evaluation.cohort import Cohort
 from sktexture.evaluation.verdict import NO_PIXEL_SIZE, Control, against_controls, confounds
 from sktexture.image import Array, Image
 from sktexture.inspection.importance import Importance
-from sktexture.metrics.intervals import Jackknifed, Sample, format_interval
+from sktexture.metrics.intervals import INTERVAL, Jackknifed, Sample, format_interval
 from sktexture.outcomes.base import Outcome, Tested
 from sktexture.schema import Schema
 
@@ -277,7 +277,7 @@ class Comparison:
     Attributes
     ----------
     results : dict of str to Evaluation
-        Also reached as ``comparison[name]``.
+        Also reached as ``comparison[name]``. A loop over the comparison gives the names.
     differences, external_differences : DataFrame
         For each pair of models, the first's AUC less the second's: ``estimate``, ``low``, ``high``
         and the two-sided ``pvalue``.
@@ -328,6 +328,9 @@ class Comparison:
     def __getitem__(self, name: str) -> Evaluation:
         return self.results[name]
 
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.results)
+
     def __repr__(self) -> str:
         parts = [f"{name}\n{result}" for name, result in self.results.items()]
         return "\n\n".join([*parts, "\n".join(self.findings)]).rstrip()
@@ -339,9 +342,8 @@ class Comparison:
 
 
 def _differences(results: Mapping[str, Performance]) -> pd.DataFrame:
-    return pd.DataFrame(
-        {(a, b): results[a].less(results[b]) for a, b in combinations(results, 2)}
-    ).T
+    pairs = {(a, b): results[a].less(results[b]) for a, b in combinations(results, 2)}
+    return pd.DataFrame(pairs, [*INTERVAL, "pvalue"], dtype=float).T
 
 
 def _paragraphs(texts: Iterable[str]) -> str:

@@ -183,6 +183,14 @@ def test_permutations(cohort, rng):
     assert sorted(permuted_target(y, units, None, rng)) == sorted(y)
 
 
+def test_a_comparison_lists_its_models_and_has_its_columns_without_a_pair(rng):
+    comparison = skt.compare({"only": SVC()}, rng.normal(size=(20, 2)), np.arange(20) % 2)
+    assert list(comparison) == ["only"]
+    assert "other" not in comparison
+    for table in (comparison.differences, comparison.external_differences):
+        assert (list(table), len(table)) == (["estimate", "low", "high", "pvalue"], 0)
+
+
 def test_models_are_compared_on_the_same_folds_with_any_jobs(cohort, monkeypatch):
     monkeypatch.setattr("sktexture.execution.parallel._WORTH_PROCESSES", 0)
     models = {
