@@ -1,4 +1,4 @@
-"""The default model, one on the IBSI features, and the three papers, as flat pipelines."""
+"""Ready-made flat pipelines: the default model and its variants, then the three papers."""
 
 import os
 from collections.abc import Sequence
@@ -40,6 +40,178 @@ from sktexture.tabular.stat_test import StatTestSelector
 _Spacing = str | float | Sequence[float] | None
 _Range = str | tuple[float, float]
 _ONE_VOXEL = Image(np.zeros((1, 1, 1)), spacing=(1, 1, 1))
+
+
+@documented
+def make_texture_pipeline(
+    spacing: _Spacing = "auto",
+    intensity_range: _Range = "roi",
+    *,
+    harmonize: bool = False,
+    outcome: str = "classes",
+    delta: Sequence[str] | None = None,
+) -> Pipeline:
+    """Build the default model for images or volumes, which ``sktexture study`` fits.
+
+    The images are settled, `MultiscaleExtractor` describes each, and the steps of
+    `make_table_pipeline` learn from those features and from any clinical columns.
+
+    Parameters
+    ----------
+    %(recipe)s
+    delta : pair of str, optional
+        Two columns of images, such as ``("pre", "post")``. Each feature's change is added.
+
+    Returns
+    -------
+    Pipeline
+        It takes images, or a frame such as `Study.X`.
+
+    See Also
+    --------
+    evaluate : Cross-validates it, with controls.
+    make_ibsi_pipeline : A model on standardised features alone.
+
+    Examples
+    --------
+    >>> list(make_texture_pipeline().named_steps)
+    ['settle', 'features', 'rank', 'weigh', 'logistic']
+    """
+    steps = _feature_steps(spacing, MultiscaleExtractor(intensity_range=intensity_range), harmonize)
+    return Pipeline([*steps, *make_table_pipeline(outcome).steps]).set_params(features__delta=delta)
+
+
+@documented
+def make_deep_pipeline(
+    spacing: _Spacing = "auto",
+    intensity_range: _Range = "roi",
+    *,
+    harmonize: bool = False,
+    outcome: str = "classes",
+    model: str | os.PathLike[str] = DEFAULT_NETWORK,
+    device: str | None = None,
+) -> Pipeline:
+    """Build the default model with a pretrained network's features beside its own.
+
+    The two are weighted apart, and each has half of the variance. It needs the extra ``[deep]``,
+    and its first `fit` downloads the network.
+
+    Parameters
+    ----------
+    %(recipe)s
+    model, device : optional
+        Those of `NetworkExtractor`.
+
+    Returns
+    -------
+    Pipeline
+        It takes images, or a frame such as `Study.X`.
+
+    See Also
+    --------
+    NetworkExtractor : What is measured.
+    make_texture_pipeline : The same without a network.
+
+    Examples
+    --------
+    >>> [name for name, _ in make_deep_pipeline()["features"].extractor]
+    ['texture', 'network']
+    """
+    extractors = [
+        ("texture", MultiscaleExtractor(intensity_range=intensity_range)),
+        ("network", NetworkExtractor(model, device)),
+    ]
+    pipeline = make_texture_pipeline(spacing, harmonize=harmonize, outcome=outcome)
+    reach = max(_reach(part) for _, part in extractors)
+    apart = {key: PREFIX for key in pipeline.get_params() if key.endswith("__apart")}
+    return pipeline.set_params(settle__margin_pixels=reach, features__extractor=extractors, **apart)
+
+
+@documented
+def make_signature_pipeline(
+    n_features: int = 10,
+    outcome: str = "classes",
+    *,
+    spacing: _Spacing = "auto",
+    intensity_range: _Range = "roi",
+    harmonize: bool = False,
+) -> Pipeline:
+    """Build a model of a few of the default's features, which can be written down as a formula.
+
+    The features are chosen in `fit`, and so anew in each fold.
+
+    Parameters
+    ----------
+    n_features : int, default=10
+        The number of image features. Clinical columns come on top.
+    %(recipe)s
+
+    Returns
+    -------
+    Pipeline
+        It takes images, or a frame such as `Study.X`.
+
+    See Also
+    --------
+    SignatureClassifier, SignatureRegressor, SignatureCox : Its last step, with the method.
+    signature_table, plot_nomogram : The formula as a table, and as scales of points.
+
+    Examples
+    --------
+    >>> list(make_signature_pipeline().named_steps)
+    ['settle', 'features', 'signature']
+    """
+    last = model_for(outcome, SignatureClassifier(), SignatureRegressor(), SignatureCox())
+    last.set_params(n_features=n_features, teacher=make_table_pipeline(outcome))
+    steps = _feature_steps(spacing, MultiscaleExtractor(intensity_range=intensity_range), harmonize)
+    return Pipeline([*steps, ("signature", last)])
+
+
+@documented
+def make_ibsi_pipeline(
+    spacing: _Spacing = "auto",
+    intensity_range: _Range = "roi",
+    *,
+    harmonize: bool = False,
+    outcome: str = "classes",
+) -> Pipeline:
+    """Build a model on the IBSI features, as ``sktexture study --recipe ibsi`` does.
+
+    Features that repeat an earlier one are dropped. The rest feed a strongly regularised logistic
+    regression that weights the classes equally, or a ridge or ridge Cox regression.
+
+    Parameters
+    ----------
+    %(recipe)s
+
+    Returns
+    -------
+    Pipeline
+        It takes images, or a frame such as `Study.X`.
+
+    See Also
+    --------
+    IBSIExtractor : Its features.
+    make_texture_pipeline : The default model.
+
+    References
+    ----------
+    Zwanenburg et al., The Image Biomarker Standardization Initiative, Radiology 295 (2020) 328.
+
+    Examples
+    --------
+    >>> list(make_ibsi_pipeline(harmonize=True).named_steps)
+    ['settle', 'features', 'harmonize', 'impute', 'decorrelate', 'scale', 'logistic']
+    """
+    steps = [
+        *_feature_steps(spacing, IBSIExtractor(intensity_range=intensity_range), harmonize),
+        ("impute", _imputer()),
+        ("decorrelate", CorrelationFilter()),
+        ("scale", StandardScaler()),
+    ]
+    logistic = LogisticRegression(C=0.1, class_weight="balanced", max_iter=2000)
+    ends = [("logistic", logistic), ("ridge", TunedRidge()), ("cox", RidgeCox(alpha=100))]
+    return model_for(outcome, *(Pipeline([*steps, last]) for last in ends))
 
 
 def make_osteosarcoma_pipeline(features: str = "sym4") -> Pipeline:
@@ -139,179 +311,6 @@ def make_lung_density_pipeline(random_state: int | None = 0) -> Pipeline:
     )
 
 
-@documented
-def make_texture_pipeline(
-    spacing: _Spacing = "auto",
-    intensity_range: _Range = "roi",
-    *,
-    harmonize: bool = False,
-    outcome: str = "classes",
-    delta: Sequence[str] | None = None,
-) -> Pipeline:
-    """Build the default model for images or volumes, which ``sktexture study`` fits.
-
-    The images are settled, `MultiscaleExtractor` describes each, and the steps of
-    `make_table_pipeline` learn from those features and from any clinical columns.
-
-    Parameters
-    ----------
-    %(recipe)s
-    delta : pair of str, optional
-        Two columns of images, such as ``("pre", "post")``. Each feature's change is added.
-
-    Returns
-    -------
-    Pipeline
-        It takes images, or a frame such as `Study.X`.
-
-    See Also
-    --------
-    evaluate : Cross-validates it, with controls.
-    make_ibsi_pipeline : A model on standardised features alone.
-
-    Examples
-    --------
-    >>> list(make_texture_pipeline().named_steps)
-    ['settle', 'features', 'rank', 'weigh', 'logistic']
-    """
-    steps = _feature_steps(spacing, MultiscaleExtractor(intensity_range=intensity_range), harmonize)
-    return Pipeline([*steps, *make_table_pipeline(outcome).steps]).set_params(features__delta=delta)
-
-
-@documented
-def make_deep_pipeline(
-    spacing: _Spacing = "auto",
-    intensity_range: _Range = "roi",
-    *,
-    harmonize: bool = False,
-    outcome: str = "classes",
-    model: str | os.PathLike[str] = DEFAULT_NETWORK,
-    device: str | None = None,
-) -> Pipeline:
-    """Build the default model with a pretrained network's features beside its own.
-
-    The two are weighted apart, and each has half of the variance. It needs the extra ``[deep]``,
-    and its first `fit` downloads the network.
-
-    Parameters
-    ----------
-    %(recipe)s
-    model, device : optional
-        Those of `NetworkExtractor`.
-
-    Returns
-    -------
-    Pipeline
-        It takes images, or a frame such as `Study.X`.
-
-    See Also
-    --------
-    NetworkExtractor : What is measured.
-    make_texture_pipeline : The same without a network.
-
-    Examples
-    --------
-    >>> [name for name, _ in make_deep_pipeline()["features"].extractor]
-    ['texture', 'network']
-    """
-    network = NetworkExtractor(model, device)
-    extractors = [
-        ("texture", MultiscaleExtractor(intensity_range=intensity_range)),
-        ("network", network),
-    ]
-    pipeline = make_texture_pipeline(spacing, harmonize=harmonize, outcome=outcome)
-    reach = max(float(np.max(part.reach(_ONE_VOXEL))) for _, part in extractors)
-    apart = {key: PREFIX for key in pipeline.get_params() if key.endswith("__apart")}
-    return pipeline.set_params(settle__margin_pixels=reach, features__extractor=extractors, **apart)
-
-
-@documented
-def make_signature_pipeline(
-    n_features: int = 10,
-    outcome: str = "classes",
-    *,
-    spacing: _Spacing = "auto",
-    intensity_range: _Range = "roi",
-    harmonize: bool = False,
-) -> Pipeline:
-    """Build a model of a few of the default's features, which can be written down as a formula.
-
-    The features are chosen in `fit`, and so anew in each fold.
-
-    Parameters
-    ----------
-    n_features : int, default=10
-        The number of image features. Clinical columns come on top.
-    %(recipe)s
-
-    Returns
-    -------
-    Pipeline
-        It takes images, or a frame such as `Study.X`.
-
-    See Also
-    --------
-    SignatureClassifier, SignatureRegressor, SignatureCox : Its last step, with the method.
-    signature_table, plot_nomogram : The formula as a table, and as scales of points.
-
-    Examples
-    --------
-    >>> list(make_signature_pipeline().named_steps)
-    ['settle', 'features', 'signature']
-    """
-    last = model_for(outcome, SignatureClassifier(), SignatureRegressor(), SignatureCox())
-    last.set_params(n_features=n_features, teacher=make_table_pipeline(outcome))
-    steps = _feature_steps(spacing, MultiscaleExtractor(intensity_range=intensity_range), harmonize)
-    return Pipeline([*steps, ("signature", last)])
-
-
-@documented
-def make_ibsi_pipeline(
-    spacing: _Spacing = "auto",
-    intensity_range: _Range = "roi",
-    *,
-    harmonize: bool = False,
-    outcome: str = "classes",
-) -> Pipeline:
-    """Build a model on the IBSI features, as ``sktexture study --recipe ibsi`` does.
-
-    Features that repeat an earlier one are dropped. The rest feed a strongly regularised logistic
-    regression that weights the classes equally, or a ridge or ridge Cox regression.
-
-    Parameters
-    ----------
-    %(recipe)s
-
-    Returns
-    -------
-    Pipeline
-        It takes images, or a frame such as `Study.X`.
-
-    See Also
-    --------
-    IBSIExtractor : Its features.
-    make_texture_pipeline : The default model.
-
-    References
-    ----------
-    Zwanenburg et al., The Image Biomarker Standardization Initiative, Radiology 295 (2020) 328.
-
-    Examples
-    --------
-    >>> list(make_ibsi_pipeline(harmonize=True).named_steps)
-    ['settle', 'features', 'harmonize', 'impute', 'decorrelate', 'scale', 'logistic']
-    """
-    steps = [
-        *_feature_steps(spacing, IBSIExtractor(intensity_range=intensity_range), harmonize),
-        ("impute", _imputer()),
-        ("decorrelate", CorrelationFilter()),
-        ("scale", StandardScaler()),
-    ]
-    logistic = LogisticRegression(C=0.1, class_weight="balanced", max_iter=2000)
-    ends = [("logistic", logistic), ("ridge", TunedRidge()), ("cox", RidgeCox(alpha=100))]
-    return model_for(outcome, *(Pipeline([*steps, last]) for last in ends))
-
-
 def make_denoising_pipeline(sigma: float | None = None, grouping: str = "nearest") -> Pipeline:
     """Build the LPG-PCA denoiser of Fadaee et al., which repeats its cleanup until it settles.
 
@@ -350,11 +349,17 @@ def _imputer() -> MiddleImputer:
     return MiddleImputer(strategy="median", keep_empty_features=True)
 
 
+def _reach(extractor: Extractor) -> float:
+    """Return how far beyond the ROI an extractor reads, in an image of 1 mm voxels."""
+    return float(np.max(extractor.reach(_ONE_VOXEL)))
+
+
 def _feature_steps(
     spacing: _Spacing, extractor: Extractor, harmonize: bool
 ) -> list[tuple[str, BaseEstimator]]:
     """Return the steps from cases to a table. The settler keeps what the extractor reaches."""
-    reach = float(np.max(extractor.reach(_ONE_VOXEL)))
+    reach = _reach(extractor)
+    # The multiscale filters reach a number of pixels, and IBSI's spheres a number of millimetres.
     margin, pixels = (0.0, reach) if isinstance(extractor, MultiscaleExtractor) else (reach, 0.0)
     return [
         ("settle", ImageSettler(spacing, margin=margin, margin_pixels=pixels)),
