@@ -1,1 +1,1 @@
-"""Cross-validation: folds, fitting, intervals and controls."""
+"""Evaluating models against controls, the results, and the tables made from a result."""

@@ -157,7 +157,7 @@ def compare(
 ) -> Comparison:
     """Evaluate several models on the same folds and patients.
 
-    The best of several surveys better than it is, so name your main model first: the report leads
+    The best of several looks better than it is, so name your main model first: the report leads
     with it.
 
     Parameters
@@ -169,7 +169,7 @@ def compare(
         A grid for any of the models, searched within each training set.
     %(design)s
     check : bool, default=False
-        Do the work of `check_study` while the images are read, which spares the report one.
+        Do the work of `check_study` while the images are read, so the report need not read again.
 
     Returns
     -------

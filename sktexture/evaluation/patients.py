@@ -12,10 +12,10 @@ from sktexture.exceptions import LeakageWarning, StudyError
 from sktexture.execution.recording import warn
 from sktexture.image import Array
 from sktexture.image.summary import Summary
+from sktexture.outcomes.base import SMALLEST_STUDY
 
 # Pairs of a case's row and something that it may share with other cases.
 Marks = list[tuple[int, Any]]
-_FEWEST_PATIENTS = 5
 _MANY_CASES_EACH = 5
 
 
@@ -95,7 +95,7 @@ def _joined(owners: Array, marks: Marks) -> Array:
 def check_groups_are_patients(units: Array) -> None:
     """Refuse a handful of large groups, from which no interval can be drawn."""
     n_units = units.max() + 1
-    if n_units < _FEWEST_PATIENTS and len(units) >= _MANY_CASES_EACH * n_units:
+    if n_units < SMALLEST_STUDY and len(units) >= _MANY_CASES_EACH * n_units:
         raise StudyError(
             f"The {len(units)} cases fall into only {n_units} groups, and an interval rests on the "
             'number of patients. If these are centres, give them as sites= with cv="site" '

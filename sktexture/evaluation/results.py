@@ -42,13 +42,13 @@ class Performance:
     positive_class : label
     target_columns : list of str
         Those of the `Study`, if it gave the outcome.
-    confusion_matrix : DataFrame
-        True classes in rows, predicted classes in columns.
+    confusion_matrix : DataFrame or None
+        True classes in rows, predicted classes in columns. None without classes.
     calibration : DataFrame or None
         The mean ``predicted`` probability and ``observed`` share of the positive class, in bins of
         equal size; for survival, of being free of the event. None if there are no probabilities.
-    roc : DataFrame
-        The mean of the folds' ROC curves for the positive class.
+    roc : DataFrame or None
+        The mean of the folds' ROC curves for the positive class. None without classes.
     controls : dict of str to Performance
         Models without texture, on the same folds: "size and mean", "outline", "colour",
         "acquisition", "clinical" and "all controls together", as far as the study has such data.
@@ -178,7 +178,7 @@ class Evaluation(Performance):
     ----------
     name : str
     estimator : estimator
-        The model fitted on all cases, with a search if there was a grid.
+        The model fitted on all cases. With a grid, it is the candidate that a search on them chose.
     best_params : list of dict
         What the grid, and any search inside the model, chose in each fold. Empty without either.
     selection_frequency : Series or None

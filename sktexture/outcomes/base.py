@@ -12,7 +12,7 @@ from sktexture.exceptions import StudyError
 from sktexture.image import Array
 from sktexture.kernels.statistics.comparisons import Findings
 
-_FEWEST_PATIENTS = 5
+SMALLEST_STUDY = 5  # patients, from which an interval can be drawn
 
 
 class Output(NamedTuple):
@@ -147,10 +147,10 @@ class Outcome(ABC):
 
     def check_enough(self, y: Array, units: Array, n_folds: int) -> None:
         """Refuse too few patients for this many folds."""
-        if (count := np.unique(units).size) < (needed := max(n_folds, _FEWEST_PATIENTS)):
+        if (count := np.unique(units).size) < (needed := max(n_folds, SMALLEST_STUDY)):
             raise StudyError(
                 f"{count} patients are too few: {needed} are needed. Add patients"
-                + f", or use {count} folds" * (count >= _FEWEST_PATIENTS)
+                + f", or use {count} folds" * (count >= SMALLEST_STUDY)
                 + "."
             )
 
