@@ -72,6 +72,9 @@ class Sample:
             return pd.Series(np.nan, INTERVAL)
         error, freedom = self._error(effects)
         low, high = _ends(metric, estimate, error * special.stdtrit(freedom, 0.5 + CONFIDENCE / 2))
+        if measure.fewest:  # near 1 the logit runs wild, far past what any AUC can vary
+            lowest, highest = self._wilson(Share(min(estimate, 1.0), measure.fewest))
+            low, high = max(low, lowest), min(high, highest)
         if measure.size:  # a perfect result varies with no patient, and still is not certain
             perfect = self._wilson(Share(1.0, measure.size))[0]
             low, high = min(low, perfect), max(high, 1 - perfect)

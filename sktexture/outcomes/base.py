@@ -50,10 +50,14 @@ INTERCEPT = Metric("calibration_intercept", "Calibration intercept", -np.inf, np
 
 
 class Measure(NamedTuple):
-    """A function of rows of case weights. If it ranks, `size` is the trials that it is worth."""
+    """A function of rows of case weights. If it ranks, `size` is the trials that it is worth.
+
+    It varies no more than a share of `fewest` trials: for an AUC, the smaller class (van Dantzig).
+    """
 
     of_weights: Callable[[Array], Array]
     size: float | None = None
+    fewest: float | None = None
 
 
 class Share(NamedTuple):

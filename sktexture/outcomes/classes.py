@@ -28,6 +28,7 @@ from sktexture.outcomes.base import (
     Share,
     Tested,
     checked_column,
+    effective_patients,
 )
 from sktexture.outcomes.probabilities import calibration_measures
 from sktexture.outcomes.ranking import auc_size, auc_within, roc_within, sensitivity_within
@@ -181,8 +182,9 @@ class Classes(Outcome):
     def measures(self, tested: Tested, units: Array) -> Measures:
         y, right = tested.y, tested.y == tested.predicted
         size = sum(auc_size(y == label, units) for label in np.unique(y)) / len(np.unique(y))
+        fewest = min(effective_patients(units[y == label]) for label in np.unique(y))
         found: list[Measure | list[Share]] = [
-            Measure(partial(self.main_metric, tested), size),
+            Measure(partial(self.main_metric, tested), size, fewest),
             [Share.of(right, np.ones(y.size, bool), units)],
             [Share.of(right, y == label, units) for label in np.unique(y)],
             [Share.of(right, y == self.positive, units)],

@@ -163,3 +163,12 @@ def test_only_another_site_can_show_a_model_to_be_below_chance():
         skt.evaluate(Reads(), -3 * X - 3 * Y[:, None], Y, sites=sites, cv=cv) for cv in (2, "site")
     )
     assert mixed.main["high"] == 0.5 > apart.main["high"]
+
+
+def test_one_odd_patient_does_not_make_a_high_auc_look_like_chance():
+    """On the logit scale alone, this AUC of 0.97 would reach down to 0.80."""
+    y, scores = np.repeat([0, 1], 30), np.arange(60.0)
+    scores[30] = 2.5
+    auc, low, _ = on_outside(np.c_[scores, scores], y)["a"].external.main
+    assert auc == pytest.approx(0.97)
+    assert low == pytest.approx(proportion_confint(0.97 * 30, 30, method="wilson")[0])
