@@ -305,3 +305,10 @@ def test_the_maps_of_a_pale_tile_cover_what_is_measured(save):
     step = skt.GLCMExtractor(window=3).fit(paths)
     means = [np.nanmean(values) for values in step.maps(paths[0]).values()]
     assert_allclose(means, step.transform(paths[:1])[0])
+
+
+def test_the_order_of_the_cases_does_not_settle_the_colour(tmp_path, rng):
+    files = [tmp_path / f"{k}.png" for k in range(5)]
+    for k, file in enumerate(files):
+        PIL.Image.fromarray(rng.integers(0, 255, (9, 9, 3) if k else (9, 9), "u1")).save(file)
+    assert [skt.HistogramStats().fit(X).colour_ for X in (files, files[::-1])] == [True, True]

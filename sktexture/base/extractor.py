@@ -19,10 +19,11 @@ from sktexture.execution.rows import RowCache
 from sktexture.execution.runs import reading_once
 from sktexture.image import Array, Box, Image, LazyImage
 from sktexture.image.colour import is_colour_study
-from sktexture.image.lazy import PartlyMadeImage, Reach, colour_vote
+from sktexture.image.lazy import PartlyMadeImage, Reach, colour_vote, pale_in_colour
 from sktexture.io import FileImage
 from sktexture.kernels.region import Region
 
+_FIRST_VOTERS = 3
 ORIGINAL = "original"
 
 
@@ -74,7 +75,9 @@ class Extractor(PerImageTransformer):
 
     def _learn_kind(self, images: list[Image]) -> None:
         """Settle whether a few coloured pixels are a pale picture's stain, or mere marks."""
-        is_grey = self._votes(images[:1]) == [False]
+        few = sorted(images, key=lambda image: image.name or "")[:_FIRST_VOTERS]
+        is_unread = any(isinstance(image, LazyImage) and not image.summary for image in few)
+        is_grey = is_unread and set(self._votes(few)) == {False}  # which spares reading the rest
         self.colour_ = not is_grey and is_colour_study(self._votes(images))
 
     def _votes(self, images: list[Image]) -> list[bool | None]:
@@ -181,8 +184,7 @@ class Extractor(PerImageTransformer):
 
     def transform_one(self, image: Image) -> Array:
         """Return `extract` of one loaded image, as a checked row of float64."""
-        if self.colour_ and image.is_colour is None:
-            image = image.in_colour()
+        image = pale_in_colour(image, self.colour_)
         if tags_of(self).keeps_to_reach:
             return np.asarray(self.extract(image), np.float64)  # these check the ROI as they go
         Region(image)

@@ -15,6 +15,7 @@ from sktexture.exceptions import ImageError, UndefinedFeatureWarning, note
 from sktexture.features.grey_levels import GreyLevelExtractor
 from sktexture.features.titles import COOCCURRENCE
 from sktexture.image import Array, as_volume, format_shape
+from sktexture.image.lazy import pale_in_colour
 from sktexture.kernels.region import Region
 from sktexture.kernels.spans import placed_inside
 from sktexture.kernels.texture.cooccurrence_maps import MAP_FEATURES, whole_windows, window_maps
@@ -118,10 +119,7 @@ class GLCMExtractor(GreyLevelExtractor):
         check_is_fitted(self)
         if self.window is None:
             raise ValueError("Maps need a window. Set window=5, for instance.")
-        image = as_image(image).load()
-        if self.colour_ and image.is_colour is None:
-            image = image.in_colour()
-        region = self._checked_region(image)
+        region = self._checked_region(pale_in_colour(as_image(image).load(), self.colour_))
         names = self.feature_names()
         maps = [np.full(region.image.pixels.shape, np.nan) for _ in names]
         centres = (slice(self.window // 2, -(self.window // 2)),) * 2

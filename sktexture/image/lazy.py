@@ -73,6 +73,11 @@ def colour_vote(image: Image) -> bool | None:
     return image.is_colour
 
 
+def pale_in_colour(image: Image, among_colours: bool) -> Image:
+    """Return a pale picture of a colour study as a colour picture, and any other as it is."""
+    return image.in_colour() if among_colours and image.is_colour is None else image
+
+
 def with_colour_settled(
     measure: Callable[[list[Image]], list[Result]],
     images: list[Image],

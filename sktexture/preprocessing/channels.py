@@ -9,7 +9,7 @@ from sktexture.base.transformer import ExampleImage
 from sktexture.exceptions import ImageError
 from sktexture.image import Array, Image
 from sktexture.image.colour import is_colour_study
-from sktexture.image.lazy import colour_vote
+from sktexture.image.lazy import colour_vote, pale_in_colour
 
 BRIGHTNESS = "brightness"
 _RGB = ("red", "green", "blue")
@@ -75,9 +75,7 @@ class ChannelSelector(ImageStep):
 
     def apply(self, image: Image) -> Image:
         if self.channel == BRIGHTNESS:
-            return (
-                image.in_colour() if self.colour_ and image.is_colour is None else image
-            ).in_grey()
+            return pale_in_colour(image, self.colour_).in_grey()
         image = image.in_colour()
         if self.channel in _RGB:
             return image.replace(pixels=np.asarray(image.rgb)[..., _RGB.index(self.channel)].copy())
