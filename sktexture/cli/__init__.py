@@ -53,11 +53,13 @@ def _run(options: Namespace) -> int:
 @contextmanager
 def _interrupted_by_signals() -> Iterator[None]:
     """Treat a closed terminal, or a request to end, as Ctrl-C. One that is ignored stays so."""
-    known = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    known = [
+        getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)
+    ]
     before = {n: signal.getsignal(n) for n in known if signal.getsignal(n) != signal.SIG_IGN}
 
     def interrupt(*_: object) -> None:
-        for number in before:  # a closing terminal signals twice, which would stop the cleaning
+        for number in before:  # a held key or a closing terminal would also stop the cleaning
             signal.signal(number, signal.SIG_IGN)
         raise KeyboardInterrupt
 

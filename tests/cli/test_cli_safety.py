@@ -1,4 +1,5 @@
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -204,3 +205,40 @@ def test_a_slice_behind_a_link_is_an_input(table, refusal, rng):
     os.mkdir("export")
     os.symlink(folder, "export/ct")
     assert "never replace" in refusal("denoise export ct/0.dcm --series 1.2.3")
+
+
+HELD_KEY = """
+import os, signal, sys
+from sktexture.cli import cases, main
+
+def write_csv(table, draft):
+    try:
+        signal.raise_signal(signal.SIGINT)
+    finally:
+        signal.raise_signal(signal.SIGINT)
+        os.mkdir("cleaned")
+
+cases.write_csv = write_csv
+signal.signal(signal.SIGINT, signal.default_int_handler)
+sys.exit(main(["extract", sys.argv[1], "-o", "f.csv", "--recipe", "sym4"]))
+"""
+
+
+def test_a_second_ctrl_c_does_not_stop_the_cleaning(table):
+    done = subprocess.run([sys.executable, "-c", HELD_KEY, table], capture_output=True)
+    assert (done.returncode, os.path.isdir("cleaned")) == (130, True)
+
+
+def test_a_folder_whose_cleaning_was_interrupted_is_removed_later(tmp_path, monkeypatch):
+    def interrupted(folder, **options):
+        if folder.name == "work":
+            raise KeyboardInterrupt
+        (folder / "owner").unlink()  # and then the next interruption
+
+    (parent := tmp_path / "parent").mkdir()
+    with monkeypatch.context() as patch:
+        patch.setattr(shutil, "rmtree", interrupted)
+        with pytest.raises(KeyboardInterrupt), scratch_folder(parent) as work:
+            (work / "pixels").touch()
+    remove_leftovers(parent)
+    assert os.listdir(parent) == []

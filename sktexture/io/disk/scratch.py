@@ -30,7 +30,7 @@ def scratch_folder(parent: Path, private: bool = True) -> Iterator[Path]:
         # Where it may not write, mkdtemp on Windows tries two billion other names.
         folder = parent.absolute() / f"{_PREFIX}{secrets.token_hex(8)}"
         folder.mkdir(0o700 if private else 0o777)
-        stack.callback(shutil.rmtree, folder, ignore_errors=True)
+        stack.callback(_remove_if_emptied, folder)
         with suppress(OSError, NotImplementedError):  # a disk without locks: it stays unclaimed
             stack.enter_context(FileLock(folder / "lock", timeout=0))
             (folder / "owner").write_bytes(_OWNER)
@@ -38,6 +38,12 @@ def scratch_folder(parent: Path, private: bool = True) -> Iterator[Path]:
         # First, so that a run killed while it cleans up leaves a folder that is still claimed.
         stack.callback(shutil.rmtree, folder / "work", ignore_errors=True)
         yield folder / "work"
+
+
+def _remove_if_emptied(folder: Path) -> None:
+    """If removing the work was interrupted, the claim stays, so that the next run finds it."""
+    if not (folder / "work").exists():
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 def remove_leftovers(parent: Path) -> None:
@@ -59,4 +65,4 @@ def _remove_if_abandoned(folder: Path) -> None:
     if (folder / "owner").read_bytes() == _OWNER:
         with FileLock(folder / "lock", timeout=0):
             shutil.rmtree(folder / "work", ignore_errors=True)
-        shutil.rmtree(folder, ignore_errors=True)
+        _remove_if_emptied(folder)
