@@ -58,16 +58,17 @@ def against_pictologics():
         ],
     }.items():
         jobs = [pictologics_jobs(image) for image in images]
-        for families in ("texture", None):
+        for families, aggregation in [("texture", None), ("texture", "3D_comb"), (None, None)]:
+            extractor = skt.IBSIExtractor(families, aggregation=aggregation).fit(images)
             own, other = in_turn(
                 [
-                    partial(skt.IBSIExtractor(families).fit(images).transform, images),
+                    partial(extractor.transform, images),
                     lambda jobs=jobs, families=families: [job[families]() for job in jobs],
                 ]
             )
             yield {
                 "ROI": name,
-                "families": families or "all",
+                "families": (families or "all") + ", merged" * bool(aggregation),
                 "ours ms": own / len(images) * 1e3,
                 "pictologics ms": other / len(images) * 1e3,
                 "peer / ours": other / own,

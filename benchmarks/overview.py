@@ -4,17 +4,17 @@ A step without a peer is set against one Gaussian blur of the same pixels, which
 no rival. features.py, filters.py and ibsi_speed.py time the peers that need another environment.
 """
 
-from common import data_folder, in_turn, show
+from common import data_folder, in_turn, show, timed
 
 # isort: split
 import inspect
-import resource
 import subprocess
 import sys
 import tempfile
 from functools import partial
 
 import numpy as np
+import pandas as pd
 import pywt
 import table_steps
 from scipy import ndimage, stats
@@ -129,24 +129,34 @@ def timed_rows(small_jobs, large_jobs):
 
 
 def process_seconds(*words):
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    subprocess.run([sys.executable, *map(str, words)], check=True, capture_output=True)
-    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - sum(before[:2])
+    """Return the wall time, with all cores, of the second of two runs."""
+    run = partial(subprocess.run, [sys.executable, *map(str, words)], capture_output=True)
+    seconds, done = [timed(run) for _ in range(2)][1]
+    assert done.returncode < 2, done.stderr
+    return seconds
 
 
 def commands():
     data, table = data_folder(), data_folder() / "breast_usg/labels.csv"
     bare = process_seconds("-c", "import numba, pandas, sklearn.linear_model")
     with tempfile.TemporaryDirectory() as out:
+        one = pd.read_csv(table, nrows=1)[["path", "mask"]].map(lambda path: table.parent / path)
+        one.to_csv(f"{out}/one.csv", index=False)
         for words in [
             ("study", table, "-o", f"{out}/study"),
+            ("predict", f"{out}/study/model.skops", f"{out}/one.csv", "-o", f"{out}/score.csv"),
             ("predict", f"{out}/study/model.skops", table, "-o", f"{out}/scores.csv"),
+            ("check", table, "-o", f"{out}/check"),
             ("extract", table, "-o", f"{out}/features.csv"),
             ("denoise", data / "denoise_slices/ct_chest_1.dcm", f"{out}/denoised.dcm"),
             ("index", data / "ibsi/ct_phantom/dicom", "-o", f"{out}/index.csv"),
         ]:
-            seconds = process_seconds("-m", "sktexture", *words)
-            yield {"command": words[0], "CPU s": seconds, "times the bare imports": seconds / bare}
+            seconds = process_seconds("-m", "sktexture", *words, "--overwrite")
+            yield {
+                "command": words[0],
+                "seconds": seconds,
+                "times the bare imports": seconds / bare,
+            }
 
 
 if __name__ == "__main__":

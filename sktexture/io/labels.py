@@ -57,6 +57,8 @@ def roi_of(labels: Array, label: Label) -> Array:
         if np.abs(labels - rounded).max() < 1e-3 and rounded.any():  # scaled storage blurs integers
             labels = rounded
     present = np.unique(labels[labels != 0]).tolist()
+    if present == [255] and str(label) == "1":  # a binary mask, as pictures store it
+        label = 255
     roi[box] = False
     for value in choose(dict.fromkeys(present, ""), label):
         roi[box] |= labels == value

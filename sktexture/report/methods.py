@@ -8,6 +8,7 @@ from sktexture.base.image_step import ImageStep
 from sktexture.base.wrappers import outermost, site_columns, stages, walk
 from sktexture.evaluation.notes import NONE_ADJUSTED
 from sktexture.evaluation.results import Evaluation
+from sktexture.features.multiscale import MultiscaleExtractor
 from sktexture.features.naming import describe_columns
 from sktexture.features.titles import CLINICAL
 from sktexture.models.case_features import CaseFeatures, is_extractor
@@ -101,6 +102,8 @@ def _sentences(result: Evaluation) -> Iterator[str]:
         names = [] if result.features is None else list(result.features)
         count = (describe_columns(model, names)["family"] != CLINICAL).sum()
         yield f"Each case gave {count or 'these'} features: {_named(extractors)}."
+    if any(isinstance(part, MultiscaleExtractor) and part.colour_ for part in extractors):
+        yield "Colour was measured in CIELAB's a and b, beside the brightness."
     if cohort.clinical:
         yield f"The clinical columns were {_listed(cohort.clinical)}."
     yield harmonizing_in_words(result)

@@ -7,6 +7,7 @@ from helpers import ball
 from numpy.testing import assert_array_equal
 from PIL import ImageOps
 
+import sktexture as skt
 from sktexture import read_image
 from sktexture.exceptions import ReadError, ReadWarning
 
@@ -96,3 +97,12 @@ def test_a_missing_file_and_a_misnamed_one(save, tmp_path):
     with pytest.raises(FileNotFoundError, match="gone.png"):
         read_image(tmp_path / "gone.png")
     assert_array_equal(read_image(save(GREY, "a.jpg", format="PNG")).pixels, GREY)
+
+
+def test_label_1_stands_for_the_white_of_a_binary_mask_alone(tmp_path):
+    for value in (255, 2):
+        PIL.Image.fromarray(np.eye(4, dtype="u1") * value).save(tmp_path / f"{value}.png")
+    image = skt.read_image(tmp_path / "2.png", tmp_path / "255.png", label=1)
+    assert image.mask.tolist() == np.eye(4, dtype=bool).tolist()
+    with pytest.raises(ReadError, match="no label '1'"):
+        skt.read_image(tmp_path / "255.png", tmp_path / "2.png", label=1)

@@ -21,6 +21,7 @@ def run(options: Namespace) -> int:
     protect_listed(options, cases.X.to_numpy().ravel())
     if cases.notes:
         warnings.warn(as_one_warning(cases.notes), stacklevel=1)
+    cases.unused = [name for name in cases.unused if name != "label"]  # a study will use it
     name_unused(cases)
     with resources(options, cases):
         problems, remarks = write_check(

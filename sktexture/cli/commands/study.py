@@ -7,7 +7,7 @@ from typing import Any
 from sktexture.cli.cases import chosen_network, load_table, name_unused, read_params, resources
 from sktexture.datasets.study import Study
 from sktexture.evaluation.groups import as_groups, column_of
-from sktexture.exceptions import StudyError
+from sktexture.exceptions import ImageError, ReadError, StudyError
 from sktexture.outcomes.choosing import kind_of_study
 from sktexture.workflows.recipes import make_recipe
 from sktexture.workflows.study import run_study
@@ -64,7 +64,10 @@ def run(options: Namespace) -> int:
             memory=options.cache or "auto",
             verbose=not options.quiet,
         )
-        print(*lines, sep="\n")
+        try:
+            print(*lines, sep="\n")
+        except (ReadError, ImageError) as error:
+            raise StudyError(f"{error}\n`sktexture check` lists the bad files by row.") from error
     return 0
 
 
