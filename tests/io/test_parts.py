@@ -15,6 +15,8 @@ from hypothesis import strategies as st
 import sktexture as skt
 from sktexture.cli import main
 from sktexture.exceptions import ReadError
+from sktexture.execution.config import Run
+from sktexture.execution.parts import load_part
 from sktexture.image.parts import box_near_roi, cut_out
 from sktexture.io import FileImage, ImageSource
 from sktexture.io.dicom import frames
@@ -228,3 +230,19 @@ def test_memory_is_that_of_the_part(tmp_path):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 3 * stored.size  # the mask twice, and not 4 bytes for each pixel
+
+
+def test_gaps_are_filled_from_beyond_the_reach(tmp_path):
+    image, pixels = case(tmp_path).load(), noise().astype(np.float32)
+    pixels[:, :, 37:39] = np.nan
+    skt.write_image(image.replace(pixels=pixels), tmp_path / "gaps.nii")
+    on_disk = FileImage(ImageSource.of(tmp_path / "gaps.nii", tmp_path / "mask.nii.gz"))
+    assert on_disk.load_near(lambda _: 2).cut_away is None
+    assert_same_features(on_disk)
+
+
+def test_a_kept_part_serves_only_steps_that_it_holds(tmp_path):
+    image, run = case(tmp_path), Run("a kept part", None)
+    reaches = [lambda _: 2, lambda _: 1, lambda _: 3, None]
+    shapes = [load_part(image, reach, run, None).pixels.shape for reach in reaches]
+    assert shapes == [(8, 10, 11), (8, 10, 11), (10, 12, 13), SHAPE]
