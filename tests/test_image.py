@@ -1,6 +1,7 @@
 import dataclasses
 
 import numpy as np
+import PIL.Image
 import pytest
 from helpers import masked_images
 from hypothesis import given
@@ -54,3 +55,11 @@ def test_a_crop_stays_in_place():
     geometry = Geometry((0, 0, 7), ((0, 1, 0), (1, 0, 0)))
     cropped = Image(np.zeros((9, 9)), spacing=(2, 3), geometry=geometry).crop(np.s_[1:, 2:])
     assert cropped.geometry.origin == (6, 2, 7)
+
+
+@pytest.mark.parametrize("as_array", [np.asarray, np.array])
+def test_a_mask_from_a_one_bit_picture_holds_only_zeros_and_ones(as_array):
+    drawn = np.eye(4, dtype=bool)
+    mask = as_array(PIL.Image.fromarray(drawn))
+    assert mask.view(np.uint8).max() == 255  # which the kernels would use as an index
+    assert Image(np.zeros((4, 4)), mask).mask.tobytes() == drawn.tobytes()

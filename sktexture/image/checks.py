@@ -54,10 +54,17 @@ def checked_mask(mask: ArrayLike | None, shape: tuple[int, ...], what: str) -> A
                 f"Choose one, as in {what}=labels == {labels[0]}."
             )
         array = array != 0
-    elif array.flags.writeable:
-        array = array.copy()  # roi_box is remembered, so the caller must not be able to edit it
+    elif array.flags.writeable or _is_borrowed(array):
+        # A copy, since roi_box is remembered. By bytes, since Pillow stores True as 255.
+        array = array.view(np.uint8) != 0
     array.flags.writeable = False
     return array
+
+
+def _is_borrowed(array: Array) -> bool:
+    """Whether an array's memory is that of another kind of object."""
+    owner = array.base
+    return _is_borrowed(owner) if isinstance(owner, np.ndarray) else owner is not None
 
 
 def checked_spacing(spacing: ArrayLike | None, ndim: int) -> tuple[float, ...] | None:
