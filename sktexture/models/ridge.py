@@ -112,10 +112,13 @@ class TunedRidge(RegressorMixin, BaseEstimator):
                 outcome=Values.kind, clinical=clinical, apart=apart_mask(self)
             )
             weights = weigher.fit(X, y).weights_
-        left, lengths, axes = np.linalg.svd((X - X.mean(axis=0)) * weights, full_matrices=False)
-        alphas = _PENALTIES * (lengths @ lengths or 1)
-        along_axes = (lengths * ((y - y.mean()) @ left))[:, None] / (lengths[:, None] ** 2 + alphas)
-        return weights[:, None] * (axes.T @ along_axes), alphas
+        centred, rest = (X - X.mean(axis=0)) * weights, y - y.mean()
+        is_tall = len(X) > X.shape[1]  # the smaller of the two products serves
+        variances, axes = np.linalg.eigh(centred.T @ centred if is_tall else centred @ centred.T)
+        alphas = _PENALTIES * (variances.sum() or 1)
+        along_axes = (rest @ centred if is_tall else rest) @ axes
+        solved = axes @ (along_axes[:, None] / (variances.clip(0)[:, None] + alphas))
+        return weights[:, None] * (solved if is_tall else centred.T @ solved), alphas
 
 
 def _strongest_near_best(errors: Array) -> int:
