@@ -11,7 +11,7 @@ from contextlib import contextmanager, nullcontext
 from functools import cache
 from importlib import import_module
 
-from sktexture.cli.machine import own_process
+from sktexture.cli.machine import after_imports, own_process
 from sktexture.cli.parser import parse
 from sktexture.exceptions import SktextureWarning, without_names
 
@@ -34,6 +34,8 @@ def _run(options: Namespace) -> int:
 
             check_outputs(options)
             command = import_module(f"sktexture.cli.commands.{options.command}")
+            if options.owns_process:
+                after_imports()
 
             warnings.simplefilter("default", SktextureWarning)
             say_once = cache(_say)  # an evaluation repeats the warnings of loading

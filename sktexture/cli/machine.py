@@ -19,11 +19,18 @@ def own_process() -> Iterator[None]:
     """Set up a process that runs one command and then ends. Call it before NumPy is imported."""
     # The cases are spread over the cores, and OpenMP's threads would hang in a fork.
     os.environ.update({f"{name}_NUM_THREADS": "1" for name in ("OMP", "OPENBLAS", "MKL")})
-    gc.set_threshold(200_000, 20, 20)  # imports make a million objects, none of them garbage
+    gc.disable()  # until `after_imports`: they make a million objects, none of them garbage
     try:
         yield
     finally:
         gc.freeze()  # which spares the last collection
+
+
+def after_imports() -> None:
+    """Collect garbage again, among the objects that are made from now on."""
+    gc.freeze()
+    gc.set_threshold(50_000)
+    gc.enable()
 
 
 @contextmanager
