@@ -102,7 +102,7 @@ def through(step, image):
 
 def image_jobs(side):
     """Yield a step's or a function's name and call, and a peer's name and call."""
-    bases = (skt.ImageStep, skt.Extractor)
+    bases = (skt.ImageStep, skt.Extractor, skt.NetworkExtractor)  # deep.py times the last
     for name in skt.__all__:
         public = getattr(skt, name)
         is_step = inspect.isclass(public) and issubclass(public, bases) and public not in bases
