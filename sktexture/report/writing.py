@@ -159,8 +159,12 @@ def _features(result: Evaluation, signed: Evaluation | None) -> pd.DataFrame:
     table = pd.concat([known, result.features], axis=1)
     if signed is None:
         return table
-    inputs = pd.DataFrame(signed.signature_inputs)
-    return table.assign(**{name: inputs[name] for name in inputs})
+    for name, values in pd.DataFrame(signed.signature_inputs).items():
+        if name in table and not values.equals(table[name].astype(float)):  # two models' own
+            table = table.rename(columns={name: f"{result.name}: {name}"})
+            name = f"{signed.name}: {name}"
+        table = table.assign(**{name: values})
+    return table
 
 
 def _sets(comparison: Comparison) -> Iterator[tuple[dict[str, str], Performance]]:

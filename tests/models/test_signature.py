@@ -9,6 +9,7 @@ from numpy.testing import assert_allclose
 from scipy import special
 from sklearn.feature_selection import SequentialFeatureSelector
 from sklearn.linear_model import Ridge
+from sklearn.pipeline import make_pipeline
 
 import sktexture as skt
 from sktexture.cli import main
@@ -211,3 +212,18 @@ def test_a_case_is_unusual_if_far_out_in_many_features_or_very_far_in_one(rng):
     assert marked.unusual.tolist() == [False, False, True, True, False]
     assert marked.unusual_features[2].endswith(" low; and 2 more")
     assert marked.unusual_features[3] == "9 high"
+
+
+def test_two_models_keep_their_own_features_of_one_name(tmp_path):
+    study = skt.simulate_study(10, size=16)
+    models = {
+        "coarse": make_pipeline(skt.GLCMExtractor(levels=4), skt.make_table_pipeline()),
+        "fine": make_pipeline(skt.GLCMExtractor(levels=16), skt.SignatureClassifier(2)),
+    }
+    models["fine"].set_output(transform="pandas")
+    skt.write_report(skt.compare(models, study, cv=2, baseline=False), tmp_path, pictures=False)
+    features, chosen = (pd.read_csv(tmp_path / f"{n}.csv") for n in ("features", "signature"))
+    name = chosen.feature[0]
+    for model, pipeline in models.items():
+        own = pipeline[0].set_output(transform="pandas").fit_transform(study.images)
+        assert_allclose(features[f"{model}: {name}"], own[name])
