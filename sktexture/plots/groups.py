@@ -38,7 +38,9 @@ def plot_forest(result: Performance, by: Any, *, ax: Any = None) -> Display:
     check_result(result)
     are_columns = isinstance(by, list | tuple) and len(by) != len(result.cohort.y)
     tables = [metrics_by_group(result, one) for one in (by if are_columns else [by])]
-    return draw_forest(result, {table.index.name: table for table in tables}, ax=ax)
+    names = [str(table.index.name) for table in tables]
+    names = [name + f" {k + 1}" * (names.count(name) > 1) for k, name in enumerate(names)]
+    return draw_forest(result, dict(zip(names, tables, strict=True)), ax=ax)
 
 
 def forest_size(tables: Mapping[str, pd.DataFrame]) -> tuple[float, float]:

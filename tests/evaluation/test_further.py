@@ -141,6 +141,8 @@ def test_groups_by_a_column_of_any_kind():
     ax = skt.plot_forest(found, ["age", "grade"]).ax_
     grades = skt.metrics_by_group(found, "grade").estimate
     assert_allclose(ax.lines[-1].get_xdata(), [found.main.estimate, *ages.estimate, *grades])
+    unnamed = skt.plot_forest(found, [frame.age.to_numpy(), frame.grade.to_numpy()]).ax_
+    assert_allclose(unnamed.lines[-1].get_xdata(), ax.lines[-1].get_xdata())
     for by, message in [
         ("sex", "no column 'sex'"),
         ([1, 2], "2 values"),
