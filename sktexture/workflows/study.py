@@ -38,7 +38,7 @@ def run_study(
                 yield f"  {scored.verdict}"
         if result.full_model is not None:
             loss = format_interval(result.full_model.less(result), "+.3f")
-            yield f"  Against the model of all features, the signature loses {loss}."
+            yield f"  Against all features, the signature loses {loss}. Below 0 it gains."
     yield from comparison.findings
     problems, remarks = findings_of(first.cohort)
     yield from remarks
