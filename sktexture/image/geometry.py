@@ -61,3 +61,9 @@ class DrawnMask(NamedTuple):
     shape: tuple[int, ...]
     steps: tuple[tuple[float, ...], ...]
     origin: tuple[float, ...]
+
+
+def with_axis_moved(sizes: tuple[float, ...], source: int, target: int) -> tuple[float, ...]:
+    """Move one axis's size to another place, and keep the order of the rest."""
+    rest = sizes[:source] + sizes[source + 1 :]
+    return (*rest[:target], sizes[source], *rest[target:])

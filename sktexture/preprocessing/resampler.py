@@ -11,6 +11,7 @@ from sktexture.base.parameters import check_option, check_positive
 from sktexture.base.transformer import ExampleImage
 from sktexture.exceptions import ImageError
 from sktexture.image import Image
+from sktexture.image.geometry import with_axis_moved
 from sktexture.image.loaded import case_name
 from sktexture.kernels.filters.interpolation import ORDERS
 from sktexture.kernels.filters.resampling import as_meant, resample
@@ -110,7 +111,7 @@ class Resampler(ImageStep):
         if kinds[0]:
             self.slice_axis_ = int(np.bincount(slice_axes).argmax())
             medians = tuple(map(as_meant, np.median(spacings, axis=0).tolist()))
-            self.spacing_ = _moved(medians, 0, self.slice_axis_)
+            self.spacing_ = with_axis_moved(medians, 0, self.slice_axis_)
 
     def example(self) -> ExampleImage:
         sizes = self.spacing_
@@ -134,9 +135,9 @@ class Resampler(ImageStep):
         if len(new) == 1:
             new *= len(old)
         elif len(new) < len(old):
-            new = _moved((old[image.slice_axis], *new), 0, image.slice_axis)
+            new = with_axis_moved((old[image.slice_axis], *new), 0, image.slice_axis)
         elif self.slice_axis_ is not None:
-            new = _moved(new, self.slice_axis_, image.slice_axis)
+            new = with_axis_moved(new, self.slice_axis_, image.slice_axis)
         Region(image)  # refuses an empty mask, and NaN in the ROI
         resampled = resample(image, new, ORDERS[self.interpolation], self.margin)
         if resampled.roi_box is None:
@@ -148,10 +149,4 @@ class Resampler(ImageStep):
 
 
 def _spacing_by_slices(image: Image) -> tuple[tuple[float, ...] | None, int]:
-    return image.spacing and _moved(image.spacing, image.slice_axis, 0), image.slice_axis
-
-
-def _moved(sizes: tuple[float, ...], source: int, target: int) -> tuple[float, ...]:
-    """Move one axis's size to another place, and keep the order of the rest."""
-    rest = sizes[:source] + sizes[source + 1 :]
-    return (*rest[:target], sizes[source], *rest[target:])
+    return image.spacing and with_axis_moved(image.spacing, image.slice_axis, 0), image.slice_axis

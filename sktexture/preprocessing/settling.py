@@ -10,6 +10,7 @@ import numpy as np
 from sktexture.base.transformer import ExampleImage
 from sktexture.image import SAME_SIZE, Array
 from sktexture.image.colour import is_colour_study
+from sktexture.image.geometry import with_axis_moved
 from sktexture.image.summary import Summary
 from sktexture.kernels.filters.resampling import as_meant
 from sktexture.preprocessing.terms import modality_term, unit_term
@@ -252,8 +253,7 @@ def _differ(found: object, settled: object) -> bool:
 
 
 def _by_slices(summary: Summary) -> Sizes:
-    sizes, across = summary.spacing or (), summary.slice_axis
-    return (sizes[across], *sizes[:across], *sizes[across + 1 :])
+    return with_axis_moved(summary.spacing or (), summary.slice_axis, 0)
 
 
 def _rounded(size: float, digits: int) -> float:

@@ -1,6 +1,5 @@
 """The extracted rows that cannot be compared with the others, since each was measured alone."""
 
-import warnings
 from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -8,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sktexture.exceptions import StudyWarning
+from sktexture.execution.recording import warn
 
 _ALIKE = 0.01  # sizes this close count as one
 
@@ -55,9 +55,11 @@ def _other_columns(cases: dict[int, Measured], where: str) -> Iterator[tuple[int
     if len({bool(case.is_colour) for case in cases.values()}) > 1:
         fix = "Extract grey images and colour pictures apart."
     if odd:
-        _warn(
-            f"{where}The columns of {len(odd)} of {len(cases)} cases differ from the others', so "
-            f"the table has gaps. {fix}"
+        warn(
+            StudyWarning(
+                f"{where}The columns of {len(odd)} of {len(cases)} cases differ from the others', "
+                f"so the table has gaps. {fix}"
+            )
         )
     for row in odd:
         yield row, f"{where}Its columns differ from those of other cases. {fix}"
@@ -70,9 +72,11 @@ def _other_sizes(cases: dict[int, Measured], where: str) -> Iterator[tuple[int, 
     fix = "--resample MM brings all to one size."
     fix += " Files that state none need --spacing." * (() in sizes.values())
     if odd:
-        _warn(
-            f"{where}The pixel size of {len(odd)} of {len(cases)} cases differs from the commonest "
-            f"({_in_mm(usual)}), so their texture cannot be compared. {fix}"
+        warn(
+            StudyWarning(
+                f"{where}The pixel size of {len(odd)} of {len(cases)} cases differs from the "
+                f"commonest ({_in_mm(usual)}), so their texture cannot be compared. {fix}"
+            )
         )
     for row in odd:
         differs = f"Its pixel size ({_in_mm(sizes[row])}) differs from the commonest"
@@ -85,7 +89,3 @@ def _are_alike(size: tuple[float, ...], usual: tuple[float, ...]) -> bool:
 
 def _in_mm(sizes: tuple[float, ...]) -> str:
     return " x ".join(f"{size:.3g}" for size in sizes) + " mm" if sizes else "not stated"
-
-
-def _warn(text: str) -> None:
-    warnings.warn(text, StudyWarning, stacklevel=2)

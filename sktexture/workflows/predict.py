@@ -28,7 +28,7 @@ from sktexture.exceptions import (
     StudyWarning,
     as_one_warning,
 )
-from sktexture.execution.recording import one_of_each_kind, recorded_warnings, silenced
+from sktexture.execution.recording import one_of_each_kind, recorded_warnings, silenced, warn
 from sktexture.execution.runs import running
 from sktexture.features.pyradiomics.extractor import PyRadiomicsExtractor
 from sktexture.features.pyradiomics.loading import with_labels
@@ -166,14 +166,16 @@ def _inherited_spacing(spacing: Spacing, header: pd.DataFrame) -> Spacing:
     if spacing is None or (isinstance(spacing, str) and find(header, spacing)):
         return spacing
     if isinstance(spacing, str) and sizes_in(spacing) is None:
-        _warn(f"The table has no column {spacing!r}, so each file must state its own spacing.")
+        warn(
+            StudyWarning(
+                f"The table has no column {spacing!r}, so each file must state its own spacing."
+            )
+        )
         return None
-    _warn(
-        f"Files that state no spacing are taken to have {spacing} mm, as in training. If theirs "
-        "differs, pass --spacing."
+    warn(
+        StudyWarning(
+            f"Files that state no spacing are taken to have {spacing} mm, as in training. If "
+            "theirs differs, pass --spacing."
+        )
     )
     return spacing
-
-
-def _warn(text: str) -> None:
-    warnings.warn(text, StudyWarning, stacklevel=3)
