@@ -56,7 +56,8 @@ def roi_of(labels: Array, label: Label) -> Array:
         rounded = labels.round()
         if np.abs(labels - rounded).max() < 1e-3 and rounded.any():  # scaled storage blurs integers
             labels = rounded
-    present = np.unique(labels[labels != 0]).tolist()
+    marked = labels[labels != 0]
+    present = np.unique(marked[:1] if (marked == marked[:1]).all() else marked).tolist()
     if present == [255] and str(label) == "1":  # a binary mask, as pictures store it
         label = 255
     roi[box] = False

@@ -7,7 +7,7 @@ import numpy as np
 from sktexture.base.declaring import declare
 from sktexture.features.catalogue_extractor import CatalogueExtractor
 from sktexture.features.family import Family, PreparedROI
-from sktexture.kernels.texture.intensity import volume_histogram
+from sktexture.kernels.texture.intensity import level_counts, volume_histogram
 from sktexture.kernels.texture.levels import (
     MAX_HISTOGRAM_LEVELS,
     closed_range,
@@ -20,7 +20,8 @@ def _compute(roi: PreparedROI) -> list[float]:
     region, (count, width, bounds) = roi.region, roi.volume_bins
     if count:
         levels = quantise(region, int(count), None, None, MAX_HISTOGRAM_LEVELS)
-        return volume_histogram(np.sort(levels.of_pixels) - 1.0, 1, 1, count)
+        ordered = np.arange(float(count)).repeat(level_counts(levels.of_pixels, levels.n_levels))
+        return volume_histogram(ordered, 1, 1, count)
     low, high = closed_range(region, bounds)
     step = width or 1
     slack = edge_slack(region, low, step)
