@@ -188,7 +188,7 @@ def pyradiomics():
 
 
 def scaling():
-    bars(table_with("One lesion from")[["Seconds", "PyRadiomics, seconds"]], "Seconds")
+    bars(table_with("One lesion from")[["sktexture", "PyRadiomics"]], "Seconds")
 
 
 PICTURES = [checking, explaining, pitfalls, outcomes, sites, nomogram, saving, colour, steps]
