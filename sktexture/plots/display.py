@@ -1,5 +1,6 @@
 """What every plot shares."""
 
+import textwrap
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -41,3 +42,8 @@ def make_axes(
 def literal(text: object) -> str:
     """Keep matplotlib from reading a user's text as mathematics."""
     return str(text).replace("$", r"\$")
+
+
+def wrapped(text: object, width: int = 42) -> str:
+    """Break a user's text into lines. By default they fit along one axis."""
+    return literal(textwrap.fill(str(text), width))

@@ -12,7 +12,7 @@ from sktexture.evaluation.risk_groups import hazard_ratio
 from sktexture.metrics.intervals import format_interval, format_pvalue
 from sktexture.outcomes.horizon import kaplan_meier
 from sktexture.outcomes.survival import survival_target
-from sktexture.plots.display import Display, literal, make_axes
+from sktexture.plots.display import Display, literal, make_axes, wrapped
 
 _RISK_COLOURS = {"low": "C0", "high": "C3"}
 
@@ -55,7 +55,7 @@ def plot_decision_curve(result: Performance, *, ax: Any = None) -> Display:
     ax.plot([0, 1], [0, 0], color="0.6", linewidth=1, label="act on none")
     prevalence = np.mean(result.tested.y == result.positive_class) or 1.0
     ax.set(
-        xlabel=f"Threshold probability of {literal(result.positive_class)}",
+        xlabel=wrapped(f"Threshold probability of {result.positive_class}"),
         ylabel="Net benefit",
         xlim=(0, 1),
         ylim=(-0.2 * prevalence, 1.35 * prevalence),
@@ -94,8 +94,8 @@ def plot_predicted(result: Performance, *, ax: Any = None) -> Display:
     ends = np.quantile(cases[["predicted", "value"]].to_numpy(float), [0, 1])
     ax.plot(ends, ends, color="0.8", linewidth=1)
     ax.plot(cases["predicted"], cases["value"], ".", alpha=0.6)
-    name = literal(next(iter(result.target_columns), "value"))
-    ax.set(xlabel=f"Predicted {name}", ylabel=f"Observed {name}", aspect=1)
+    name = next(iter(result.target_columns), "value")
+    ax.set(xlabel=wrapped(f"Predicted {name}"), ylabel=wrapped(f"Observed {name}"))
     return display
 
 

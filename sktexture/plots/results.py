@@ -9,7 +9,7 @@ from sklearn.metrics import ConfusionMatrixDisplay
 
 from sktexture.base.parameters import check_kind
 from sktexture.evaluation.results import Comparison, Performance, check_result
-from sktexture.plots.display import Display, literal, make_axes
+from sktexture.plots.display import Display, literal, make_axes, wrapped
 
 _DARK_CELL = 0.6  # of the colour scale; from there on, the text is white
 
@@ -71,7 +71,7 @@ def plot_roc(
         ax.plot(false, true, label=f"{literal(name)}, AUC {np.trapezoid(true, false):.2f}", **style)
     ax.set(
         xlabel="1 - specificity",
-        ylabel=f"Sensitivity for {literal(first.positive_class)}",
+        ylabel=wrapped(f"Sensitivity for {first.positive_class}"),
         aspect=1,
     )
     ax.legend(loc="lower right", fontsize="small")
@@ -106,15 +106,16 @@ def plot_confusion_matrix(result: Performance, *, ax: Any = None) -> Display:
     if result.confusion_matrix is None:
         raise ValueError("A confusion matrix needs classes.")
     (ax,), display = make_axes(ax, 1, (4.2, 4.2))
-    labels = [literal(name) for name in result.classes]
+    labels = [wrapped(name, 15) for name in result.classes]
     counts = result.confusion_matrix.to_numpy()
+    style = {"vmin": 0, "aspect": "auto"}  # around square cells, the layout cuts off long names
     drawn = ConfusionMatrixDisplay(counts, display_labels=labels).plot(
-        ax=ax, cmap="Blues", colorbar=False, values_format="d", im_kw={"vmin": 0}
+        ax=ax, cmap="Blues", colorbar=False, values_format="d", im_kw=style
     )
     # scikit-learn chooses the text's colour as if the scale began at the lowest count.
     for text, count in zip(drawn.text_.flat, counts.flat, strict=True):
         text.set_color("white" if count > _DARK_CELL * counts.max() else "black")
-    if sum(map(len, labels)) > 30:
+    if len(labels) * max(map(len, "\n".join(labels).split("\n"))) > 30:
         ax.tick_params("x", labelrotation=90)
     return display
 
@@ -161,9 +162,9 @@ def plot_calibration(result: Performance, *, ax: Any = None) -> Display:
     ax.plot([0, 1], [0, 1], color="0.8", linewidth=1)
     ax.plot(result.calibration["predicted"], result.calibration["observed"], marker="o")
     horizon = getattr(result.outcome, "horizon", None)
-    what = literal(result.positive_class) if horizon is None else f"no event by {horizon:g}"
+    what = result.positive_class if horizon is None else f"no event by {horizon:g}"
     ax.set(
-        xlabel=f"Predicted probability of {what}",
+        xlabel=wrapped(f"Predicted probability of {what}"),
         ylabel="Observed share",
         aspect=1,
     )
@@ -214,7 +215,7 @@ def plot_features(features: Any, y: Any, *, n_features: int = 6, ax: Any = None)
             panel.plot(
                 position + rng.uniform(-0.22, 0.22, len(values)), values, ".", alpha=0.35, ms=4
             )
-        labels = [literal(label) for label in classes]
+        labels = [wrapped(label, 15) for label in classes]
         panel.set_xticks(
             range(1, len(classes) + 1), labels, rotation=30 * (sum(map(len, labels)) > 26)
         )

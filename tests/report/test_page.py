@@ -1,8 +1,10 @@
 import re
+from urllib.request import urlopen
 
 import numpy as np
 import pandas as pd
 import pytest
+from PIL import Image
 from sklearn.compose import ColumnTransformer
 from sklearn.dummy import DummyClassifier
 from sklearn.linear_model import LogisticRegression, RidgeClassifierCV
@@ -11,7 +13,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
 
 import sktexture as skt
-from sktexture.report import cases, settings, wording
+from sktexture.report import cases, figures, settings, wording
 from sktexture.report.checklist import fill_checklist
 from sktexture.report.extras import Extras
 
@@ -175,3 +177,17 @@ def test_the_page_says_what_its_counts_and_choices_are_of(tmp_path):
     for words in ["test set, 40 patients", "2 given folds", "alpha=0.333<", "c against the rest"]:
         assert words in page
     assert "choice made on all cases" not in page
+
+
+@pytest.mark.parametrize(
+    "y",
+    [np.array(["n" * length, "b"]).repeat(20) for length in (10, 15, 20, 45)]
+    + [X[:, 0] * scale for scale in (1e-3, 1e5)],
+)
+def test_no_label_of_a_plot_is_cut_off(y):
+    model = LogisticRegression() if y.dtype.kind == "U" else skt.TunedRidge()
+    comparison = skt.compare({"model": model}, X, y)
+    for caption, draw in figures.of_results(comparison).items():
+        with urlopen(draw()) as file:
+            ink = np.asarray(Image.open(file).convert("L")) < 255
+        assert ink.sum() == ink[1:-1, 1:-1].sum(), caption
