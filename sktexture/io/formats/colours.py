@@ -54,10 +54,12 @@ def _off_the_tint(levels: Array, hues: list[Array]) -> Array:
     """Mark the pixels whose colour is not the faint one that is usual at their brightness."""
     some = slice(None, None, levels.size // _SAMPLE + 1)
     sample = levels.ravel()[some]
-    bands = (sample.clip(0, 255) // _BAND).astype(int)
-    present = np.unique(bands)
-    centres = ndimage.median(sample, bands, present)
-    tints = np.array([ndimage.median(hue.ravel()[some], bands, present) for hue in hues])
+    bands = (sample.clip(0, 255) / _BAND).astype(np.uint8)
+    order = np.argsort(bands, kind="stable")
+    present, starts = np.unique(bands[order], return_index=True)
+    by_band = np.stack([values.ravel()[some][order] for values in (levels, *hues)])
+    medians = [np.median(band, axis=1) for band in np.split(by_band, starts[1:], axis=1)]
+    centres, tints = np.transpose(medians)[0], np.transpose(medians)[1:]
     strength = np.maximum(np.abs(tints).max(axis=0), np.abs(tints[0] - tints[1]))
     faint = strength <= _STRONGEST_TINT
     # A tint colours most of the picture. Otherwise a mark may just have a brightness to itself.
