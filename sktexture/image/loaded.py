@@ -79,6 +79,8 @@ class Image:
         written with its axes in that order again.
     stored_origin : tuple of 3 float, optional
         That file's origin, to the last digit, which turning the image does not keep.
+    stored_dtype : str, optional
+        The integer type that holds a DICOM file's rescaled values, which are read as floats.
     drawn_mask : tuple, optional
         The ROI as its file has it, if that is on another grid. Changing the mask or grid drops it.
     cut_away : tuple of (int, int), optional
@@ -129,6 +131,7 @@ class Image:
     history: tuple[str, ...] = ()
     stored_steps: tuple[tuple[float, ...], ...] | None = None
     stored_origin: tuple[float, ...] | None = None
+    stored_dtype: str | None = None
     drawn_mask: DrawnMask | None = None
     cut_away: tuple[tuple[int, ...], ...] | None = None
     rgb: Array | None = None

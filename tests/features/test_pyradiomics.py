@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import SimpleITK
+from dicom_files import series
 from numpy.testing import assert_allclose
 from pyradiomics_cases import CASES, FEW, VALUES, condensed, simulate
 from sklearn.base import clone
@@ -254,3 +255,41 @@ def test_the_commands_take_its_batch_table(tmp_path, rng):
         found.original_glcm_Contrast,
     )
     run("predict", tmp_path / "out/model.skops", tmp_path / "batch.csv", "-o", tmp_path / "p.csv")
+
+
+@pytest.mark.parametrize(
+    ("dtype", "bits", "slope", "intercept"),
+    [
+        ("u1", 8, 1, 0),
+        ("u2", 8, 1, 0),
+        ("u2", 12, 1, -1024),
+        ("u2", 16, 1, -1024),
+        ("u2", 16, 2, 5),
+        ("i2", 12, 1, 0),
+        ("i2", 16, 1, -1024),
+        ("u2", 12, 0.5, 0),
+    ],
+)
+def test_dicom_is_resampled_in_the_type_that_itk_reads(
+    dtype, bits, slope, intercept, rng, tmp_path
+):
+    stored = rng.choice([0, 0, 2, 254], (8, 12, 12)).astype(
+        dtype
+    )  # the spline overshoots both ends
+    scale = {"bits": bits, "RescaleSlope": slope, "RescaleIntercept": intercept}
+    folder = series(tmp_path / "scan", stored, range(0, 16, 2), **scale)
+    image = SimpleITK.ReadImage(SimpleITK.ImageSeriesReader.GetGDCMSeriesFileNames(str(folder)))
+    mask = SimpleITK.GetImageFromArray(np.pad(np.ones((4, 8, 8), "u1"), 2))
+    mask.CopyInformation(image)
+    SimpleITK.WriteImage(mask, mask_path := str(tmp_path / "mask.nrrd"))
+    extractor = skt.PyRadiomicsExtractor(
+        {"featureClass": {"firstorder": []}, "setting": {"resampledPixelSpacing": [1.3] * 3}}
+    ).set_output(transform="pandas")
+    expected, ours = extractor.execute(image, mask), skt.read_image(folder, mask_path)
+    row = extractor.fit_transform([ours]).iloc[0]
+    assert row.to_dict() == pytest.approx({key: expected[key] for key in row.index})
+    key = "diagnostics_Image-original_Hash"
+    assert extractor.execute(folder, mask_path)[key] == expected[key]
+    shifted = ours.replace(pixels=ours.pixels + 0.25)  # as after an earlier step
+    as_floats = extractor.transform([shifted, shifted.replace(stored_dtype=None)])
+    assert_allclose(*as_floats.to_numpy())

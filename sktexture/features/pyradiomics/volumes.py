@@ -32,7 +32,7 @@ class Volume:
     def of(cls, image: Image, plane: Array | None = None) -> Self:
         """Undo what reading did to the order of an image's axes."""
         image, steps = as_stored(image if image.stored_steps else image.slices_first())
-        pixels, ndim = image.pixels, image.pixels.ndim
+        pixels, ndim = _as_itk_reads(image), image.pixels.ndim
         if plane is not None and plane.shape == (3, 2):
             steps, origin = np.c_[plane[:2], [0, 0]], np.r_[plane[2], 0]
         elif image.geometry is None or steps is None:
@@ -102,6 +102,15 @@ class Volume:
         if abs(np.linalg.det(turn := self.directions[::-1, :ndim].T)) > 0.5:
             image.SetDirection(turn.ravel().tolist())
         return image
+
+
+def _as_itk_reads(image: Image) -> Array:
+    """Return DICOM's whole numbers as integers, which ITK truncates again after resampling."""
+    if image.stored_dtype is None or image.pixels.dtype.kind != "f":
+        return image.pixels
+    with np.errstate(invalid="ignore"):
+        whole = image.pixels.astype(image.stored_dtype)
+    return whole if all(map(np.array_equal, whole, image.pixels)) else image.pixels
 
 
 def is_simpleitk(item: object) -> bool:

@@ -139,6 +139,7 @@ def read_dicom(
         "source_files": _names_within(path, frames),
         "slice_axis": 0,
         "unit": unit,
+        "stored_dtype": values.integer_type(),
         "modality": str(first.get("Modality") or "") or None,
         "patient_keys": patient_keys(first),
         "burned_in_text": any(map(dicom.has_burned_in_text, storages)),

@@ -30,6 +30,20 @@ class RealValues:
         )
         self._dtype = np.float32 if fits_float32 else np.float64
 
+    def integer_type(self) -> str | None:
+        """Name the smallest type for all that the frames can hold, if that is whole numbers."""
+        storage, scales = self._frames[0].storage, np.array([*self._scales.values()])
+        if "BitsStored" not in storage or self._factors is not None or np.mod(scales, 1).any():
+            return None
+        count = 2.0**storage.BitsStored
+        stored = np.array([0, count - 1]) - count / 2 * bool(storage.get("PixelRepresentation"))
+        ends = scales[:, :1] * stored + scales[:, 1:]
+        low, high = int(ends.min()), int(ends.max())
+        dtype = np.min_scalar_type(min(low, -high - 1) if low < 0 else high)
+        if dtype.kind not in "iu":
+            return None
+        return f"{dtype.kind}{max(dtype.itemsize, storage.BitsAllocated // 8)}"
+
     def check(self) -> None:
         """Refuse a file whose pixels are cut short or wrongly described, even far from the ROI."""
         layouts = {}
