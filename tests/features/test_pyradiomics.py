@@ -293,3 +293,14 @@ def test_dicom_is_resampled_in_the_type_that_itk_reads(
     shifted = ours.replace(pixels=ours.pixels + 0.25)  # as after an earlier step
     as_floats = extractor.transform([shifted, shifted.replace(stored_dtype=None)])
     assert_allclose(*as_floats.to_numpy())
+
+
+@pytest.mark.parametrize("key", ["binWidth", "settings__binWidth"])
+def test_a_search_can_vary_one_setting(key):
+    given = {"binWidth": 25, "force2D": True}
+    extractor = skt.PyRadiomicsExtractor(None, given)
+    pipeline = make_pipeline(extractor).set_params(**{f"pyradiomicsextractor__{key}": 5})
+    assert clone(pipeline)[0].parameters()["setting"]["binWidth"] == 5
+    assert (extractor.settings["force2D"], given["binWidth"]) == (True, 25)
+    with pytest.raises(ValueError, match="binwidht"):
+        extractor.set_params(binwidht=5)

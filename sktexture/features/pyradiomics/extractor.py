@@ -5,7 +5,7 @@ import sys
 from collections import OrderedDict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from inspect import Signature, signature
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from sklearn.utils import Tags
@@ -46,7 +46,7 @@ class PyRadiomicsExtractor(Switches, Extractor):
         image, at a bin width of 25. A saved model holds the content, and not the path.
     settings : dict, optional
         Settings that go before the file's, such as ``{"binWidth": 10}``. They can also be given as
-        keywords.
+        keywords, here and in `set_params`.
     %(running)s
 
     Attributes
@@ -104,6 +104,18 @@ class PyRadiomicsExtractor(Switches, Extractor):
 
     # The keywords only fill `settings`. scikit-learn must not take them for a parameter.
     __init__.__signature__ = Signature([*signature(__init__).parameters.values()][:-1])  # type: ignore[attr-defined]
+
+    def set_params(self, **params: Any) -> Self:
+        """Set parameters, or single settings by their names, so that a search can vary one."""
+        chosen = {
+            name: params.pop(key)
+            for key in [*params]
+            if (name := key.removeprefix("settings__")) in SETTINGS
+        }
+        super().set_params(**params)
+        if chosen:
+            self.settings = {**(self.settings or {}), **chosen}
+        return self
 
     def _learn_kind(self, images: list[Image]) -> None:
         """Settle no colour, since `transform_one` takes each picture as it is read."""
