@@ -21,7 +21,10 @@ def choose(options: dict[float, str], label: Label) -> list[float]:
     ) + " and more" * (len(options) > _LISTED)
     if label is None:
         is_like_a_scan = len(options) > _LISTED and not any(options.values())
-        swap = " So many suggest a scan: are the image and the mask swapped?" * is_like_a_scan
+        swap = is_like_a_scan * (
+            " So many suggest a scan: are the image and the mask swapped? If it is a mask with a "
+            "soft edge, threshold it."
+        )
         raise ReadError(
             f"it holds {len(options)} labels: {listing}.{swap} Choose with label= in "
             "read_image, mask_label= in load_study, or --mask-label. For several, join "
