@@ -5,6 +5,9 @@ import pandas as pd
 import PIL.Image
 import pytest
 import SimpleITK
+import tifffile
+from dicom_files import dicom
+from dicom_files import save as save_dicom
 from helpers import apply, ball
 from hypothesis import given
 from hypothesis import strategies as st
@@ -250,6 +253,51 @@ def test_twelve_bits_in_sixteen_are_not_dark_but_a_dark_picture_is():
     deep = [skt.Image(tile(k) * np.uint16(257), channel_axis=-1) for k in range(3)]
     settled = skt.ImageSettler().fit(deep).transform([dark])[0, 0]
     assert_allclose(settled.shown(), tile(1) / 255 * 10 / 257)
+
+
+def test_each_step_and_extract_give_a_dark_picture_the_white_of_the_others(tmp_path):
+    arrays = [*(tile(k) * np.uint16(gain) for k, gain in enumerate([257, 20, 10])), tile(3)]
+    paths = [tmp_path / f"{k}.tif" for k in range(4)]
+    for path, array in zip(paths, arrays, strict=True):
+        tifffile.imwrite(path, array, photometric="rgb")
+    expected = [color.rgb2lab(array)[..., 1].mean() for array in arrays]
+    channels = skt.ChannelSelector("a").fit_transform(paths)[:, 0]
+    assert_allclose([one.pixels.mean() for one in channels], expected)
+    features = skt.MultiscaleExtractor().set_output(transform="pandas").fit_transform(paths)
+    assert_allclose(features["lab_a_stat_mean"], expected, rtol=1e-5)
+    pd.DataFrame({"path": paths}).to_csv(table := tmp_path / "cases.csv", index=False)
+    assert main(["extract", str(table), "-o", str(tmp_path / "x.csv"), "-q", "-j", "1"]) == 0
+    assert_allclose(pd.read_csv(tmp_path / "x.csv")["lab_a_stat_mean"], expected, rtol=1e-5)
+
+
+@pytest.mark.parametrize("bits", [10, 14, 16])
+def test_dicom_states_its_white_and_a_denoised_copy_keeps_it(bits, tmp_path):
+    dim = (tile(1) / 510 * (2**bits - 1)).round().astype(np.uint16)
+    save_dicom(dicom(dim, bits, "RGB", Modality="XC"), tmp_path / "in/a.dcm")
+    assert_allclose(skt.read_image(tmp_path / "in/a.dcm").shown(), tile(1) / 510, atol=1e-3)
+    assert main(["denoise", str(tmp_path / "in"), str(tmp_path / "out"), "--sigma", "1"]) == 0
+    assert_allclose(skt.read_image(tmp_path / "out/a.dcm").shown(), tile(1) / 510, atol=0.01)
+
+
+@pytest.mark.parametrize("ending", ["png", "tif"])
+@pytest.mark.parametrize("mode", ["RGBA", "LA"])
+def test_what_is_transparent_stays_so_in_a_denoised_copy(mode, ending, tmp_path):
+    shown = ball(32, 32)
+    cut_out = PIL.Image.fromarray(np.dstack([tile(1), shown * np.uint8(255)])).convert(mode)
+    cut_out.save(source := tmp_path / "a.png")
+    target = tmp_path / f"b.{ending}"
+    assert main(["denoise", str(source), str(target), "--fast"]) == 0
+    before, after = skt.read_image(source), skt.read_image(target)
+    assert_array_equal(after.roi, shown)
+    assert after.is_colour == (mode == "RGBA")
+    assert after.pixels[shown].mean() == pytest.approx(before.pixels[shown].mean(), abs=1)
+    skt.write_image(after.replace(spacing=0.5), tmp_path / "c.tif")
+    assert_array_equal(skt.read_image(tmp_path / "c.tif").roi, shown)
+
+
+def test_padding_that_has_values_keeps_them_in_a_picture(tmp_path):
+    skt.write_image(skt.Image(tile(1)[..., 0], padding=~ball(32, 32)), tmp_path / "a.png")
+    assert_array_equal(PIL.Image.open(tmp_path / "a.png"), tile(1)[..., 0])
 
 
 def test_a_tiff_of_luma_and_chroma(tmp_path):

@@ -23,7 +23,7 @@ from sktexture.features.shape import ShapeExtractor
 from sktexture.features.titles import COOCCURRENCE, DIRECTION, EDGE, FIRST_ORDER, SIZE
 from sktexture.filters.gaussian import GradientFilter, LoGFilter
 from sktexture.image import Array, Box, Image, as_volume, coarsest_axis, format_shape
-from sktexture.image.colour import is_colour_study
+from sktexture.image.colour import is_colour_study, usual_white
 from sktexture.image.parts import box_near_roi
 from sktexture.kernels.region import Region
 from sktexture.kernels.shape.outline import edge_pixels
@@ -90,6 +90,8 @@ class MultiscaleExtractor(GreyLevelExtractor):
         The unit of the ROI's size.
     colour_ : bool
         Whether the training images are in colour. Images of the other kind are refused.
+    white_ : float or None
+        The value of white in most training pictures.
 
     See Also
     --------
@@ -112,6 +114,7 @@ class MultiscaleExtractor(GreyLevelExtractor):
     scope_: str = learned()
     masks_: bool = learned()
     length_unit_: str = learned()
+    white_: float | None = learned(default=None)
 
     is_costly = True
     bin_width = None
@@ -141,6 +144,7 @@ class MultiscaleExtractor(GreyLevelExtractor):
         ]
         self.masks_, in_mm, are_volumes, are_thick = (np.mean(kinds, axis=0) > 0.5).tolist()
         self.colour_ = is_colour_study([summary.is_colour for summary in summaries])
+        self.white_ = usual_white([summary.white for summary in summaries if summary.is_colour])
         self.length_unit_ = "mm" if in_mm else "pixels"
         self.scope_ = "2_5D" if are_thick else "3D" if are_volumes else "2D"
         self.derive()
@@ -182,7 +186,7 @@ class MultiscaleExtractor(GreyLevelExtractor):
         return super()._box_read(image) and box_near_roi(image, self.reach(image))
 
     def extract(self, image: Image) -> Array:
-        image = like_training(image, self.colour_)
+        image = like_training(image, self.colour_, self.white_)
         near = image.crop(box_near_roi(image, self.reach(image))).slices_first()
         region = self._checked_region(near)
         blocks = [self._brightness.measure(region)]

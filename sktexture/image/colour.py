@@ -1,5 +1,6 @@
 """The colours of a picture: checking them, their brightness, and whether a study has any."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -77,6 +78,17 @@ def _white_of(rgb: Array) -> float:
             return 1.0
         top /= 2
     return 255.0 if top <= 255 else 4095.0 if top <= 4095 else 65535.0
+
+
+def usual_white(whites: Sequence[float | None]) -> float | None:
+    """Return the commonest white of a study's pictures, or of two as common the higher."""
+    counts = Counter(filter(None, whites))
+    return max(counts, key=lambda white: (counts[white], white), default=None)
+
+
+def white_among(own: float | None, usual: float | None) -> float | None:
+    """Return a picture's white. A dark one of 16 bits looks like 12, so the study decides."""
+    return usual if (usual or 0) > 255 and (own or 0) >= 255 else own
 
 
 def each_colour(function: Callable[[Array], Array], rgb: Array) -> Array:

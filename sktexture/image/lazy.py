@@ -4,10 +4,11 @@ import copy
 from collections.abc import Callable
 from typing import Any, Self, TypeVar
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from sktexture.image.arrays import Array
-from sktexture.image.colour import is_colour_study
+from sktexture.image.colour import is_colour_study, white_among
 from sktexture.image.loaded import FIELDS, Image
 from sktexture.image.summary import Summary
 
@@ -76,6 +77,14 @@ def colour_vote(image: Image) -> bool | None:
 def pale_in_colour(image: Image, among_colours: bool) -> Image:
     """Return a pale picture of a colour study as a colour picture, and any other as it is."""
     return image.in_colour() if among_colours and image.is_colour is None else image
+
+
+def with_usual_white(image: Image, usual: float | None) -> Image:
+    """Return a picture in colour, on the scale of the others in its study."""
+    image = image.in_colour()
+    white = white_among(image.white, usual)
+    has_eight_bits = image.white == 255 and image.pixels.dtype != np.uint16
+    return image if has_eight_bits or white == image.white else image.replace(white=white)
 
 
 def with_colour_settled(

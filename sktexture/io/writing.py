@@ -3,7 +3,6 @@
 from pathlib import Path
 
 import numpy as np
-import PIL.Image
 
 from sktexture.exceptions import ArgumentError, ImageError
 from sktexture.image import Image
@@ -127,13 +126,17 @@ def _write_png(image: Image, path: Path) -> None:
             f"{path.name}: PNG holds a 2-D image of whole numbers from 0 to 65535. Round and clip "
             "the pixels, or write .tif or .nii.gz."
         )
-    if image.rgb is not None:
-        from imagecodecs import png_encode  # Pillow has no colours of 16 bits
+    from imagecodecs import png_encode  # Pillow has no colours of 16 bits
 
+    from sktexture.io.formats.colours import channels_of
+
+    if image.rgb is None:
+        depth = np.uint8 if pixels.dtype == np.uint8 else np.uint16
+        image = image.replace(pixels=pixels.astype(depth))
+    else:
         depth = np.uint8 if np.maximum(pixels.max(), image.white or 0) <= 255 else np.uint16
-        path.write_bytes(png_encode(np.ascontiguousarray(pixels, depth)))
-        return
-    PIL.Image.fromarray(pixels if pixels.dtype == np.uint8 else pixels.astype(np.uint16)).save(path)
+        image = image.replace(rgb=pixels.astype(depth))
+    path.write_bytes(png_encode(np.ascontiguousarray(channels_of(image))))
 
 
 def _write_metaimage(image: Image, draft: Path, path: Path, overwrite: bool) -> None:

@@ -8,8 +8,8 @@ from sktexture.base.parameters import check_option
 from sktexture.base.transformer import ExampleImage
 from sktexture.exceptions import ImageError
 from sktexture.image import Array, Image
-from sktexture.image.colour import is_colour_study
-from sktexture.image.lazy import colour_vote, pale_in_colour
+from sktexture.image.colour import is_colour_study, usual_white
+from sktexture.image.lazy import colour_vote, pale_in_colour, with_usual_white
 
 BRIGHTNESS = "brightness"
 _RGB = ("red", "green", "blue")
@@ -41,6 +41,8 @@ class ChannelSelector(ImageStep):
     ----------
     colour_ : bool
         Whether the study is in colour. If not, coloured marks stay out of the brightness' ROI.
+    white_ : float or None
+        The value of white in most training pictures.
 
     See Also
     --------
@@ -60,12 +62,15 @@ class ChannelSelector(ImageStep):
 
     channel: str = BRIGHTNESS
     colour_: bool = learned()
+    white_: float | None = learned(default=None)
 
     def check_params(self) -> None:
         check_option(self.channel, "channel", CHANNELS)
 
     def learn(self, images: list[Image]) -> None:
         self.colour_ = self.channel != BRIGHTNESS or is_colour_study(self.map(colour_vote, images))
+        is_scaled = self.channel not in (BRIGHTNESS, *_RGB)
+        self.white_ = usual_white(self.map(_white_of, images)) if is_scaled else None
 
     def example(self) -> ExampleImage:
         return ExampleImage(colour=True, eight_bit=True)
@@ -76,12 +81,16 @@ class ChannelSelector(ImageStep):
     def apply(self, image: Image) -> Image:
         if self.channel == BRIGHTNESS:
             return pale_in_colour(image, self.colour_).in_grey()
-        image = image.in_colour()
+        image = with_usual_white(image, self.white_)
         if self.channel in _RGB:
             return image.replace(pixels=np.asarray(image.rgb)[..., _RGB.index(self.channel)].copy())
         space, names = next(item for item in _SPACES.items() if self.channel in item[1])
         channel = converted(image, space)[..., names.index(self.channel)]
         return image.replace(pixels=channel.copy())
+
+
+def _white_of(image: Image) -> float | None:
+    return image.white
 
 
 def converted(image: Image, space: str) -> Array:
@@ -91,11 +100,11 @@ def converted(image: Image, space: str) -> Array:
     return np.asarray(getattr(color, space)(image.shown()))
 
 
-def like_training(image: Image, is_colour: bool) -> Image:
+def like_training(image: Image, is_colour: bool, white: float | None) -> Image:
     """Return an image in colour or in grey, as a step's training images were, or refuse it."""
     if image.is_colour and not is_colour:
         raise ImageError(
             "it is in true colour, but most training images are grey. Leave it out, or make all "
             'images grey with ChannelSelector("brightness").'
         )
-    return image.in_colour() if is_colour else image.in_grey()
+    return with_usual_white(image, white) if is_colour else image.in_grey()

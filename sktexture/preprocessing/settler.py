@@ -18,7 +18,8 @@ from sktexture.base.survey import summarise
 from sktexture.base.transformer import ExampleImage
 from sktexture.exceptions import ImageError, UnitError
 from sktexture.image import Array, Image, LazyImage
-from sktexture.image.lazy import MadeImage
+from sktexture.image.colour import white_among
+from sktexture.image.lazy import MadeImage, with_usual_white
 from sktexture.image.summary import Summary
 from sktexture.kernels.filters.resampling import resampling_reach
 from sktexture.preprocessing import settling
@@ -197,7 +198,9 @@ class ImageSettler(CaseTransformer):
             if settled.get("colour"):
                 given = known
                 known = {
-                    row: one._replace(is_colour=True, white=settling.white_for(one, settled))
+                    row: one._replace(
+                        is_colour=True, white=white_among(one.white, settled.get("white"))
+                    )
                     for row, one in given.items()
                 }
                 images = {
@@ -252,9 +255,5 @@ def _resampled(grid: _Grid, image: Image) -> Image:
 
 
 def _in_colour(image: Image, white: float | None) -> Image:
-    make = partial(_with_white, image, white)
+    make = partial(with_usual_white, image, white)
     return MadeImage(make, image.name) if isinstance(image, LazyImage) else make()
-
-
-def _with_white(image: Image, white: float | None) -> Image:
-    return image.in_colour().replace(white=white)

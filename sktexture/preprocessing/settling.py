@@ -9,7 +9,7 @@ import numpy as np
 
 from sktexture.base.transformer import ExampleImage
 from sktexture.image import SAME_SIZE, Array
-from sktexture.image.colour import is_colour_study
+from sktexture.image.colour import is_colour_study, usual_white
 from sktexture.image.geometry import with_axis_moved
 from sktexture.image.summary import Summary
 from sktexture.kernels.filters.resampling import as_meant
@@ -77,7 +77,7 @@ def settle(summaries: Sequence[Summary], spacing: Any) -> Settled:
         modality=_stated([modality_term(summary.modality) for summary in summaries]),
         unit=_stated([unit_term(summary.unit) for summary in summaries]),
         colour=is_colour_study([summary.is_colour for summary in summaries]),
-        white=_stated([summary.white if summary.is_colour else None for summary in summaries]),
+        white=usual_white([summary.white for summary in summaries if summary.is_colour]),
     )
 
 
@@ -115,12 +115,6 @@ def needs_resampling(summary: Summary, settled: Settled, spacing: Any) -> bool:
     return len(new) != len(summary.spacing) or any(
         abs(old / size - 1) > tolerance for old, size in zip(summary.spacing, new, strict=True)
     )
-
-
-def white_for(summary: Summary, settled: Settled) -> float | None:
-    """Return a picture's white. A dark one of 16 bits looks like 12, so the study decides."""
-    usual = settled.get("white") or 0
-    return usual if usual > 255 and (summary.white or 0) >= 255 else summary.white
 
 
 def misfits(summary: Summary, settled: Settled, spacing: Any) -> Iterator[Misfit]:

@@ -133,7 +133,9 @@ def _write_denoised(image: Image, target: Path, denoiser: LPGPCADenoiser, overwr
         dtype, denoised = np.asarray(image.in_colour().rgb).dtype, denoised.in_colour()
         rgb = np.asarray(denoised.rgb)
         rgb = rgb if dtype.kind == "f" else rgb.round().clip(0, denoised.white)
-        whole = image.replace(pixels=pixels, rgb=rgb.astype(dtype), history=denoised.history)
+        whole = image.replace(
+            pixels=pixels, rgb=rgb.astype(dtype), white=denoised.white, history=denoised.history
+        )
         write_image(whole, target, overwrite=overwrite)
         return
     if target.suffix.lower() == ".png" or (image.modality in _WHOLE_IN_DICOM and _is_dicom(target)):

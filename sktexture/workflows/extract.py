@@ -1,5 +1,6 @@
 """A table of features, in which each row depends on its own case alone."""
 
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -18,7 +19,8 @@ from sktexture.execution.cache import per_image
 from sktexture.execution.parallel import Attempt, attempt_anything, map_images
 from sktexture.features.pyradiomics.parameters import Parameters
 from sktexture.image import Array, Image
-from sktexture.image.lazy import with_colour_settled
+from sktexture.image.colour import usual_white, white_among
+from sktexture.image.lazy import MadeImage, with_colour_settled, with_usual_white
 from sktexture.models.case_features import CaseFeatures
 from sktexture.outcomes.choosing import kind_of_study
 from sktexture.preprocessing.settler import ImageSettler
@@ -52,7 +54,7 @@ def extract_table(
         images = [image for image in column if image is not None]
         label = "Extracting" + f" {name}" * (len(columns) > 1)
         read = partial(map_images, features_of, n_jobs=n_jobs, progress=label if verbose else None)
-        found = with_colour_settled(read, images, _vote)
+        found = _at_one_white(read, images, with_colour_settled(read, images, _vote))
         prefix = f"{name}__" * (len(columns) > 1)
         attempts[prefix] = dict(zip(rows, found, strict=True))
         tables.append(_as_table(attempts[prefix]).add_prefix(prefix))
@@ -95,12 +97,28 @@ def _features(
         image.mask is not None,
         image.is_colour,
         has_marks,
+        image.white if image.is_colour else None,
     )
     return tuple(measured), values
 
 
 def _vote(tried: Attempt) -> bool | None:
     return None if tried.error else Measured(*tried.result[0]).is_colour
+
+
+def _at_one_white(
+    read: Callable[[list[Image]], list[Attempt]], images: list[Image], found: list[Attempt]
+) -> list[Attempt]:
+    """Measure those pictures again whose own values suggest another white than the usual one."""
+    whites = [None if tried.error else Measured(*tried.result[0]).white for tried in found]
+    usual = usual_white(whites)
+    odd = {
+        k: MadeImage(partial(with_usual_white, image, usual), image.name)
+        for k, image in enumerate(images)
+        if white_among(whites[k], usual) != whites[k]
+    }
+    again = dict(zip(odd, read([*odd.values()]), strict=True)) if odd else {}
+    return [again.get(k, tried) for k, tried in enumerate(found)]
 
 
 def _as_table(attempts: dict[int, Attempt]) -> pd.DataFrame:

@@ -22,6 +22,7 @@ class Measured(NamedTuple):
     has_mask: bool
     is_colour: bool | None = False
     has_marks: bool = False
+    white: float | None = None
 
 
 def odd_cases(cases: dict[int, Measured], where: str) -> Iterator[tuple[int, str]]:

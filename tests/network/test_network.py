@@ -159,3 +159,10 @@ def test_scikit_learn_checks_all_pass(tmp_path):
     results = check_estimator(step, on_fail=None, on_skip=None)
     assert len(results) >= 40
     assert [one["check_name"] for one in results if one["status"] == "failed"] == []
+
+
+def test_a_dark_picture_of_16_bits_is_shown_at_the_white_of_the_others(rng):
+    bright, dark = (rng.integers(0, top, (32, 32, 3), np.uint16) for top in (60_000, 4_000))
+    extractor = skt.NetworkExtractor(RESNET).fit([skt.Image(bright, channel_axis=-1)])
+    as_read, stated = (skt.Image(dark, channel_axis=-1, white=white) for white in (None, 65535))
+    assert_array_equal(*extractor.transform([as_read, stated]))

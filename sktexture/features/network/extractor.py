@@ -16,7 +16,7 @@ from sktexture.exceptions import ModelFileError
 from sktexture.features.grey_levels import check_range
 from sktexture.features.network.layers import Network, load_network
 from sktexture.image import Array, Box, Image, as_volume
-from sktexture.image.colour import is_colour_study
+from sktexture.image.colour import is_colour_study, usual_white
 from sktexture.image.parts import box_near_roi
 from sktexture.kernels.region import Region
 from sktexture.preprocessing.channels import like_training
@@ -66,6 +66,8 @@ class NetworkExtractor(Extractor):
     window_ : (low, high) or None
     colour_ : bool
         Whether the training images are in colour.
+    white_ : float or None
+        The value of white in most training pictures.
 
     See Also
     --------
@@ -90,6 +92,7 @@ class NetworkExtractor(Extractor):
     sha256_: str = learned()
     widths_: list[int] = learned()
     window_: tuple[float, float] | None = learned()
+    white_: float | None = learned(default=None)
 
     is_costly = is_approximate = True
     family = "Network"
@@ -111,6 +114,7 @@ class NetworkExtractor(Extractor):
         self.sha256_, self.widths_ = network.sha256, list(network.widths)
         summaries = summaries_of(self, images)
         self.colour_ = is_colour_study([one.is_colour for one in summaries])
+        self.white_ = usual_white([one.white for one in summaries if one.is_colour])
         self.window_ = None if self.window is None else (self.window[0], self.window[1])
         if self.window_ is None and not self.colour_:
             if np.mean([bool(one.hounsfield) for one in summaries]) > 0.5:
@@ -140,7 +144,7 @@ class NetworkExtractor(Extractor):
         return image.roi_box and box_near_roi(image, self.reach(image))
 
     def extract(self, image: Image) -> Array:
-        network, image = self._network(), like_training(image, self.colour_)
+        network, image = self._network(), like_training(image, self.colour_, self.white_)
         Region(image)  # refuses an ROI that is empty, or holds NaN
         near = image.crop(box_near_roi(image, self.reach(image))).slices_first()
         rois = as_volume(near.roi)

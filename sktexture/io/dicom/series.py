@@ -158,6 +158,8 @@ def read_dicom(
         of_dicom["fetch"], arrays = values.in_box, {"pixels": no_pixels(shape)}
     else:
         arrays = values.in_box((slice(None),) * 3)
+    if first.get("SamplesPerPixel", 1) > 1 and arrays.keys() & {"rgb", "faint_rgb"}:
+        fields["white"] = 2.0**first.BitsStored - 1
     pixels = arrays.pop("pixels")
     if steps is not None:
         scan = placed(pixels, np.array(frames[0].position), steps, **fields, **arrays)

@@ -36,8 +36,13 @@ def write_dicom(image: Image, path: Path, as_folder: bool) -> None:
         raise ImageError("A DICOM series needs a spacing. Give one, or write a single .dcm file.")
     if not np.isfinite(image.pixels).all():
         raise ImageError("DICOM cannot hold NaN or infinity. Fill them in, or write NIfTI.")
-    if image.rgb is not None and not _fits(image.rgb, np.uint8):
-        raise ImageError("DICOM holds colours of 0 to 255. Round and clip them, or write TIFF.")
+    if image.rgb is not None:
+        is_stack = image.pixels.ndim == 3 and not as_folder  # whose class has only 8 bits
+        if not _fits(image.rgb, dtype := np.uint8 if is_stack else np.uint16):
+            raise ImageError(
+                f"This kind of DICOM file holds colours as whole numbers of 0 to "
+                f"{np.iinfo(dtype).max}. Write it to a .tif file."
+            )
     files = _encoded(image, as_folder)
     for number in itertools.count(1):
         with naming(f"the DICOM source {image.source}") if image.source else nullcontext():
@@ -58,10 +63,12 @@ def _encoded(image: Image, as_folder: bool) -> Iterator[memoryview]:
         kind = derived.VOLUME
     if image.rgb is None:
         stored, scaling = _stored_values(image, kind)
-        padding_value = _padding_value(stored, image.padding)
+        bits, padding_value = 16, _padding_value(stored, image.padding)
     else:
         kind = derived.COLOUR_VOLUME if kind == derived.VOLUME else uid.SecondaryCaptureImageStorage
-        stored, scaling, padding_value = image.rgb.astype(np.uint8), {}, None
+        top = max(255, int(image.white or 0), int(image.rgb.max()))
+        bits = 8 if is_stack else min(top.bit_length(), 16)
+        stored, scaling, padding_value = image.rgb.astype("u1" if bits == 8 else "u2"), {}, None
     parts = stored if is_volume and as_folder else stored[None]
     positions = [_position(image, index) for index in range(len(parts))]
     sources, keeps_slices = _nearest(frames, positions)
@@ -79,7 +86,7 @@ def _encoded(image: Image, as_folder: bool) -> Iterator[memoryview]:
             dataset.update(item(**_placement(image, position), **_spacings(image, source)))
         else:
             dataset.update(_frame_groups(image))
-        _set_pixels(dataset, part, padding_value, image.rgb is not None)
+        _set_pixels(dataset, part, bits, padding_value, image.rgb is not None)
         _mark_as_new(dataset, image)
         derived.complete(dataset, image, part)
         dataset.save_as(content := io.BytesIO(), enforce_file_format=True)
@@ -103,10 +110,12 @@ def _describe_new_slice(dataset: Dataset, image: Image, index: int) -> None:
             dataset.ImageIndex, dataset.NumberOfSlices = index + 1, len(image.pixels)
 
 
-def _set_pixels(dataset: Dataset, stored: Array, padding_value: int | None, is_rgb: bool) -> None:
+def _set_pixels(
+    dataset: Dataset, stored: Array, bits: int, padding_value: int | None, is_rgb: bool
+) -> None:
     dataset.file_meta = FileMetaDataset()
     dataset.file_meta.TransferSyntaxUID = uid.ExplicitVRLittleEndian
-    kind, bits = ("RGB", 8) if is_rgb else ("MONOCHROME2", 16)
+    kind = "RGB" if is_rgb else "MONOCHROME2"
     dataset.set_pixel_data(stored, kind, bits, generate_instance_uid=False)
     if padding_value is not None:
         dataset.add_new(

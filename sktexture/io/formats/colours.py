@@ -103,6 +103,19 @@ def without_alpha(channels: Array) -> Array:
     return channels[..., : 1 if channels.shape[-1] == 2 else 3]
 
 
+def channels_of(image: Image) -> Array:
+    """Return what a picture's file holds, with alpha if the padding reads as transparency does."""
+    pixels = image.pixels if image.rgb is None else image.rgb
+    if image.padding is None or image.modality is not None:
+        return pixels
+    hidden = image.padding if image.marks is None else image.padding & ~image.marks
+    if not hidden.any() or hidden.all() or pixels[hidden].any():
+        return pixels
+    opaque = 1 if pixels.dtype.kind == "f" else np.iinfo(pixels.dtype).max
+    alpha = (~hidden).astype(pixels.dtype) * opaque
+    return np.concatenate([pixels.reshape(*hidden.shape, -1), alpha[..., None]], axis=-1)
+
+
 def labels_from_channels(channels: Array) -> Array:
     """Number a colour as 0xRRGGBB, and a grey by its value. What is transparent is outside."""
     colours = without_alpha(channels).astype(np.int32)

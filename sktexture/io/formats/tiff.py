@@ -198,15 +198,19 @@ def _in_mm(size: float, unit: object) -> float | None:
 
 def write_tiff(image: Image, path: Path) -> None:
     """Write an image, as OME-TIFF if it has a spacing to keep."""
-    pixels, kind = (image.pixels, "minisblack") if image.rgb is None else (image.rgb, "rgb")
+    pixels = colours.channels_of(image)
+    has_samples = pixels.ndim > image.pixels.ndim
+    kind: Any = {"photometric": "minisblack" if image.rgb is None else "rgb"}
+    if has_samples and pixels.shape[-1] != 3:
+        kind |= {"extrasamples": ["unassalpha"], "planarconfig": "contig"}
     if pixels.dtype.itemsize == 8:  # few programs read a TIFF of 64 bits
         narrow = pixels.astype(np.float32)
         pixels = narrow if np.array_equal(narrow, pixels, equal_nan=True) else pixels
     if image.spacing is None or pixels.dtype.name in ("int64", "uint64", "float16"):  # not in OME
-        tifffile.imwrite(path, pixels, photometric=kind, metadata=None, ome=False)
+        tifffile.imwrite(path, pixels, metadata=None, ome=False, **kind)
         return
     axes = "ZYX"[-image.pixels.ndim :]
-    metadata: dict[str, object] = {"axes": axes + "S" * (kind == "rgb")}
+    metadata: dict[str, object] = {"axes": axes + "S" * has_samples}
     for axis, size in zip(axes, image.spacing, strict=True):
         metadata |= {f"PhysicalSize{axis}": size, f"PhysicalSize{axis}Unit": "mm"}
-    tifffile.imwrite(path, pixels, photometric=kind, metadata=metadata, ome=True)
+    tifffile.imwrite(path, pixels, metadata=metadata, ome=True, **kind)
