@@ -100,3 +100,13 @@ def test_the_lung_recipe_counts_8_bit_values_as_they_are(rng):
     for name in ("contrast", "homogeneity"):
         assert found[f"glcm_{name}_d1_a0"] == pytest.approx(graycoprops(matrix, name).item())
     assert found["hist_smoothness"] == pytest.approx(1 - 1 / (1 + pictures[0].var() / 255**2))
+
+
+def test_polars_output_gives_the_same_model(cohort, rng):
+    X = cohort.X.assign(age=rng.normal(60, 9, len(cohort)))
+    plain, in_polars = (
+        skt.make_texture_pipeline().set_output(transform=kind).fit(X, cohort.target)
+        for kind in ("default", "polars")
+    )
+    assert type(in_polars[:2].transform(X)).__module__.startswith("polars")
+    np.testing.assert_allclose(in_polars.predict_proba(X), plain.predict_proba(X))

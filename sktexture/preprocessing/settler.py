@@ -3,7 +3,7 @@
 from collections import defaultdict
 from dataclasses import KW_ONLY
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -126,6 +126,11 @@ class ImageSettler(CaseTransformer):
         summaries = self._summarise(cases)
         self._refuse_misfits(cases, summaries)
         return self._conform(X, cases, summaries)
+
+    def set_output(self, *, transform: str | None = None) -> Self:
+        """Choose the output's container. polars cannot take over images, so pandas stands in."""
+        super().set_output(transform="pandas" if transform == "polars" else transform)
+        return self
 
     def settings(self) -> dict[str, str]:
         """Return what was settled, in words. With several columns, each key names its column."""
