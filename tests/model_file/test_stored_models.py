@@ -62,8 +62,8 @@ def test_a_model_composed_by_hand_keeps_its_scores(number, name):
         skt.Image(np.load(FROZEN / f"{k}.npy"), np.load(FROZEN / f"{k}_mask.npy"), 0.5)
         for k in range(4)
     ]
-    # The denoiser's single-precision sums depend on the processor.
-    tolerance = 1e-2 if name == "image_steps" else 1e-9
+    # Processors round the single precision of the denoiser and of two filters differently.
+    tolerance = {"image_steps": 1e-2, "filters": 1e-7}.get(name, 1e-9)
     np.testing.assert_allclose(
         model.predict_proba(images)[:, 1], BY_HAND[number][name], rtol=tolerance
     )
