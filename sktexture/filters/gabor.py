@@ -73,7 +73,7 @@ class GaborFilter(ImageFilter):
     three_planes: bool = False
     border: str = "mirror"
 
-    has_lengths = True
+    has_lengths = is_approximate = True
 
     def check_params(self) -> None:
         super().check_params()

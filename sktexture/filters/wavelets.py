@@ -138,6 +138,8 @@ class SimoncelliFilter(ImageFilter):
     slicewise: bool = False
     border: str = "mirror"
 
+    is_approximate = True
+
     def check_params(self) -> None:
         super().check_params()
         check_count(self.level, "level", 1, _DEEPEST_LEVEL)

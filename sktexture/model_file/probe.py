@@ -60,6 +60,8 @@ def make_probes(model: Any) -> tuple[dict[int, Probe], list[str]]:
 
 def has_changed(part: Any, probe: Probe) -> bool:
     """Whether a part no longer gives what it gave."""
+    if _holds_approximate_step(part):
+        return False
     try:
         return not _are_alike(part, _results(part, probe["cases"]), probe["results"])
     except ModelFileError:
@@ -68,9 +70,13 @@ def has_changed(part: Any, probe: Probe) -> bool:
         return True
 
 
+def _holds_approximate_step(part: Any) -> bool:
+    """After such a step, a pixel may fall into another bin on another processor."""
+    return any(owners and getattr(step, "is_approximate", False) for step, owners in walk(part))
+
+
 def _first_probe(part: Any, example: ExampleImage) -> Probe | None:
-    # After such a step, a pixel may fall into another bin on another processor.
-    if any(owners and getattr(step, "is_approximate", False) for step, owners in walk(part)):
+    if _holds_approximate_step(part):
         return None
     for cases in _descriptions(part, example):
         with suppress(Exception):  # any step may refuse a case, and the caller lists who took none

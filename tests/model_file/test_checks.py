@@ -257,6 +257,24 @@ def test_the_denoisers_rounding_is_no_change(error, is_refused, study, path, mon
         assert skt.load_model(path).saved_["unchecked"] == []
 
 
+@pytest.mark.parametrize("kind", [skt.GaborFilter, skt.SimoncelliFilter])
+def test_rounding_in_a_single_precision_filter_is_no_change(kind, study, path, monkeypatch):
+    features = skt.FilteredFeatures(kind(), skt.HistogramStats())
+    model = make_pipeline(features, StandardScaler(), LogisticRegression())
+    skt.save_model(model.fit(study.images, study.target), path)
+    respond = kind.respond
+    monkeypatch.setattr(kind, "respond", nudged(respond))
+    assert skt.load_model(path).saved_["unchecked"] == []
+    monkeypatch.setattr(kind, "respond", lambda *given: respond(*given) * 1.1)
+    with pytest.raises(ModelFileError, match=f"{kind.__name__} no longer gives"):
+        skt.load_model(path)
+
+
+def test_a_stored_probe_of_what_follows_such_a_filter_is_passed_over(monkeypatch):
+    monkeypatch.setattr(skt.SimoncelliFilter, "respond", nudged(skt.SimoncelliFilter.respond))
+    assert skt.load_model(HERE / "format_2/by_hand/filters.skops").saved_["format"] == 2
+
+
 def test_a_tree_that_reads_beyond_its_columns_is_refused(path):
     def change(packed):
         packed["state"]["tree_"].feature[0] = X.shape[1]
