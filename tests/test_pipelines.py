@@ -2,10 +2,12 @@ import pickle
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from imblearn.over_sampling import SMOTE
 from imblearn.pipeline import Pipeline as ImbalancedPipeline
 from skimage.feature import graycomatrix, graycoprops
+from sklearn.base import clone
 from sklearn.compose import ColumnTransformer
 from sklearn.model_selection import GridSearchCV, StratifiedGroupKFold, cross_val_score
 from sklearn.pipeline import make_pipeline
@@ -110,3 +112,40 @@ def test_polars_output_gives_the_same_model(cohort, rng):
     )
     assert type(in_polars[:2].transform(X)).__module__.startswith("polars")
     np.testing.assert_allclose(in_polars.predict_proba(X), plain.predict_proba(X))
+
+
+@pytest.mark.parametrize(
+    ("model", "others"),
+    [
+        (skt.make_table_pipeline(), ["stage"]),
+        (make_pipeline(skt.EvidenceWeighter(), skt.EvenLogisticRegression()), []),
+        (make_pipeline(skt.ComBat(), skt.EvenLogisticRegression()), ["site"]),
+        (skt.SignatureClassifier(2), []),
+        (skt.make_table_pipeline("value")[-1], []),
+        (skt.make_texture_pipeline(harmonize=True), ["image", "stage", "site"]),
+    ],
+)
+def test_a_polars_frame_gives_the_model_of_a_pandas_one(model, others, rng, tmp_path):
+    y = np.arange(40) % 2
+    X = pd.DataFrame(rng.normal(y[:, None], size=(40, 3)), columns=["a", "b", "clinical__age"])
+    paths = [str(tmp_path / f"{k}.npy") for k in range(40)]
+    for path in paths:
+        np.save(path, rng.normal(size=(24, 24)))
+    known = {"image": paths, "stage": list("aabb") * 10, "site": [1] * 20 + [2] * 20}
+    X = X.assign(**{name: known[name] for name in others})
+
+    def scores(frame):
+        fitted = clone(model).fit(frame, y)
+        return getattr(fitted, "predict_proba", fitted.predict)(frame)
+
+    np.testing.assert_allclose(scores(pl.DataFrame(X.to_dict("list"))), scores(X))
+
+
+def test_a_polars_frame_is_evaluated_as_a_pandas_one(rng):
+    y = np.arange(40) % 2
+    columns = {"a": rng.normal(y), "stage": list("aabb") * 10}
+    found, expected = (
+        skt.evaluate(skt.make_table_pipeline(), frame(columns), y, np.arange(40)).predictions
+        for frame in (pl.DataFrame, pd.DataFrame)
+    )
+    pd.testing.assert_frame_equal(found, expected)

@@ -1,6 +1,7 @@
 """Choosing columns of a table, and the one rule for which are clinical."""
 
 import re
+import sys
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,25 @@ from sktexture.image import Array
 
 CLINICAL_PREFIX = "clinical__"  # of the features that come from no image
 _CLINICAL = re.compile(f"(^|__){CLINICAL_PREFIX}")  # a union puts its own names in front
+
+
+def is_frame(X: Any) -> bool:
+    """Whether a table is a frame, of pandas or of another library such as polars."""
+    return hasattr(X, "columns") and hasattr(X, "to_dict")
+
+
+def in_pandas(X: Any) -> Any:
+    """Return a polars frame as a pandas one, and anything else as it is.
+
+    scikit-learn 1.6 does not see its columns' names, and polars' own conversion needs pyarrow.
+    """
+    polars = sys.modules.get("polars")
+    if polars is None or not isinstance(X, polars.DataFrame):
+        return X
+    columns = X.to_dict().items()
+    return pd.DataFrame(
+        {name: c.to_numpy() if c.dtype.is_float() else c.to_list() for name, c in columns}
+    )
 
 
 def chosen_columns(X: pd.DataFrame, columns: Any) -> list[Any]:
@@ -41,6 +61,7 @@ def clinical_mask(step: Any, X: Any) -> Array:
         return np.array([is_named_clinical(name) for name in names], bool)
     if np.asarray(step.clinical).dtype == bool and len(step.clinical) == len(names):
         return np.asarray(step.clinical)
+    X = in_pandas(X)
     frame = X if isinstance(X, pd.DataFrame) else pd.DataFrame(X, columns=names)
     try:
         return frame.columns.isin(chosen_columns(frame, step.clinical))

@@ -11,6 +11,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import check_array, get_tags
 from sklearn.utils.validation import validate_data
 
+from sktexture.base.columns import in_pandas
 from sktexture.exceptions import ArgumentError, ImageError, StudyError, TableInputWarning
 from sktexture.execution.recording import warn
 from sktexture.image import Array, Image, format_shape
@@ -78,7 +79,7 @@ def as_images(X: Any, channel_axis: int | None = None) -> list[Image]:
 
 def image_columns(X: Any) -> ImageColumns:
     """Return the images in X by column, with None for a missing one. A plain table has none."""
-    if not isinstance(X, pd.DataFrame):
+    if not isinstance(X := in_pandas(X), pd.DataFrame):
         items = _image_items(X)
         return {} if items is None else {"image": [*_to_images(items)]}
     columns: ImageColumns = {}
@@ -108,6 +109,7 @@ class CaseFrame(NamedTuple):
 
 def read_cases(estimator: BaseEstimator, X: Any) -> tuple[CaseFrame, Layout]:
     """Interpret X for the `fit` of a step that takes images or a frame such as `Study.X`."""
+    X = in_pandas(X)
     if isinstance(X, pd.DataFrame) and (images := image_columns(X)):
         validate_data(estimator, X, skip_check_array=True)
         cases = _case_frame(X, images)
@@ -121,7 +123,7 @@ def read_cases(estimator: BaseEstimator, X: Any) -> tuple[CaseFrame, Layout]:
 
 def read_cases_like(estimator: BaseEstimator, X: Any, layout: Layout) -> CaseFrame:
     """Give new cases the training columns. A lone column of images may have any name."""
-    columns, first = layout["columns"], layout["images"][0]
+    X, columns, first = in_pandas(X), layout["columns"], layout["images"][0]
     if not isinstance(X, pd.DataFrame) or (first not in X and not image_columns(X)):
         cases = _one_column(X, read_batch(estimator, X, reset=False), first)
         if len(columns) == 1:

@@ -4,11 +4,12 @@ import os
 import re
 from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
 
+from sktexture.base.columns import in_pandas
 from sktexture.datasets.folders import list_class_folders
 from sktexture.exceptions import StudyError
 from sktexture.io.disk.files import PathLike
@@ -41,11 +42,6 @@ class Table(NamedTuple):
     join_on: tuple[str, str] | None = None
 
 
-def is_frame(source: Any) -> bool:
-    """Whether a table is a frame, of pandas or of another library such as polars."""
-    return hasattr(source, "columns") and hasattr(source, "to_dict")
-
-
 def open_table(
     source: TableLike,
     rate_header: Callable[[list[str]], int],
@@ -57,7 +53,7 @@ def open_table(
     """Read a table of any kind. A file's cells are text, and messages call a frame by `name`."""
     problems: list[Problem] = []
     if not isinstance(source, str | os.PathLike):
-        frame = source if isinstance(source, pd.DataFrame) else _as_pandas(source)
+        frame: pd.DataFrame = in_pandas(source)
         frame = frame.set_axis(range(len(frame))).rename(columns=str).dropna(how="all")
         folder, origin = Path.cwd(), Origin(name)
     elif (path := Path(source).expanduser()).is_dir():
@@ -70,11 +66,6 @@ def open_table(
         header = header.where(~header.duplicated(), header + ".")
     frame = frame.set_axis(header, axis=1)
     return Table(frame, origin.name, folder, dict.fromkeys(header, origin), problems)
-
-
-def _as_pandas(frame: Any) -> pd.DataFrame:
-    """Go through lists, since polars' own conversion needs pyarrow."""
-    return pd.DataFrame(frame.to_dict(as_series=False))
 
 
 def texts(cells: pd.Series) -> pd.Series:

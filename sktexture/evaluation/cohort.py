@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from sktexture.base.categories import FEWEST_PATIENTS, as_texts
+from sktexture.base.columns import in_pandas
 from sktexture.base.inputs import ImageColumns, count_cases, image_columns, place_of
 from sktexture.base.survey import summarise
 from sktexture.base.wrappers import columns_read, site_columns
@@ -43,7 +44,7 @@ class Cases:
     def of(cls, given: Any) -> "Cases":
         """Take a study, or (X, y) with any of groups, ids and sites."""
         if not isinstance(given, Mapping):
-            return cls(*given)
+            return cls(in_pandas(given[0]), *given[1:])
         X = given.get("X", given.get("images"))
         if notes := given.get("notes"):
             told = as_one_warning(notes)

@@ -248,7 +248,7 @@ def compare(
 
 
 def _training_cases(X: Any, **given: Any) -> Cases:
-    cases = Cases.of(X) if isinstance(X, Mapping) else Cases(X, None)
+    cases = Cases.of(X if isinstance(X, Mapping) else (X, None))
     cases = replace(cases, **{name: value for name, value in given.items() if value is not None})
     if cases.y is None:
         raise StudyError("The study has no labels. Give y, or add a 'label' column to the table.")

@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.model_selection import KFold, check_cv
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from sktexture.base.columns import apart_mask, clinical_mask
+from sktexture.base.columns import apart_mask, clinical_mask, in_pandas
 from sktexture.base.declaring import declare, learned
 from sktexture.base.parameters import check_count
 from sktexture.image import Array
@@ -79,7 +79,7 @@ class TunedRidge(RegressorMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any) -> Self:
         """Choose the penalty, and fit all cases with it."""
-        given = X
+        given = X = in_pandas(X)
         X, y = validate_data(self, X, y, dtype=np.float64, y_numeric=True, ensure_min_samples=2)
         y, errors, clinical = y.astype(np.float64), [], clinical_mask(self, given)
         for train, test in self._splitter(len(y)).split(X, y):
@@ -96,7 +96,8 @@ class TunedRidge(RegressorMixin, BaseEstimator):
     def predict(self, X: Any) -> Array:
         """Return each case's value."""
         check_is_fitted(self)
-        return validate_data(self, X, reset=False, dtype=np.float64) @ self.coef_ + self.intercept_
+        table = validate_data(self, in_pandas(X), reset=False, dtype=np.float64)
+        return table @ self.coef_ + self.intercept_
 
     def _splitter(self, n_cases: int) -> Any:
         if not isinstance(self.cv, Integral):

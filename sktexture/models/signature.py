@@ -11,7 +11,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from sktexture.base.columns import clinical_mask
+from sktexture.base.columns import clinical_mask, in_pandas
 from sktexture.base.declaring import declare, learned
 from sktexture.base.parameters import check_count
 from sktexture.image import Array
@@ -91,6 +91,7 @@ class Signature(BaseEstimator):
         return self._clipped(self._checked(X, reset=False)) @ self.coef_.T + self.intercept_
 
     def _checked(self, X: Any, reset: bool) -> Array:
+        X = in_pandas(X)
         if isinstance(X, pd.DataFrame) and X.dtypes.eq(np.float64).all() and X.size:
             validate_data(self, X, reset=reset, skip_check_array=True)
             return X.to_numpy()  # scikit-learn would check it column by column

@@ -10,7 +10,7 @@ from sklearn.utils import Tags, check_array
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from sktexture.base.categories import in_one_spelling, spelled_like
-from sktexture.base.columns import clinical_mask
+from sktexture.base.columns import clinical_mask, in_pandas
 from sktexture.base.declaring import declare, learned
 from sktexture.base.extraction import numbered
 from sktexture.exceptions import StudyError, StudyWarning, UnadjustedSitesWarning
@@ -123,6 +123,7 @@ class ComBat(TransformerMixin, BaseEstimator):
         -------
         self
         """
+        X = in_pandas(X)
         self.has_sites_ = isinstance(X, pd.DataFrame) and self.site in X
         values, sites = self._read(X, reset=True)
         if not self.has_sites_ and hasattr(self, "feature_names_in_"):
@@ -157,6 +158,7 @@ class ComBat(TransformerMixin, BaseEstimator):
             An array gives an array.
         """
         check_is_fitted(self)
+        X = in_pandas(X)
         if self.has_sites_ and not (isinstance(X, pd.DataFrame) and self.site in X):
             raise StudyError(f"ComBat needs the column {self.site!r}. Give each case its site.")
         if not self.has_sites_ and isinstance(X, pd.DataFrame):

@@ -10,7 +10,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from sktexture.base.categories import FEWEST_MEASURED, FEWEST_PATIENTS
-from sktexture.base.columns import CLINICAL_PREFIX, is_named_clinical
+from sktexture.base.columns import CLINICAL_PREFIX, in_pandas, is_named_clinical
 from sktexture.base.declaring import declare, learned
 from sktexture.base.parameters import check_count
 from sktexture.image import Array
@@ -62,6 +62,7 @@ class NormalScores(TransformerMixin, BaseEstimator):
     def fit(self, X: Any, y: Any = None) -> Self:
         """Find the knots of each column of the table `X`."""
         check_count(self.n_knots, "n_knots", 2)
+        X = in_pandas(X)
         texts = _text_columns(X)
         self.encoder_ = ColumnEncoder().fit(X[texts]) if texts else None
         self.text_columns_ = texts
@@ -93,7 +94,7 @@ class NormalScores(TransformerMixin, BaseEstimator):
     def transform(self, X: Any) -> Any:
         """Return the scores of the table `X`."""
         check_is_fitted(self)
-        table = self._numbers(X, reset=False)
+        table = self._numbers(in_pandas(X), reset=False)
         curves = zip(table.T, self.knots_, self.scores_, strict=True)
         scores = np.column_stack([np.interp(*curve) for curve in curves])
         scores = np.where(np.isfinite(table), scores, 0.0)

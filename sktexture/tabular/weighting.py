@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from sktexture.base.columns import apart_mask, clinical_mask
+from sktexture.base.columns import apart_mask, clinical_mask, in_pandas
 from sktexture.base.declaring import declare, learned
 from sktexture.image import Array
 from sktexture.outcomes.choosing import kind_of
@@ -70,6 +70,7 @@ class EvidenceWeighter(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any) -> Self:
         """Score each column of the table `X` against `y`."""
+        X = in_pandas(X)
         statistic, given = self.score_func, X
         if statistic is None:
             kind = kind_of(y, self.outcome)
@@ -94,7 +95,8 @@ class EvidenceWeighter(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     def transform(self, X: Any) -> Array:
         """Return the centred and weighted table."""
         check_is_fitted(self)
-        return (validate_data(self, X, reset=False, dtype=np.float64) - self.mean_) * self.weights_
+        table = validate_data(self, in_pandas(X), reset=False, dtype=np.float64)
+        return (table - self.mean_) * self.weights_
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
