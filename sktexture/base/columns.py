@@ -13,11 +13,6 @@ CLINICAL_PREFIX = "clinical__"  # of the features that come from no image
 _CLINICAL = re.compile(f"(^|__){CLINICAL_PREFIX}")  # a union puts its own names in front
 
 
-def is_frame(X: Any) -> bool:
-    """Whether a table is a frame, of pandas or of another library such as polars."""
-    return hasattr(X, "columns") and hasattr(X, "to_dict")
-
-
 def in_pandas(X: Any) -> Any:
     """Return a polars frame as a pandas one, and anything else as it is.
 

@@ -123,7 +123,8 @@ def read_cases(estimator: BaseEstimator, X: Any) -> tuple[CaseFrame, Layout]:
 
 def read_cases_like(estimator: BaseEstimator, X: Any, layout: Layout) -> CaseFrame:
     """Give new cases the training columns. A lone column of images may have any name."""
-    X, columns, first = in_pandas(X), layout["columns"], layout["images"][0]
+    X = in_pandas(X)
+    columns, first = layout["columns"], layout["images"][0]
     if not isinstance(X, pd.DataFrame) or (first not in X and not image_columns(X)):
         cases = _one_column(X, read_batch(estimator, X, reset=False), first)
         if len(columns) == 1:

@@ -8,9 +8,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from sktexture.base.columns import is_frame
 from sktexture.base.parameters import check_kind
-from sktexture.datasets.tables import TableLike
+from sktexture.datasets.tables import TableLike, is_frame
 from sktexture.exceptions import StudyError
 from sktexture.io.disk.files import PathLike
 from sktexture.io.labels import Label

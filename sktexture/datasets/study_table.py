@@ -3,12 +3,11 @@
 import os
 from pathlib import Path
 
-from sktexture.base.columns import is_frame
 from sktexture.base.parameters import check_kind
 from sktexture.datasets.columns import candidates
 from sktexture.datasets.joining import joined
 from sktexture.datasets.options import Options
-from sktexture.datasets.tables import Table, TableLike, open_table
+from sktexture.datasets.tables import Table, TableLike, is_frame, open_table
 from sktexture.exceptions import StudyError, hold_notes
 from sktexture.io.tables.reading import Advice
 from sktexture.schema import Schema

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -40,6 +40,11 @@ class Table(NamedTuple):
     problems: list[Problem]
     notes: tuple[str, ...] = ()
     join_on: tuple[str, str] | None = None
+
+
+def is_frame(source: Any) -> bool:
+    """Whether a table is a frame, of pandas or of another library such as polars."""
+    return hasattr(source, "columns") and hasattr(source, "to_dict")
 
 
 def open_table(

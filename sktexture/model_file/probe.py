@@ -60,7 +60,7 @@ def make_probes(model: Any) -> tuple[dict[int, Probe], list[str]]:
 
 def has_changed(part: Any, probe: Probe) -> bool:
     """Whether a part no longer gives what it gave."""
-    if _holds_approximate_step(part):
+    if _holds_approximate_step(part):  # a file may date from before the step declared it
         return False
     try:
         return not _are_alike(part, _results(part, probe["cases"]), probe["results"])
